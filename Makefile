@@ -1,0 +1,43 @@
+# Building needs only Go. Testing, linting and generating also need Node 20 or later.
+
+GOLANGCI_VERSION := v2.15.0
+TOOLS            ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tatami/golangci-lint-$(GOLANGCI_VERSION)
+GOLANGCI         := $(TOOLS)/golangci-lint
+BIOME            := testdata/node_modules/.bin/biome
+NODE_MODULES     := testdata/node_modules/.package-lock.json
+BINARY           := bin/tatami$(shell go env GOEXE)
+SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
+
+.PHONY: build setup test test-go test-clients lint format generate
+
+build:
+	go build -o $(BINARY) ./cmd/tatami
+
+setup: $(NODE_MODULES)
+
+test: test-go test-clients
+
+test-go: setup
+	go test -race -timeout 15m ./...
+
+# One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
+test-clients: setup build
+	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurrency=2 --test-reporter=spec $(SUITES)
+
+lint: setup $(GOLANGCI)
+	go vet ./...
+	$(GOLANGCI) run ./...
+	$(BIOME) ci --error-on-warnings
+
+format: setup $(GOLANGCI)
+	$(GOLANGCI) fmt ./...
+	$(BIOME) check --write
+
+generate: setup
+	go generate ./...
+
+$(NODE_MODULES): testdata/package.json testdata/package-lock.json
+	cd testdata && npm ci --no-audit --no-fund
+
+$(GOLANGCI):
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -1,0 +1,88 @@
+// Starting real nodes on free ports.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { foundryPath } from "./foundry.mjs";
+import { exe, root, scratch } from "./paths.mjs";
+import { run, until } from "./run.mjs";
+
+const running = new Set();
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+let built;
+
+/** Resolves with the binary's path: $TATAMI_BIN, or else a fresh build in bin/. */
+export function tatamiPath() {
+  const path = join(root, "bin", `tatami${exe}`);
+  built ??=
+    process.env.TATAMI_BIN ??
+    run("go", ["build", "-o", path, "./cmd/tatami"], { cwd: root, timeout: 0 }).then(() => path);
+  return Promise.resolve(built);
+}
+
+/** Runs a tatami command to its end, as `run` does. */
+export async function tatami(args, options) {
+  return run(await tatamiPath(), args, options);
+}
+
+/**
+ * Starts a program that prints `Listening on HOST:PORT`, and resolves once it has. The node has:
+ *
+ * - `url`, `wsUrl`: its addresses;
+ * - `request(method, params)`: resolves with the whole JSON-RPC reply;
+ * - `rpc(method, ...params)`: resolves with the result, or rejects with the error's message, `code` and `data`;
+ * - `output()`: all that it has printed;
+ * - `stop(signal)`: resolves with its exit code, or the signal that ended it.
+ */
+export async function start(program, args, { cwd = scratch(), env } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...process.env, HOME: scratch(), NO_COLOR: "1", ...env } });
+  await once(child, "spawn");
+  running.add(child);
+  const closed = once(child, "close").then(([code, signal]) => {
+    running.delete(child);
+    return code ?? signal;
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => (output += text));
+  }
+  const address = await until(`${program} to listen`, () => {
+    if (!running.has(child)) throw new Error(`${program} ended before it listened:\n${output}`);
+    return output.match(/^Listening on (\S+)\r?\n/m)?.[1];
+  });
+  const url = `http://${address}`;
+  const request = async (method, params) => {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+    return (await fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body })).json();
+  };
+  return {
+    url,
+    wsUrl: `ws://${address}`,
+    request,
+    async rpc(method, ...params) {
+      const { result, error } = await request(method, params);
+      if (error) throw Object.assign(new Error(), error, { message: `${method}: ${error.message}` });
+      return result;
+    },
+    output: () => output,
+    stop(signal = "SIGTERM") {
+      child.kill(signal);
+      return closed;
+    },
+  };
+}
+
+/** Starts tatami with these flags. */
+export async function startTatami(flags = [], options = {}) {
+  return start(await tatamiPath(), ["--port", "0", ...flags], options);
+}
+
+/** Starts anvil with these flags. */
+export function startAnvil(flags = [], options = {}) {
+  return start(foundryPath("anvil"), ["--port", "0", ...flags], options);
+}
+
+/** Starts tatami, or anvil under DEVNET=anvil: for suites that must pass on both. */
+export const startDevnet = process.env.DEVNET === "anvil" ? startAnvil : startTatami;

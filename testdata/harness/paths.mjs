@@ -1,0 +1,24 @@
+// Where the repository, the installed packages and scratch folders are.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const testdata = join(root, "testdata");
+export const nodeModules = join(testdata, "node_modules");
+export const exe = process.platform === "win32" ? ".exe" : "";
+
+/** Import prefixes of Solidity sources, and the folders that they stand for. */
+export const remappings = {
+  "tatami/": join(root, "world/solidity/src/"),
+  "@openzeppelin/": join(nodeModules, "@openzeppelin/"),
+};
+
+const scratchRoot = mkdtempSync(join(tmpdir(), "tatami-suite-"));
+process.on("exit", () => rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 3 }));
+
+/** Makes an empty folder that is removed when this process exits. */
+export function scratch() {
+  return mkdtempSync(join(scratchRoot, "d"));
+}
