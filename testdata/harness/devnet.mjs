@@ -84,5 +84,10 @@ export function startAnvil(flags = [], options = {}) {
   return start(foundryPath("anvil"), ["--port", "0", ...flags], options);
 }
 
+const onAnvil = process.env.DEVNET === "anvil";
+
 /** Starts tatami, or anvil under DEVNET=anvil: for suites that must pass on both. */
-export const startDevnet = process.env.DEVNET === "anvil" ? startAnvil : startTatami;
+export const startDevnet = onAnvil ? startAnvil : startTatami;
+
+/** Options for a test in such a suite that anvil cannot pass, and why. It always runs against tatami. */
+export const notOnAnvil = (reason) => ({ skip: onAnvil && reason });

@@ -13,6 +13,7 @@ export const exe = process.platform === "win32" ? ".exe" : "";
 export const remappings = {
   "tatami/": join(root, "world/solidity/src/"),
   "@openzeppelin/": join(nodeModules, "@openzeppelin/"),
+  "hardhat/": join(nodeModules, "hardhat/"),
 };
 
 const scratchRoot = mkdtempSync(join(tmpdir(), "tatami-suite-"));

@@ -1,0 +1,125 @@
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { devAccount } from "../harness/accounts.mjs";
+import { notOnAnvil, startDevnet } from "../harness/devnet.mjs";
+import { testdata } from "../harness/paths.mjs";
+import { compile } from "../harness/solidity.mjs";
+
+const { Probe } = compile("Probe.sol");
+const require = createRequire(import.meta.url);
+const stranger = "0x000000000000000000000000000000000000bEEF";
+
+let node;
+let ethers;
+let helpers;
+before(async () => {
+  node = await startDevnet();
+  // Hardhat reads its configuration when it is first loaded.
+  process.env.DEVNET_URL = node.url;
+  process.env.HARDHAT_CONFIG = join(testdata, "hardhat/hardhat.config.cjs");
+  ({ ethers } = require("hardhat"));
+  helpers = require("@nomicfoundation/hardhat-network-helpers");
+});
+after(() => node.stop());
+
+async function deployProbe() {
+  const factory = await ethers.getContractFactory(Probe.abi, Probe.bytecode);
+  return (await factory.deploy(1)).waitForDeployment();
+}
+
+test("Hardhat finds the signers", async () => {
+  const signers = await ethers.getSigners();
+  assert.deepEqual([signers.length, signers[9].address], [10, devAccount(9).address]);
+});
+
+test("loadFixture deploys once and rewinds each time", async () => {
+  const first = await helpers.loadFixture(deployProbe);
+  const height = await helpers.time.latestBlock();
+  for (let round = 0; round < 12; round++) {
+    await (await first.add(5)).wait();
+    assert.equal(await first.count(), 6n);
+    assert.equal(await helpers.loadFixture(deployProbe), first);
+    assert.equal(await first.count(), 1n);
+    assert.equal(await helpers.time.latestBlock(), height);
+  }
+});
+
+test("time moves forward, and a fixture moves it back", async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  const start = await helpers.time.latest();
+  const year = helpers.time.duration.years(1);
+  await assert.rejects(probe.addAfter.staticCall(start + year), /too early/);
+  assert.equal(await helpers.time.increase(3600), start + 3600);
+  await helpers.time.increaseTo(start + year);
+  assert.equal(await helpers.time.latest(), start + year);
+  await helpers.time.setNextBlockTimestamp(start + 2 * year);
+  await (await probe.addAfter(start + 2 * year)).wait();
+  assert.equal(await probe.count(), 2n);
+  await helpers.loadFixture(deployProbe);
+  assert.equal(await helpers.time.latest(), start);
+});
+
+test("mine and mineUpTo add blocks", async () => {
+  const start = await helpers.time.latestBlock();
+  await helpers.mine();
+  await helpers.mine(100, { interval: 15 });
+  assert.equal(await helpers.time.latestBlock(), start + 101);
+  const [parent, head] = await Promise.all([100, 101].map((offset) => ethers.provider.getBlock(start + offset)));
+  assert.ok(head.timestamp - parent.timestamp >= 15);
+  await helpers.mineUpTo(start + 200);
+  assert.equal(await helpers.time.latestBlock(), start + 200);
+});
+
+test("the setters change accounts, and a snapshot undoes them", async () => {
+  const snapshot = await helpers.takeSnapshot();
+  await helpers.setBalance(stranger, 10n ** 18n);
+  await helpers.setNonce(stranger, 7);
+  await helpers.setCode(stranger, Probe.deployedBytecode);
+  await helpers.setStorageAt(stranger, 0, 99);
+  assert.equal(await ethers.provider.getBalance(stranger), 10n ** 18n);
+  assert.equal(await ethers.provider.getTransactionCount(stranger), 7);
+  assert.equal(await (await ethers.getContractAt(Probe.abi, stranger)).count(), 99n);
+  assert.equal(BigInt(await helpers.getStorageAt(stranger, 0)), 99n);
+  await snapshot.restore();
+  assert.equal(await ethers.provider.getCode(stranger), "0x");
+});
+
+test("the setters shape the next block", notOnAnvil("anvil lacks hardhat_setPrevRandao"), async () => {
+  await helpers.setCoinbase(stranger);
+  await helpers.setPrevRandao(42);
+  await helpers.setNextBlockBaseFeePerGas(1234);
+  await helpers.setBlockGasLimit(50_000_000);
+  await helpers.mine();
+  const { miner, prevRandao, baseFeePerGas, gasLimit } = await ethers.provider.getBlock("latest");
+  assert.deepEqual([miner, BigInt(prevRandao), baseFeePerGas, gasLimit], [stranger, 42n, 1234n, 50_000_000n]);
+});
+
+test("a contract can be impersonated", async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  await helpers.setBalance(probe.target, 10n ** 20n);
+  const signer = await ethers.getImpersonatedSigner(probe.target);
+  const { logs } = await (await probe.connect(signer).add(1)).wait();
+  assert.equal(logs[0].args.by, probe.target);
+  await helpers.stopImpersonatingAccount(probe.target);
+  await assert.rejects(probe.connect(signer).add(1));
+});
+
+test("a pooled transaction can be dropped", async (t) => {
+  const probe = await helpers.loadFixture(deployProbe);
+  await ethers.provider.send("evm_setAutomine", [false]);
+  t.after(() => ethers.provider.send("evm_setAutomine", [true]));
+  const { hash } = await probe.add(1);
+  await helpers.dropTransaction(hash);
+  await helpers.mine();
+  assert.equal(await ethers.provider.getTransaction(hash), null);
+  assert.equal(await probe.count(), 1n);
+});
+
+test("reset empties the chain", async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  await helpers.reset();
+  assert.equal(await helpers.time.latestBlock(), 0);
+  assert.equal(await ethers.provider.getCode(probe), "0x");
+});
