@@ -1,0 +1,50 @@
+package executor
+
+import (
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/vm"
+)
+
+// Engine says how a class that has a Solidity twin runs. A class with no twin runs as Go under both.
+type Engine string
+
+const (
+	// Native runs the Go. It is the faster one, and the default.
+	Native Engine = "native"
+	// EVM runs the twin's bytecode, so gas is what any other chain would charge.
+	EVM Engine = "evm"
+)
+
+// Config says what an [Executor] knows beyond the EVM.
+type Config struct {
+	// Classes run as Go. Of two with the same code, the later one is used.
+	Classes []*Class
+	// OnPanic hears of a panic in a class, after which the call reverts. It may be nil.
+	OnPanic func(class string, value any, stack []byte)
+}
+
+// Executor makes EVMs that run a fixed set of classes as Go.
+type Executor struct {
+	all      map[common.Hash]*Class
+	twinless map[common.Hash]*Class
+	onPanic  func(class string, value any, stack []byte)
+	jumps    vm.JumpDestCache
+}
+
+// New returns an executor. With no classes it is a plain EVM.
+func New(config Config) *Executor {
+	x := &Executor{
+		all:      make(map[common.Hash]*Class),
+		twinless: make(map[common.Hash]*Class),
+		onPanic:  config.OnPanic,
+		jumps:    core.NewJumpDestCache(),
+	}
+	for _, class := range config.Classes {
+		x.all[class.hash] = class
+		if !class.twin {
+			x.twinless[class.hash] = class
+		}
+	}
+	return x
+}
