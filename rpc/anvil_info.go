@@ -1,0 +1,70 @@
+package rpc
+
+import (
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/crypto/kzg4844"
+)
+
+// anvilInfo reports the node's settings, and the blobs that it keeps.
+type anvilInfo struct{ s *Server }
+
+func (a anvilInfo) GetAutomine() bool      { return a.s.node.Info().Automine }
+func (a anvilInfo) GetGenesisTime() uint64 { return a.s.node.Info().Genesis.Header.Time }
+
+// GetIntervalMining returns seconds, or null if no timer mines.
+func (a anvilInfo) GetIntervalMining() *float64 {
+	if interval := a.s.node.Info().Interval; interval > 0 {
+		return new(interval.Seconds())
+	}
+	return nil
+}
+
+func (a anvilInfo) NodeInfo() map[string]any {
+	info := a.s.node.Info()
+	fork := string(info.Hardfork)
+	return map[string]any{
+		"currentBlockNumber":    hexutil.Uint64(info.Head.Number()),
+		"currentBlockTimestamp": info.Head.Header.Time,
+		"currentBlockHash":      info.Head.Hash,
+		"hardFork":              strings.ToUpper(fork[:1]) + fork[1:],
+		"transactionOrder":      info.Order,
+		"environment": map[string]any{
+			"baseFee":  (*hexutil.Big)(info.BaseFee),
+			"chainId":  info.ChainID,
+			"gasLimit": hexutil.Uint64(info.GasLimit),
+			"gasPrice": (*hexutil.Big)(info.GasPrice),
+		},
+		"forkConfig": map[string]any{"forkUrl": nil, "forkBlockNumber": nil, "forkRetryBackoff": nil},
+	}
+}
+
+func (a anvilInfo) Metadata() map[string]any {
+	info := a.s.node.Info()
+	snapshots := map[hexutil.Uint64][2]any{}
+	for id, snapshot := range info.Snapshots {
+		snapshots[hexutil.Uint64(id)] = [2]any{snapshot.Number, snapshot.Hash}
+	}
+	return map[string]any{
+		"clientVersion":     web3API(a).ClientVersion(),
+		"chainId":           info.ChainID,
+		"instanceId":        info.InstanceID,
+		"latestBlockNumber": info.Head.Number(),
+		"latestBlockHash":   info.Head.Hash,
+		"forkedNetwork":     nil,
+		"snapshots":         snapshots,
+	}
+}
+
+func (a anvilInfo) GetBlobByHash(versionedHash common.Hash) *kzg4844.Blob {
+	return a.s.node.Blob(versionedHash)
+}
+
+func (a anvilInfo) GetBlobsByTransactionHash(hash common.Hash) []kzg4844.Blob {
+	if tx := a.s.node.Transaction(hash); tx != nil && tx.Sidecar != nil {
+		return tx.Sidecar.Blobs
+	}
+	return nil
+}

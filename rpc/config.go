@@ -1,0 +1,76 @@
+package rpc
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+)
+
+// Config sets up a Server. Its zero value is ready to use.
+type Config struct {
+	// Version ends web3_clientVersion. The default is "dev".
+	Version string
+	// Info is what tatami_info reports, beside the chain id and Version.
+	Info Info
+	// GenesisLogs are the logs that building genesis would have emitted.
+	// tatami_genesisLogs serves them as logs of the first block.
+	GenesisLogs []*types.Log
+
+	// AllowOrigins names web origins, such as "https://game.example", that may
+	// use the server beside loopback, its own and browser extensions. "*" allows all.
+	AllowOrigins []string
+	// AllowHosts names Host headers that a loopback listener accepts beside
+	// loopback's own. "*" allows all.
+	AllowHosts []string
+	// Metrics serves Prometheus metrics on /metrics.
+	Metrics bool
+	Limits  Limits
+
+	// SetLogging receives anvil_setLoggingEnabled. Leave it nil if nothing is printed.
+	SetLogging func(enabled bool)
+}
+
+// Info names the contracts that genesis holds, and the engine that runs them.
+type Info struct {
+	World    common.Address `json:"world"`
+	Executor common.Address `json:"executor"`
+	Base     common.Address `json:"base"`
+	Rooms    common.Address `json:"rooms"`
+	Engine   string         `json:"engine"`
+}
+
+// Limits bounds what clients may ask of the server. A zero field takes its
+// default. The limits on calls, logs, the pool and subscribers are the node's.
+type Limits struct {
+	// RequestBytes bounds a body on any route, and a WebSocket or IPC message.
+	RequestBytes int
+	// Batch bounds the calls in one batch.
+	Batch int
+	// JSONDepth bounds the nesting of a JSON-RPC request.
+	JSONDepth int
+	// ReplyBytes bounds one trace, and the replies to one batch.
+	ReplyBytes int
+	// Filters bounds the open filters and subscriptions of all clients together.
+	Filters int
+}
+
+// DefaultLimits returns the limits that zero fields stand for.
+func DefaultLimits() Limits {
+	return Limits{RequestBytes: 16 << 20, Batch: 10_000, JSONDepth: 128, ReplyBytes: 256 << 20, Filters: 10_000}
+}
+
+func (l Limits) withDefaults() (Limits, error) {
+	if min(l.RequestBytes, l.Batch, l.JSONDepth, l.ReplyBytes, l.Filters) < 0 {
+		return l, fmt.Errorf("a limit cannot be negative: %+v", l)
+	}
+	d := DefaultLimits()
+	return Limits{
+		RequestBytes: cmp.Or(l.RequestBytes, d.RequestBytes),
+		Batch:        cmp.Or(l.Batch, d.Batch),
+		JSONDepth:    cmp.Or(l.JSONDepth, d.JSONDepth),
+		ReplyBytes:   cmp.Or(l.ReplyBytes, d.ReplyBytes),
+		Filters:      cmp.Or(l.Filters, d.Filters),
+	}, nil
+}

@@ -1,0 +1,73 @@
+package rpc
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/node"
+)
+
+// Clients act on these codes. viem retries -32603 and -32005, so no lasting
+// failure has either; and after -32000 from a send it tries a wallet's method,
+// so a refused transaction has -32003.
+const (
+	codeReverted = 3
+	codeTimedOut = 4 // EIP-7966
+	codeServer   = -32000
+	codeRejected = -32003
+	codeInvalid  = -32602
+)
+
+// codedError is an error as JSON-RPC carries it.
+type codedError struct {
+	code    int
+	message string
+	data    any
+}
+
+func (e *codedError) Error() string  { return e.message }
+func (e *codedError) ErrorCode() int { return e.code }
+func (e *codedError) ErrorData() any { return e.data }
+
+func invalid(format string, args ...any) error {
+	return &codedError{code: codeInvalid, message: fmt.Sprintf(format, args...)}
+}
+
+// coded gives an error of the node's its JSON-RPC code, and leaves nil alone.
+func coded(err error) error {
+	if err == nil {
+		return nil
+	}
+	out := &codedError{code: codeServer, message: err.Error()}
+	var (
+		own      *codedError
+		revert   *node.RevertError
+		halt     *node.HaltError
+		simulate *node.SimulateError
+	)
+	switch {
+	case errors.As(err, &own):
+		return own
+	case errors.As(err, &simulate):
+		out.code = simulate.Code
+	case errors.As(err, &revert):
+		out.code, out.data = codeReverted, hexutil.Bytes(revert.Data)
+	case errors.Is(err, node.ErrIntrinsicGasLow), errors.Is(err, node.ErrIntrinsicGasHigh):
+	case errors.Is(err, node.ErrRejected), errors.Is(err, node.ErrDropped), errors.As(err, &halt):
+		out.code = codeRejected
+	case errors.Is(err, node.ErrInvalid), errors.Is(err, node.ErrNoSigner), errors.Is(err, node.ErrUnknownBlock):
+		out.code = codeInvalid
+	}
+	return out
+}
+
+// answer passes on what the node returned, with its error coded.
+func answer[T any](value T, err error) (T, error) { return value, coded(err) }
+
+// done is the answer of the few controls that say true where others say null.
+func done(err error) (bool, error) { return err == nil, coded(err) }
+
+// isSet reads an optional flag.
+func isSet(flag *bool) bool { return flag != nil && *flag }

@@ -1,0 +1,135 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/wire"
+)
+
+// ethBlocks reads blocks, transactions, receipts and logs. What is not there is null.
+type ethBlocks struct{ s *Server }
+
+func (s *Server) block(ctx context.Context, ref node.BlockRef) (*node.Block, error) {
+	return answer(s.node.Block(s.caller(ctx), ref))
+}
+
+func (e ethBlocks) GetBlockByNumber(ctx context.Context, id wire.BlockID, full *bool) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, id.Ref())
+	return wire.Block(b, isSet(full)), err
+}
+
+func (e ethBlocks) GetBlockByHash(ctx context.Context, hash common.Hash, full *bool) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, node.AtHash(hash))
+	return wire.Block(b, isSet(full)), err
+}
+
+func (e ethBlocks) GetHeaderByNumber(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, id.Ref())
+	return wire.Header(b), err
+}
+
+func (e ethBlocks) GetHeaderByHash(ctx context.Context, hash common.Hash) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, node.AtHash(hash))
+	return wire.Header(b), err
+}
+
+func (e ethBlocks) GetBlockReceipts(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, id.Ref())
+	return wire.Receipts(b, e.s.node.ChainConfig()), err
+}
+
+func (e ethBlocks) GetBlockTransactionCountByNumber(ctx context.Context, id wire.BlockID) (*hexutil.Uint, error) {
+	return transactionCount(e.s.block(ctx, id.Ref()))
+}
+
+func (e ethBlocks) GetBlockTransactionCountByHash(ctx context.Context, hash common.Hash) (*hexutil.Uint, error) {
+	return transactionCount(e.s.block(ctx, node.AtHash(hash)))
+}
+
+func transactionCount(b *node.Block, err error) (*hexutil.Uint, error) {
+	if b == nil {
+		return nil, err
+	}
+	return new(hexutil.Uint(len(b.Txs))), nil
+}
+
+// No block has had an uncle since the merge.
+
+func (e ethBlocks) GetUncleCountByBlockNumber(ctx context.Context, id wire.BlockID) (*hexutil.Uint, error) {
+	return uncleCount(e.s.block(ctx, id.Ref()))
+}
+
+func (e ethBlocks) GetUncleCountByBlockHash(ctx context.Context, hash common.Hash) (*hexutil.Uint, error) {
+	return uncleCount(e.s.block(ctx, node.AtHash(hash)))
+}
+
+func uncleCount(b *node.Block, err error) (*hexutil.Uint, error) {
+	if b == nil {
+		return nil, err
+	}
+	return new(hexutil.Uint), nil
+}
+
+func (ethBlocks) GetUncleByBlockNumberAndIndex(wire.BlockID, wire.Uint) json.RawMessage { return nil }
+func (ethBlocks) GetUncleByBlockHashAndIndex(common.Hash, wire.Uint) json.RawMessage    { return nil }
+
+func (e ethBlocks) GetTransactionByHash(hash common.Hash) json.RawMessage {
+	return wire.Transaction(e.s.node.Transaction(hash))
+}
+
+func (e ethBlocks) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) json.RawMessage {
+	return wire.Transaction(e.s.node.TransactionByNonce(sender, uint64(nonce)))
+}
+
+func (e ethBlocks) GetTransactionByBlockNumberAndIndex(ctx context.Context, id wire.BlockID, index wire.Uint) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, id.Ref())
+	return wire.Transaction(transactionAt(b, index)), err
+}
+
+func (e ethBlocks) GetTransactionByBlockHashAndIndex(ctx context.Context, hash common.Hash, index wire.Uint) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, node.AtHash(hash))
+	return wire.Transaction(transactionAt(b, index)), err
+}
+
+func (e ethBlocks) GetRawTransactionByHash(hash common.Hash) (*hexutil.Bytes, error) {
+	return rawTransaction(e.s.node.Transaction(hash), nil)
+}
+
+func (e ethBlocks) GetRawTransactionByBlockNumberAndIndex(ctx context.Context, id wire.BlockID, index wire.Uint) (*hexutil.Bytes, error) {
+	b, err := e.s.block(ctx, id.Ref())
+	return rawTransaction(transactionAt(b, index), err)
+}
+
+func (e ethBlocks) GetRawTransactionByBlockHashAndIndex(ctx context.Context, hash common.Hash, index wire.Uint) (*hexutil.Bytes, error) {
+	b, err := e.s.block(ctx, node.AtHash(hash))
+	return rawTransaction(transactionAt(b, index), err)
+}
+
+func transactionAt(b *node.Block, index wire.Uint) *node.Tx {
+	if b == nil || uint64(index) >= uint64(len(b.Txs)) {
+		return nil
+	}
+	return b.Txs[index]
+}
+
+func rawTransaction(tx *node.Tx, err error) (*hexutil.Bytes, error) {
+	if tx == nil {
+		return nil, err
+	}
+	raw, err := tx.MarshalBinary()
+	return (*hexutil.Bytes)(&raw), err
+}
+
+func (e ethBlocks) GetTransactionReceipt(hash common.Hash) json.RawMessage {
+	return wire.Receipt(e.s.node.Transaction(hash), e.s.node.ChainConfig())
+}
+
+func (e ethBlocks) GetLogs(ctx context.Context, filter wire.LogFilter) (json.RawMessage, error) {
+	logs, err := e.s.node.Logs(e.s.caller(ctx), filter.Query)
+	return wire.Logs(logs), coded(err)
+}

@@ -1,0 +1,46 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/wire"
+)
+
+// ethCalls runs transactions without keeping their effects.
+type ethCalls struct{ s *Server }
+
+func (e ethCalls) Call(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (json.RawMessage, error) {
+	output, err := e.s.node.Call(e.s.caller(ctx), r.Request, at.Ref(), wire.Overrides(state, block))
+	return wire.Hex(output), coded(err)
+}
+
+func (e ethCalls) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
+	gas, err := e.s.node.EstimateGas(e.s.caller(ctx), r.Request, at.Or(node.Pending), wire.Overrides(state, block))
+	return hexutil.Uint64(gas), coded(err)
+}
+
+type accessList struct {
+	AccessList types.AccessList `json:"accessList"`
+	GasUsed    hexutil.Uint64   `json:"gasUsed"`
+}
+
+func (e ethCalls) CreateAccessList(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides) (*accessList, error) {
+	result, err := e.s.node.AccessList(e.s.caller(ctx), r.Request, at.Ref(), wire.Overrides(state, nil))
+	if err != nil {
+		return nil, coded(err)
+	}
+	return &accessList{append(types.AccessList{}, result.AccessList...), hexutil.Uint64(result.GasUsed)}, coded(result.Err)
+}
+
+func (e ethCalls) SimulateV1(ctx context.Context, simulation wire.Simulation, at *wire.BlockID) (json.RawMessage, error) {
+	blocks, err := e.s.node.Simulate(e.s.caller(ctx), simulation.Simulation(), at.Ref())
+	if err != nil {
+		return nil, coded(err)
+	}
+	return wire.Simulated(blocks, simulation.ReturnFullTransactions), nil
+}

@@ -1,0 +1,96 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+)
+
+const (
+	codeParse          = -32700
+	codeInvalidRequest = -32600
+)
+
+// Limits bounds one request, and the replies to a batch.
+type Limits struct {
+	Bytes, Batch, Depth, ReplyBytes int
+}
+
+// nameReplyLimit adds the limit and its flag to the errors with which
+// go-ethereum ends a batch whose replies have grown too large.
+func (l Limits) nameReplyLimit(reply []byte) []byte {
+	const plain = `"message":"response too large"}}`
+	if !bytes.HasSuffix(bytes.TrimSpace(reply), []byte(plain+"]")) {
+		return reply
+	}
+	named := fmt.Appendf(nil, `"message":"not run: the batch's replies are past the limit of %d bytes (--max-reply-bytes)"}}`, l.ReplyBytes)
+	return bytes.ReplaceAll(reply, []byte(plain), named)
+}
+
+func (l Limits) tooLarge() string {
+	return fmt.Sprintf("request is larger than the limit of %d bytes (--max-request-bytes)", l.Bytes)
+}
+
+// screen returns the reply to a message that nests too deeply or holds too many
+// calls, and nil for any other. It runs before any parser does.
+func (l Limits) screen(msg []byte) []byte {
+	depth, calls, batch := 0, 1, false
+	for i := 0; i < len(msg); i++ {
+		switch msg[i] {
+		case '"':
+			for i++; i < len(msg) && msg[i] != '"'; i++ {
+				if msg[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			if depth == 0 {
+				batch = msg[i] == '['
+			}
+			if depth++; depth > l.Depth {
+				return refuseAll(msg, fmt.Sprintf("JSON nests deeper than the limit of %d (--max-json-depth)", l.Depth))
+			}
+		case ']', '}':
+			depth--
+		case ',':
+			if !batch || depth != 1 {
+				continue
+			}
+			if calls++; calls > l.Batch {
+				return errorReply(nil, codeInvalidRequest, fmt.Sprintf("batch holds more calls than the limit of %d (--max-batch)", l.Batch))
+			}
+		}
+	}
+	return nil
+}
+
+// refuseAll answers a whole message with one error. A single call keeps its id,
+// without which a socket's client would wait for ever.
+func refuseAll(msg []byte, reason string) []byte {
+	var call struct{ ID json.RawMessage }
+	if json.Unmarshal(msg, &call) != nil {
+		return errorReply(nil, codeInvalidRequest, reason)
+	}
+	return errorReply(call.ID, codeInvalidRequest, reason)
+}
+
+func errorReply(id json.RawMessage, code int, message string) []byte {
+	if id == nil {
+		id = json.RawMessage("null")
+	}
+	text, _ := json.Marshal(message) // a string always encodes
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`+"\n", id, code, text)
+}
+
+func refuse(w http.ResponseWriter, status, code int, message string) {
+	reply(w, status, errorReply(nil, code, message))
+}
+
+func reply(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", fmt.Sprint(len(body)))
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a client that has left needs no answer
+}

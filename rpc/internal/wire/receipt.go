@@ -1,0 +1,96 @@
+package wire
+
+import (
+	"encoding/json"
+
+	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/node"
+)
+
+const receiptSize = 1200
+
+// Receipt encodes a transaction's receipt, which is null until it is mined.
+func Receipt(tx *node.Tx, chain *params.ChainConfig) json.RawMessage {
+	if tx == nil || tx.Receipt == nil {
+		return nil
+	}
+	return encode(receiptSize+logsSize(tx.Receipt.Logs), func(w writer) { w.Object(func() { w.receipt(tx, chain) }) })
+}
+
+// Receipts encodes a block's receipts, and nil as null.
+func Receipts(b *node.Block, chain *params.ChainConfig) json.RawMessage {
+	if b == nil {
+		return nil
+	}
+	return encode(receiptSize*len(b.Txs), func(w writer) {
+		objects(w, b.Txs, func(tx *node.Tx) { w.receipt(tx, chain) })
+	})
+}
+
+func (w writer) receipt(tx *node.Tx, chain *params.ChainConfig) {
+	r, header := tx.Receipt, tx.Block.Header
+	w.quantity("type", uint64(tx.Type()))
+	w.quantity("status", r.Status)
+	w.quantity("cumulativeGasUsed", r.CumulativeGasUsed)
+	w.Key("logs")
+	objects(w, r.Logs, w.log)
+	w.bytes("logsBloom", r.Bloom[:])
+	w.hash("transactionHash", tx.Hash())
+	w.position(tx)
+	w.quantity("gasUsed", r.GasUsed)
+	w.big("effectiveGasPrice", r.EffectiveGasPrice)
+	if tx.Type() == types.BlobTxType {
+		w.quantity("blobGasUsed", r.BlobGasUsed)
+	}
+	// Blocks loaded from a later fork than the chain's have no schedule to price them by.
+	if r.BlobGasPrice != nil {
+		w.big("blobGasPrice", r.BlobGasPrice)
+	} else if header.ExcessBlobGas != nil && chain.IsCancun(header.Number, header.Time) {
+		w.big("blobGasPrice", eip4844.CalcBlobFee(chain, header))
+	}
+	w.address("from", &tx.From)
+	to := tx.To()
+	w.address("to", to)
+	if to == nil {
+		w.address("contractAddress", &r.ContractAddress)
+	} else {
+		w.null("contractAddress")
+	}
+	w.Key("blockTimestamp")
+	w.Uint64(header.Time) // a plain number here, and hex everywhere else, as in anvil
+}
+
+// Log encodes one log.
+func Log(log *types.Log) json.RawMessage {
+	return encode(logsSize([]*types.Log{log}), func(w writer) { w.Object(func() { w.log(log) }) })
+}
+
+// Logs encodes a list of logs.
+func Logs(logs []*types.Log) json.RawMessage {
+	return encode(logsSize(logs), func(w writer) { objects(w, logs, w.log) })
+}
+
+func logsSize(logs []*types.Log) int {
+	size := 2
+	for _, log := range logs {
+		size += 380 + 69*len(log.Topics) + 2*len(log.Data)
+	}
+	return size
+}
+
+func (w writer) log(log *types.Log) {
+	w.address("address", &log.Address)
+	w.hashes("topics", log.Topics)
+	w.bytes("data", log.Data)
+	w.hash("blockHash", log.BlockHash)
+	w.quantity("blockNumber", log.BlockNumber)
+	w.quantity("blockTimestamp", log.BlockTimestamp)
+	w.hash("transactionHash", log.TxHash)
+	w.quantity("transactionIndex", uint64(log.TxIndex))
+	w.quantity("logIndex", uint64(log.Index))
+	w.Key("removed")
+	w.Bool(log.Removed)
+}

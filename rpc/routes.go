@@ -1,0 +1,69 @@
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/tatami/tatami/rpc/internal/transport"
+)
+
+// Handle mounts a route, by a pattern of http.ServeMux, behind the Host, Origin
+// and size checks. Whatever is mounted, a POST or a WebSocket upgrade on / stays
+// JSON-RPC. A request's context ends with Close, which waits for h to return.
+func (s *Server) Handle(pattern string, h http.Handler) {
+	if pattern != "GET /" {
+		s.mux.Handle(pattern, h)
+		return
+	}
+	// ServeMux holds that "GET /" conflicts with every pattern without a method.
+	pages := http.NewServeMux()
+	pages.Handle(pattern, h)
+	s.mux.Handle("/", pages)
+}
+
+// ServeHTTP serves what Listen does, for a caller that has its own http.Server.
+// The Host rule applies as it does on loopback.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.ctx, cancel)()
+	s.serve(w, r.WithContext(ctx), false)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, public bool) {
+	if !s.enter(nil) {
+		http.Error(w, errClosed.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	defer s.busy.Done()
+	if !s.access.Admit(w, r, public) {
+		return
+	}
+	body, ok := s.front.Limits.ReadBody(w, r)
+	if !ok {
+		return
+	}
+	switch root := s.node != nil && r.URL.Path == "/"; {
+	case root && r.Method == http.MethodPost:
+		if s.metrics != nil {
+			defer s.metrics.observeSince(time.Now())
+		}
+		s.front.ServePost(w, r, body)
+	case root && transport.IsWebSocket(r):
+		s.front.ServeWebSocket(w, r)
+	default:
+		s.mux.ServeHTTP(w, r)
+	}
+}
+
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	chain := ""
+	if s.node != nil {
+		chain = fmt.Sprintf(`,"chainId":%d,"blockNumber":%d`, s.node.ChainID(), s.node.Head().Number())
+	}
+	_, _ = fmt.Fprintf(w, `{"status":"ok"%s}`+"\n", chain)
+}
