@@ -75,8 +75,8 @@ func NewClass(name string, methods ...Method) *Class {
 // the same. The bytecode gets the calls that the methods do not take: unknown selectors, unwanted ether,
 // and arguments that are not in their one canonical encoding.
 func NewTwin(name string, code []byte, methods ...Method) *Class {
-	if len(code) < 2 || vm.OpCode(code[0]) != vm.PUSH1 {
-		panic("executor: the code of " + name + " does not begin with PUSH1, as solc's does")
+	if len(code) == 0 || !vm.OpCode(code[0]).IsPush() {
+		panic("executor: the code of " + name + " does not begin with a PUSH, as solc's does")
 	}
 	return newClass(name, code, true, methods)
 }

@@ -67,10 +67,12 @@ func (f *Frame) run(class *Class, run Handler, args Args) (result outcome) {
 }
 
 // end makes the interpreter finish the call with this outcome. The interpreter is about to execute the
-// code's opening PUSH1, so the new code keeps one in that place.
+// code's opening PUSH, so the new code keeps one in that place.
 func (o outcome) end(call *vm.ScopeContext) {
 	contract := call.Contract
-	code := append(make([]byte, 0, 9), byte(vm.PUSH1), 0)
+	opening := 1 + int(contract.Code[0]-byte(vm.PUSH0))
+	code := make([]byte, opening, opening+7)
+	code[0] = contract.Code[0]
 	switch {
 	case errors.Is(o.err, vm.ErrOutOfGas):
 		contract.Code, contract.Gas.ExecutionGas = append(code, byte(vm.PUSH0)), 0

@@ -1,0 +1,31 @@
+// Package example is the game that `tatami --example` deploys. A player spawns, then moves about a grid until
+// the moves run out.
+package example
+
+import (
+	_ "embed"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/schema"
+)
+
+//go:embed Actions.json
+var actionsJSON []byte
+
+// Actions is the game's one system, compiled from Actions.sol. It writes both models.
+var Actions = executor.NewArtifact(actionsJSON)
+
+// Models returns the game's models, Position and Moves.
+func Models() []schema.Model {
+	player := []schema.Member{{Name: "player", Type: schema.Type{Kind: schema.Address}}}
+	coordinate := schema.Type{Kind: schema.Uint, Size: 4}
+	vec2 := schema.Type{Kind: schema.Struct, Name: "Vec2", Members: []schema.Member{{Name: "x", Type: coordinate}, {Name: "y", Type: coordinate}}}
+	direction := schema.Type{Kind: schema.Enum, Name: "Direction", Variants: []string{"None", "Left", "Right", "Up", "Down"}}
+	return []schema.Model{
+		{Name: "Position", Keys: player, Fields: []schema.Member{{Name: "vec", Type: vec2}}},
+		{Name: "Moves", Keys: player, Fields: []schema.Member{
+			{Name: "remaining", Type: schema.Type{Kind: schema.Uint, Size: 1}},
+			{Name: "last_direction", Type: direction},
+		}},
+	}
+}

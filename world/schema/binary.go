@@ -1,0 +1,129 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The binary format is set out in Schema.sol.
+const (
+	formatVersion = 1
+	codeArray     = 0xf0
+	codeEnum      = 0xf1
+	codeStruct    = 0xf2
+)
+
+// Encode returns the binary form of a model that passes [Model.Check]. It leaves out the name.
+func (m Model) Encode() []byte {
+	out := []byte{formatVersion, 0, byte(len(m.Keys))}
+	if m.Indexed {
+		out[1] = 1
+	}
+	return appendMembers(out, m.Members())
+}
+
+func appendMembers(out []byte, members []Member) []byte {
+	out = append(out, byte(len(members)))
+	for _, m := range members {
+		out = appendType(appendName(out, m.Name), m.Type)
+	}
+	return out
+}
+
+func appendName(out []byte, name string) []byte { return append(append(out, byte(len(name))), name...) }
+
+func appendType(out []byte, t Type) []byte {
+	switch t.Kind {
+	case Array:
+		return appendType(append(out, codeArray), *t.Elem)
+	case Struct:
+		return appendMembers(appendName(append(out, codeStruct), t.Name), t.Members)
+	case Enum:
+		out = append(appendName(append(out, codeEnum), t.Name), byte(len(t.Variants)))
+		for _, variant := range t.Variants {
+			out = appendName(out, variant)
+		}
+		return out
+	}
+	code, _ := t.Code()
+	return append(out, code)
+}
+
+// Decode reads the binary form of a model, and checks it. It accepts exactly what a world does.
+func Decode(name string, data []byte) (Model, error) {
+	if len(data) > MaxSize {
+		return Model{}, fmt.Errorf("model %q: its schema takes %d bytes, and the limit is %d", name, len(data), MaxSize)
+	}
+	r := &reader{data: data}
+	if version := r.next(); version != formatVersion {
+		r.fail(fmt.Errorf("it is in format %d, and this release reads format %d", version, formatVersion))
+	}
+	indexed, keys := r.next(), r.next()
+	members := r.members(0)
+	if indexed > 1 || keys > len(members) || len(r.data) > 0 {
+		r.fail(errors.New("its header does not match its members"))
+	}
+	if r.err != nil {
+		return Model{}, fmt.Errorf("model %q: malformed schema: %w", name, r.err)
+	}
+	m := Model{Name: name, Indexed: indexed == 1, Keys: members[:keys:keys], Fields: members[keys:]}
+	return m, m.Check()
+}
+
+// reader keeps its first error, and reads zeros from then on.
+type reader struct {
+	data []byte
+	err  error
+}
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.data, r.err = nil, err
+	}
+}
+
+func (r *reader) take(n int) []byte {
+	if n > len(r.data) {
+		r.fail(errors.New("it ends early"))
+		return make([]byte, n)
+	}
+	taken := r.data[:n]
+	r.data = r.data[n:]
+	return taken
+}
+
+func (r *reader) next() int { return int(r.take(1)[0]) }
+
+func (r *reader) name() string { return string(r.take(r.next())) }
+
+func (r *reader) members(depth int) (members []Member) {
+	for n := r.next(); n > 0 && r.err == nil; n-- {
+		members = append(members, Member{r.name(), r.readType(depth)})
+	}
+	return members
+}
+
+func (r *reader) readType(depth int) Type {
+	if depth > MaxDepth+1 { // the deepest struct's member may be an array
+		r.fail(errors.New("its types nest too deep"))
+	}
+	switch code := r.next(); code {
+	case codeArray:
+		elem := r.readType(depth + 1)
+		return Type{Kind: Array, Elem: &elem}
+	case codeStruct:
+		return Type{Kind: Struct, Name: r.name(), Members: r.members(depth + 1)}
+	case codeEnum:
+		t := Type{Kind: Enum, Name: r.name()}
+		for n := r.next(); n > 0 && r.err == nil; n-- {
+			t.Variants = append(t.Variants, r.name())
+		}
+		return t
+	default:
+		if code > codeString {
+			r.fail(fmt.Errorf("there is no type %#x", code))
+		}
+		t, _ := TypeOfCode(uint8(code))
+		return t
+	}
+}

@@ -1,0 +1,194 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The limits of a model. Keys and fields are counted with structs flattened.
+const (
+	MaxKeys     = 14
+	MaxFields   = 64
+	MaxVariants = 255
+	// MaxDepth bounds the nesting of structs.
+	MaxDepth = 8
+	// MaxSize bounds the binary form, in bytes.
+	MaxSize = 8192
+)
+
+// Model is a table of records. An entity, which is a value for each of the keys, has at most one record in it.
+type Model struct {
+	Name string
+	// Indexed makes the world keep a list of the records' keys, at some cost in gas.
+	Indexed bool
+	Keys    []Member
+	Fields  []Member
+}
+
+// Members returns the keys, then the fields.
+func (m Model) Members() []Member { return slices.Concat(m.Keys, m.Fields) }
+
+// Flatten replaces each struct by its members, which gives the keys or fields as the world numbers them. Their
+// names are paths, such as "vec.x".
+func Flatten(members []Member) []Member {
+	flat := make([]Member, 0, len(members))
+	for _, m := range members {
+		if m.Type.Kind != Struct {
+			flat = append(flat, m)
+			continue
+		}
+		for _, leaf := range Flatten(m.Type.Members) {
+			flat = append(flat, Member{m.Name + "." + leaf.Name, leaf.Type})
+		}
+	}
+	return flat
+}
+
+// PackedSize returns the number of storage words that the fixed-size fields fill.
+func (m Model) PackedSize() (words int) {
+	free := 0
+	for _, field := range Flatten(m.Fields) {
+		if field.Type.Width() > free {
+			words, free = words+1, 32
+		}
+		free -= field.Type.Width()
+	}
+	return words
+}
+
+// Check refuses a model that a world would.
+func (m Model) Check() error {
+	if err := m.check(); err != nil {
+		return fmt.Errorf("model %q: %w", m.Name, err)
+	}
+	return nil
+}
+
+func (m Model) check() error {
+	if err := CheckName(m.Name); err != nil {
+		return err
+	}
+	if err := checkMembers(m.Members(), 0); err != nil {
+		return err
+	}
+	keys, fields := Flatten(m.Keys), Flatten(m.Fields)
+	for _, key := range keys {
+		if key.Type.IsDynamic() {
+			return fmt.Errorf("key %s is a %s, and a key must be of fixed size", key.Name, key.Type)
+		}
+	}
+	switch size := len(m.Encode()); {
+	case len(keys) == 0:
+		return errors.New("it needs at least one key")
+	case len(fields) == 0:
+		return errors.New("it needs at least one field that is not a key")
+	case len(keys) > MaxKeys:
+		return fmt.Errorf("it has %d keys, and the limit is %d", len(keys), MaxKeys)
+	case len(fields) > MaxFields:
+		return fmt.Errorf("it has %d fields, and the limit is %d", len(fields), MaxFields)
+	case size > MaxSize:
+		return fmt.Errorf("its schema takes %d bytes, and the limit is %d", size, MaxSize)
+	}
+	return nil
+}
+
+func checkMembers(members []Member, depth int) error {
+	names := make([]string, len(members))
+	for i, m := range members {
+		names[i] = m.Name
+	}
+	if err := checkNames(names); err != nil {
+		return err
+	}
+	for _, m := range members {
+		if err := checkType(m.Type, depth); err != nil {
+			return fmt.Errorf("%s: %w", m.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkType(t Type, depth int) error {
+	switch t.Kind {
+	case Array:
+		if t.Elem == nil || t.Size != 0 || t.Elem.Width() == 0 {
+			return errors.New("an array in a model has no fixed length, and holds bools, integers, addresses, bytesN or enums")
+		}
+		return checkType(*t.Elem, depth)
+	case Enum:
+		if len(t.Variants) == 0 || len(t.Variants) > MaxVariants {
+			return fmt.Errorf("enum %q has %d variants, and must have from 1 to %d", t.Name, len(t.Variants), MaxVariants)
+		}
+		return errors.Join(CheckName(t.Name), checkNames(t.Variants))
+	case Struct:
+		if len(t.Members) == 0 {
+			return fmt.Errorf("struct %q has no members", t.Name)
+		}
+		if depth == MaxDepth {
+			return fmt.Errorf("structs nest more than %d deep", MaxDepth)
+		}
+		return errors.Join(CheckName(t.Name), checkMembers(t.Members, depth+1))
+	}
+	if _, ok := t.Code(); !ok {
+		return fmt.Errorf("there is no type %s", t.ABI())
+	}
+	return nil
+}
+
+// UpgradeError says why one model cannot replace another.
+type UpgradeError struct {
+	Model string
+	// Member is the first of the current model's members that would change. It is empty if the number of keys
+	// would, or whether the model is indexed.
+	Member string
+	Reason string
+}
+
+func (e *UpgradeError) Error() string {
+	return fmt.Sprintf("model %s: %s; an upgrade may only append fields or enum variants", e.Model, e.Reason)
+}
+
+// CheckUpgrade returns an [*UpgradeError] unless updated is current with fields or enum variants appended.
+func CheckUpgrade(current, updated Model) error {
+	refuse := func(member, format string, args ...any) error {
+		return &UpgradeError{current.Name, member, fmt.Sprintf(format, args...)}
+	}
+	if len(current.Keys) != len(updated.Keys) {
+		return refuse("", "the keys change from (%s) to (%s)", declarations(current.Keys), declarations(updated.Keys))
+	}
+	if current.Indexed != updated.Indexed {
+		return refuse("", "indexed changes from %t to %t", current.Indexed, updated.Indexed)
+	}
+	members := updated.Members()
+	for i, old := range current.Members() {
+		switch {
+		case i == len(members):
+			return refuse(old.Name, "field %s is removed", old.Name)
+		case members[i].Name != old.Name:
+			return refuse(old.Name, "field %s is renamed, moved or removed, and %s takes its place", old.Name, members[i].Name)
+		case members[i].Type.String() != old.Type.String():
+			return refuse(old.Name, "field %s changes from %s to %s", old.Name, old.Type, members[i].Type)
+		case !extends(old.Type, members[i].Type):
+			return refuse(old.Name, "field %s has type %s, whose definition changes", old.Name, old.Type)
+		}
+	}
+	return nil
+}
+
+func declarations(members []Member) string {
+	parts := make([]string, len(members))
+	for i, m := range members {
+		parts[i] = m.Type.String() + " " + m.Name
+	}
+	return strings.Join(parts, ", ")
+}
+
+// extends reports whether b is a, but for appended enum variants.
+func extends(a, b Type) bool {
+	return a.Kind == b.Kind && a.Size == b.Size && a.Name == b.Name &&
+		(a.Kind != Array || extends(*a.Elem, *b.Elem)) &&
+		len(b.Variants) >= len(a.Variants) && slices.Equal(a.Variants, b.Variants[:len(a.Variants)]) &&
+		slices.EqualFunc(a.Members, b.Members, func(x, y Member) bool { return x.Name == y.Name && extends(x.Type, y.Type) })
+}

@@ -1,0 +1,46 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+)
+
+// CheckName refuses a name that a world would: of a world, model, system, member, type or variant.
+func CheckName(name string) error {
+	valid := len(name) >= 1 && len(name) <= 31
+	for i := 0; valid && i < len(name); i++ {
+		c := name[i]
+		valid = c|0x20 >= 'a' && c|0x20 <= 'z' || i > 0 && (c == '_' || c >= '0' && c <= '9')
+	}
+	if !valid {
+		return fmt.Errorf("%q is not a name: use a letter, then up to 30 letters, digits and underscores", name)
+	}
+	return nil
+}
+
+// NameID returns a valid name as the world's functions take it: padded with zeros on the right.
+func NameID(name string) (id common.Hash) {
+	copy(id[:], name)
+	return id
+}
+
+// IDName is the inverse of [NameID]. The result is a valid name only if [CheckName] says so.
+func IDName(id common.Hash) string { return strings.TrimRight(string(id[:]), "\x00") }
+
+// checkNames refuses invalid names, and two that differ only in letter case.
+func checkNames(names []string) error {
+	seen := make(map[string]string, len(names))
+	for _, name := range names {
+		if err := CheckName(name); err != nil {
+			return err
+		}
+		folded := strings.ToLower(name)
+		if earlier, ok := seen[folded]; ok {
+			return fmt.Errorf("%q repeats %q: names must differ in more than letter case", name, earlier)
+		}
+		seen[folded] = name
+	}
+	return nil
+}

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+pragma solidity ^0.8.24;
+
+/// @title A contract whose address and storage outlive its code
+/// @notice Every call but these two goes to the class, with the caller and value unchanged.
+interface IBase {
+    /// @notice The class changed (ERC-1967).
+    event Upgraded(address indexed implementation);
+
+    /// @notice The world that created this contract.
+    function world() external view returns (address);
+
+    /// @notice Changes the class. Only the world may call it.
+    function upgrade(address class) external;
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+pragma solidity ^0.8.24;
+
+import {MalformedReply} from "../interfaces/Errors.sol";
+
+/// @title Calls whose replies are decoded by hand
+/// @dev The Go classes must fail on exactly the replies that the twins fail on, and the compiler's own decoder
+/// promises nothing about rubbish.
+library Calls {
+    /// @dev Calls `to`, and reverts with its revert data if it fails.
+    function send(address to, bytes memory input) internal {
+        (bool ok, bytes memory reply) = to.call(input);
+        if (!ok) bubble(reply);
+    }
+
+    /// @dev As `send`, statically.
+    function read(address to, bytes memory input) internal view returns (bytes memory) {
+        (bool ok, bytes memory reply) = to.staticcall(input);
+        if (!ok) bubble(reply);
+        return reply;
+    }
+
+    function wordAt(bytes memory reply, uint256 index) internal pure returns (uint256 word) {
+        if (reply.length / 32 <= index) revert MalformedReply();
+        assembly ("memory-safe") {
+            word := mload(add(add(reply, 32), shl(5, index)))
+        }
+    }
+
+    /// @dev Decodes the reply of a function that returns `bytes`, without a copy.
+    function unwrap(bytes memory reply) internal pure returns (bytes memory inner) {
+        if (wordAt(reply, 0) != 32 || wordAt(reply, 1) > reply.length - 64) revert MalformedReply();
+        assembly ("memory-safe") {
+            inner := add(reply, 64)
+        }
+    }
+
+    function bubble(bytes memory data) private pure {
+        assembly ("memory-safe") {
+            revert(add(data, 32), mload(data))
+        }
+    }
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+pragma solidity ^0.8.24;
+
+import {IExecutor} from "../interfaces/IExecutor.sol";
+import {IModel} from "../interfaces/IModel.sol";
+import {IWorld} from "../interfaces/IWorld.sol";
+import {Blobs} from "../libraries/Blobs.sol";
+import {Calls} from "../libraries/Calls.sol";
+import {Layout} from "../libraries/Layout.sol";
+import {Schema} from "../libraries/Schema.sol";
+import {Access} from "./Access.sol";
+
+/// @title The registry of models
+abstract contract Models is Access {
+    /// @inheritdoc IWorld
+    function registerModel(address class) external {
+        bytes32 modelName = bytes32(Calls.wordAt(_ask(class, IModel.name.selector), 0));
+        bytes32 folded = _requireName(modelName);
+        bytes32 taken = _modelNames[folded];
+        if (taken == 0) {
+            _requireRegistration();
+        } else {
+            _requireOwner(taken);
+            if (taken != modelName) revert NameTaken(taken);
+        }
+
+        bytes memory schema = Calls.unwrap(_ask(class, IModel.schema.selector));
+        Layout memory layout = Schema.layoutOf(modelName, schema);
+        Model storage stored = _models[modelName];
+        if (taken == 0) {
+            _modelNames[folded] = modelName;
+            _modelList.push(modelName);
+            _setRole(modelName, msg.sender, OWNER, true);
+        } else {
+            Schema.requireUpgrade(modelName, Blobs.read(stored.schema), schema);
+            layout.setRequiredFields(_layout(modelName, stored).requiredFields());
+        }
+
+        for (uint256 i; i < layout.size(); ++i) {
+            stored.layout[i] = layout.words[i];
+        }
+        address previous = stored.class;
+        stored.class = class;
+        stored.schema = Blobs.write(schema); // the class could answer differently later
+        emit ModelRegistered(modelName, class, previous, schema);
+    }
+
+    /// @inheritdoc IWorld
+    function model(bytes32 modelName) external view returns (address class, bytes memory schema) {
+        Model storage stored = _models[modelName];
+        class = stored.class;
+        if (class == address(0)) revert ModelNotFound(modelName);
+        schema = Blobs.read(stored.schema);
+    }
+
+    /// @inheritdoc IWorld
+    function models(uint256 offset, uint256 limit) external view returns (bytes32[] memory names, uint256 total) {
+        total = _modelList.length;
+        names = new bytes32[](_pageSize(total, offset, limit));
+        for (uint256 i; i < names.length; ++i) {
+            names[i] = _modelList[offset + i];
+        }
+    }
+
+    function _layout(bytes32 modelName, Model storage stored) internal view returns (Layout memory layout) {
+        layout.words[0] = stored.layout[0];
+        if (layout.words[0] == 0) revert ModelNotFound(modelName);
+        for (uint256 i = 1; i < layout.size(); ++i) {
+            layout.words[i] = stored.layout[i];
+        }
+    }
+
+    /// @dev Calls a function of a class, through the Executor.
+    function _ask(address class, bytes4 selector) private view returns (bytes memory) {
+        return Calls.unwrap(Calls.read(_executor, abi.encodeCall(IExecutor.call, (class, abi.encodePacked(selector)))));
+    }
+}
