@@ -1,0 +1,238 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/eth/tracers/logger"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/holiman/uint256"
+)
+
+// call is a request made ready to run in a scene, any number of times.
+type call struct {
+	scene
+	tx  *Tx
+	msg *core.Message // its gas is the most that the call may have
+}
+
+// newCall readies a prepared request. It runs whatever its nonce, and however
+// little it offers for gas, but must be able to pay what it offers.
+func (n *Node) newCall(s scene, r Request) (*call, error) {
+	gas := min(s.header.GasLimit, n.config.CallGas)
+	if r.Gas != nil {
+		// Clients echo the block's gas limit, which may have been raised past ours.
+		if *r.Gas > max(n.config.CallGas, s.header.GasLimit) {
+			return nil, overLimit("max-call-gas", "a call may have at most %d gas, not %d", n.config.CallGas, *r.Gas)
+		}
+		gas = min(*r.Gas, n.config.CallGas)
+	}
+	sender := s.state.Account(r.From)
+	if r.Nonce != nil && *r.Nonce != sender.Nonce {
+		sender.Nonce = *r.Nonce // it decides the address of a new contract
+		s.state = s.state.Update(sender)
+	}
+	c := &call{scene: s, tx: r.unsigned(s.rules, sender.Nonce, gas)}
+	c.msg = s.message(c.tx).SkipNonceCheck()
+	if c.msg.GasFeeCap.Lt(c.msg.GasTipCap) {
+		return nil, rejection(core.ErrTipAboveFeeCap)
+	}
+	if c.msg.BlobGasFeeCap != nil && c.msg.BlobGasFeeCap.IsZero() {
+		c.blobFee = new(big.Int)
+	}
+	return c, nil
+}
+
+// allowance is the most gas that the sender can pay for, up to the call's own.
+func (c *call) allowance() (uint64, error) {
+	balance := c.state.Account(c.msg.From).Balance
+	spare, short := new(uint256.Int).SubOverflow(&balance, c.msg.Value)
+	if short {
+		return 0, rejected("%w: address %s have %v want %v", core.ErrInsufficientFunds, c.msg.From, &balance, c.msg.Value)
+	}
+	if !c.msg.GasFeeCap.IsZero() && spare.Div(spare, c.msg.GasFeeCap).LtUint64(c.msg.GasLimit) {
+		return spare.Uint64(), nil
+	}
+	return c.msg.GasLimit, nil
+}
+
+// startCall begins a run for the call with the given gas, which must be within its allowance.
+func (n *Node) startCall(c *call, gas uint64, tracer *tracing.Hooks) (*run, *core.Message) {
+	r, msg := n.begin(c.scene, tracer), *c.msg
+	r.gas, msg.GasLimit = core.NewGasPool(gas), gas
+	if msg.GasFeeCap.CmpBig(c.header.BaseFee) < 0 { // zero caps turn the base fee check off
+		msg.GasFeeCap, msg.GasTipCap = new(uint256.Int), new(uint256.Int)
+	}
+	return r, &msg
+}
+
+// try runs the call for its result alone.
+func (n *Node) try(ctx context.Context, c *call, gas uint64, tracer *tracing.Hooks) (*core.ExecutionResult, error) {
+	r, msg := n.startCall(c, gas, tracer)
+	defer r.release()
+	r.console.Discard = true
+	return r.apply(ctx, msg)
+}
+
+// callAt readies a request at a block. Its gas is what the sender can pay for.
+func (n *Node) callAt(ctx context.Context, r Request, at BlockRef, o Overrides) (*call, error) {
+	s, err := n.sceneAt(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.override(o), r.prepare(s.rules)); err != nil {
+		return nil, err
+	}
+	c, err := n.newCall(s, r)
+	if err != nil {
+		return nil, err
+	}
+	gas, err := c.allowance()
+	if err == nil && gas < c.msg.GasLimit && (r.Gas != nil || gas < params.TxGas) {
+		err = rejected("%w: address %s can pay for %d gas", core.ErrInsufficientFunds, r.From, gas)
+	}
+	c.msg.GasLimit = gas
+	return c, err
+}
+
+// Call runs a request at the end of a block, changes nothing, and returns its
+// output. A call that fails gives a RevertError or a HaltError.
+func (n *Node) Call(ctx context.Context, r Request, at BlockRef, o Overrides) ([]byte, error) {
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	c, err := n.callAt(ctx, r, at, o)
+	if err != nil {
+		return nil, err
+	}
+	run, msg := n.startCall(c, c.msg.GasLimit, nil)
+	defer run.release()
+	run.console.Discard = n.config.OnConsoleLog == nil
+	result, err := run.apply(ctx, msg)
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range run.console.Take() {
+		n.config.OnConsoleLog(line)
+	}
+	if errors.Is(result.Err, vm.ErrOutOfGas) && msg.GasLimit == n.config.CallGas {
+		return nil, overLimit("max-call-gas", "out of gas: a call may have at most %d", n.config.CallGas)
+	}
+	if err := failure(result); err != nil {
+		return nil, err
+	}
+	return result.ReturnData, nil
+}
+
+// EstimateGas returns the least gas with which a request succeeds. At Latest,
+// as at Pending, it runs with the next block's number and time.
+func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overrides) (uint64, error) {
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	var s scene
+	var err error
+	if at == Latest {
+		s = n.view().nextScene(wallTime())
+	} else if s, err = n.sceneAt(ctx, at); err != nil {
+		return 0, err
+	}
+	if err := errors.Join(s.override(o), r.prepare(s.rules)); err != nil {
+		return 0, err
+	}
+	return n.estimate(ctx, s, r)
+}
+
+func (n *Node) estimate(ctx context.Context, s scene, r Request) (uint64, error) {
+	if r.Gas != nil && *r.Gas == 0 {
+		r.Gas = nil
+	}
+	c, err := n.newCall(s, r)
+	if err != nil {
+		return 0, err
+	}
+	enough, err := c.allowance()
+	if err != nil {
+		return 0, err
+	}
+	if n.config.EnableTxGasLimit {
+		enough = n.maxTxGas(enough)
+	}
+	result, err := n.try(ctx, c, enough, nil)
+	switch {
+	case errors.Is(err, ErrIntrinsicGasLow), err == nil && (errors.Is(result.Err, vm.ErrOutOfGas) || errors.Is(result.Err, vm.ErrCodeStoreOutOfGas)):
+		return 0, rejected("gas required exceeds allowance (%d)", enough)
+	case err != nil:
+		return 0, err
+	case result.Failed():
+		return 0, failure(result)
+	case result.MaxUsedGas == params.TxGas:
+		return params.TxGas, nil // no code ran
+	}
+	// The gas used before refunds is often just enough. If not, the cause is
+	// usually the 64th that each call holds back, or the stipend that a store
+	// must leave; so look just above it, in growing steps, before halving.
+	short := result.MaxUsedGas - 1
+	for step := uint64(1); short+1 < enough; {
+		gas := short + min(step, (enough-short)/2)
+		result, err := n.try(ctx, c, gas, nil)
+		if ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		}
+		if err == nil && !result.Failed() {
+			enough = gas
+		} else {
+			short, step = gas, max(min(step, enough/2)*2, gas/32)
+		}
+	}
+	return enough, nil
+}
+
+// AccessListResult is the accounts and slots that a call touches.
+type AccessListResult struct {
+	AccessList types.AccessList
+	GasUsed    uint64 // with that list
+	Err        error  // the call's own RevertError or HaltError, if it failed
+}
+
+// AccessList returns the EIP-2930 access list of a request.
+func (n *Node) AccessList(ctx context.Context, r Request, at BlockRef, o Overrides) (*AccessListResult, error) {
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	c, err := n.callAt(ctx, r, at, o)
+	if err != nil {
+		return nil, err
+	}
+	warm := map[common.Address]struct{}{r.From: {}}
+	if r.To != nil {
+		warm[*r.To] = struct{}{}
+	} else {
+		warm[crypto.CreateAddress(r.From, c.msg.Nonce)] = struct{}{}
+	}
+	for address := range c.ownPrecompiles() {
+		warm[address] = struct{}{}
+	}
+	for _, authorization := range r.AuthorizationList {
+		if authority, err := authorization.Authority(); err == nil {
+			warm[authority] = struct{}{}
+		}
+	}
+	// The list changes the gas, which may change the path; go on until it settles.
+	for last := logger.NewAccessListTracer(r.AccessList, warm); ; {
+		c.msg.AccessList = last.AccessList()
+		tracer := logger.NewAccessListTracer(c.msg.AccessList, warm)
+		result, err := n.try(ctx, c, c.msg.GasLimit, tracer.Hooks())
+		if err != nil {
+			return nil, err
+		}
+		if tracer.Equal(last) {
+			return &AccessListResult{c.msg.AccessList, result.UsedGas, failure(result)}, nil
+		}
+		last = tracer
+	}
+}

@@ -1,0 +1,212 @@
+package node
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// maxUnpackedDump bounds what a compressed dump may grow to.
+const maxUnpackedDump = 1 << 30
+
+// dump is a state file. Its accounts are readable by other tools.
+type dump struct {
+	Version  int                `json:"tatami"`
+	Height   uint64             `json:"best_block_number"`
+	Accounts types.GenesisAlloc `json:"accounts"` // the working state
+	nextRecord
+	Chain    []byte      `json:"chain"`    // a dumpedChain, in RLP
+	Checksum common.Hash `json:"checksum"` // of the accounts' state root and Chain
+}
+
+type dumpedChain struct {
+	Blocks []blockRecord
+	Cheats ledger.Diff // undoes the cheats made since the head
+	Pool   []txRecord
+}
+
+func checksum(state ledger.State, chain []byte) common.Hash {
+	return crypto.Keccak256Hash(state.Root().Bytes(), chain)
+}
+
+func (m *moment) encode(history bool) ([]byte, error) {
+	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed)}
+	for number := m.chain.first; number < m.chain.end(); number++ {
+		record, err := m.chain.record(number, history)
+		if err != nil {
+			return nil, err
+		}
+		c.Blocks = append(c.Blocks, record)
+	}
+	for tx := range m.pool.byHash.Values {
+		record, err := (*tx).record()
+		if err != nil {
+			return nil, err
+		}
+		c.Pool = append(c.Pool, record)
+	}
+	encoded, err := rlp.EncodeToBytes(c)
+	if err != nil {
+		return nil, err
+	}
+	accounts := make(types.GenesisAlloc)
+	for a := range m.state.Accounts {
+		storage := make(map[common.Hash]common.Hash)
+		for slot := range a.Storage.Slots {
+			storage[slot.Key] = slot.Value
+		}
+		accounts[a.Address] = types.Account{Nonce: a.Nonce, Balance: a.Balance.ToBig(), Code: a.Code(), Storage: storage}
+	}
+	return json.Marshal(dump{formatVersion, m.head.Number(), accounts, nextRecord{m.clock, m.plan}, encoded, checksum(m.state, encoded)})
+}
+
+func (d *dump) moment(keep int) (m moment, err error) {
+	accounts, err := accountsOf(d.Accounts)
+	if err != nil {
+		return m, err
+	}
+	state := ledger.State{}.Update(accounts...)
+	if checksum(state, d.Chain) != d.Checksum {
+		return m, errors.New("it does not match its checksum")
+	}
+	var c dumpedChain
+	if err := rlp.DecodeBytes(d.Chain, &c); err != nil {
+		return m, err
+	}
+	var blocks chainReader
+	for _, record := range c.Blocks {
+		if err := blocks.add(record); err != nil {
+			return m, err
+		}
+	}
+	if m, err = blocks.finish(state.Apply(c.Cheats), keep); err != nil {
+		return m, err
+	}
+	if len(c.Cheats) > 0 {
+		m.state = state
+	}
+	err = errors.Join(m.pool.restore(c.Pool), m.resume(d.nextRecord))
+	return m, err
+}
+
+// DumpState returns all that Snapshot keeps, as gzipped JSON for LoadState. With
+// history it has the state of old blocks too. It does not hold up mining.
+func (n *Node) DumpState(history bool) ([]byte, error) {
+	text, err := n.view().encode(history)
+	if err != nil {
+		return nil, err
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err = w.Write(text)
+	err = errors.Join(err, w.Close())
+	return packed.Bytes(), err
+}
+
+// LoadState takes a dump or a state file, as JSON, gzipped, or gzipped in hex.
+//
+// One of Tatami's replaces the chain, state, clock, fees and pool. One of anvil's
+// replaces the chain, and its accounts are merged into the present ones.
+func (n *Node) LoadState(data []byte) error {
+	load, err := n.decodeState(data)
+	if err != nil {
+		return err
+	}
+	return n.write(func(d *draft) error { return load(&d.view) })
+}
+
+// decodeState does all of a load that does not depend on the view, and returns the rest.
+func (n *Node) decodeState(data []byte) (func(*view) error, error) {
+	text, err := unpack(data)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	var kind struct {
+		Version *int `json:"tatami"`
+	}
+	if err := json.Unmarshal(text, &kind); err != nil {
+		return nil, damaged(err)
+	}
+	if kind.Version == nil {
+		var foreign anvilState
+		if err := json.Unmarshal(text, &foreign); err != nil {
+			return nil, damaged(err)
+		}
+		return func(v *view) error { return damaged(foreign.mergeInto(v)) }, nil
+	}
+	if *kind.Version != formatVersion {
+		return nil, invalid("the state has format version %d, and this release reads version %d", *kind.Version, formatVersion)
+	}
+	var own dump
+	if err := json.Unmarshal(text, &own); err != nil {
+		return nil, damaged(err)
+	}
+	loaded, err := own.moment(n.config.PruneHistory)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return func(v *view) error {
+		loaded.chain = loaded.chain.onto(v.chain)
+		loaded.head = loaded.chain.block(loaded.head.Number())
+		v.moment = loaded
+		return nil
+	}, nil
+}
+
+func damaged(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return invalid("the state is damaged or of an unknown kind: %w", cause)
+}
+
+func unpack(data []byte) ([]byte, error) {
+	const byteOrderMark, gzipMagic = "\ufeff", "\x1f\x8b"
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	if text := bytes.Trim(data, "\" \t\r\n"); bytes.HasPrefix(text, []byte("0x")) {
+		var err error
+		if data, err = hexutil.Decode(string(text)); err != nil {
+			return nil, err
+		}
+	}
+	if !bytes.HasPrefix(data, []byte(gzipMagic)) {
+		return data, nil
+	}
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(r, maxUnpackedDump+1))
+	if len(text) > maxUnpackedDump {
+		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB", maxUnpackedDump>>20)
+	}
+	return text, err
+}
+
+// onto returns c with present's own blocks for those that both begin with, so
+// that they keep their old states and subscribers hear of no change to them.
+func (c chain) onto(present chain) chain {
+	same := sort.Search(min(c.links.Len(), present.links.Len()), func(i int) bool {
+		return c.links.At(i).hash != present.links.At(i).hash
+	})
+	if same == 0 || present.links.At(same-1).block.states.Load() == nil {
+		return c
+	}
+	joined := present.before(present.first + uint64(same))
+	for _, l := range c.links.Slice(same) {
+		joined = joined.withLink(l)
+	}
+	return joined
+}

@@ -1,0 +1,83 @@
+package node
+
+import (
+	"fmt"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// Create2Deployer is the address of the deterministic deployment proxy, which
+// Foundry's scripts use for CREATE2.
+var Create2Deployer = params.DeterministicFactoryAddress
+
+// genesis is what Reset returns to.
+type genesis struct {
+	state ledger.State
+	time  uint64
+}
+
+func newGenesis(c *Config) (genesis, error) {
+	g := genesis{time: uint64(wallTime())}
+	if c.Timestamp != nil {
+		g.time = *c.Timestamp
+	}
+	var accounts []ledger.Account
+	for _, dev := range c.Accounts {
+		a := ledger.Account{Address: dev.Address}
+		a.Balance.SetFromBig(c.Balance)
+		accounts = append(accounts, a)
+	}
+	if !c.NoCreate2Deployer {
+		a := ledger.Account{Address: Create2Deployer}
+		a.SetCode(params.DeterministicFactoryCode)
+		accounts = append(accounts, a)
+	}
+	alloc, err := accountsOf(c.Alloc)
+	if err != nil {
+		return g, fmt.Errorf("genesis: %w", err)
+	}
+	g.state = g.state.Update(append(accounts, alloc...)...)
+	return g, nil
+}
+
+func accountsOf(alloc types.GenesisAlloc) ([]ledger.Account, error) {
+	accounts := make([]ledger.Account, 0, len(alloc))
+	for address, given := range alloc {
+		if err := checkAmount("balance", given.Balance, 256); err != nil {
+			return nil, fmt.Errorf("account %s: %w", address, err)
+		}
+		a := ledger.Account{Address: address, Nonce: given.Nonce}
+		if given.Balance != nil {
+			a.Balance.SetFromBig(given.Balance)
+		}
+		a.SetCode(given.Code)
+		a.Storage.SetAll(given.Storage)
+		accounts = append(accounts, a)
+	}
+	return accounts, nil
+}
+
+func (n *Node) genesisMoment(r *rules) moment {
+	c, state := &n.config, n.genesis.state
+	if history := state.Account(params.HistoryStorageAddress); r.IsPrague && history.Code() == nil {
+		history.SetCode(params.HistoryStorageCode)
+		state = state.Update(history)
+	}
+	m := moment{
+		sealed: state, state: state,
+		clock: clock{Floor: n.genesis.time},
+		plan:  plan{BaseFee: c.BaseFee, GasLimit: c.GasLimit, Coinbase: c.Coinbase},
+	}
+	if c.Timestamp != nil {
+		m.clock.set(n.genesis.time, wallTime())
+	}
+	header := r.newHeader(m.plan)
+	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
+	m.head = newBlock(header, nil, r, &states{end: state})
+	m.chain = m.chain.with(m.head)
+	return m
+}

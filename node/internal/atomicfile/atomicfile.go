@@ -1,0 +1,56 @@
+// Package atomicfile replaces a file so that a crash at any point leaves either
+// the old content or the new. Its functions are safe for concurrent use.
+package atomicfile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// Write gives the file at path the content data. It follows a symbolic link,
+// and makes any missing directories.
+func Write(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temp, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	mode := os.FileMode(0o644)
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(temp.Name(), path); err != nil {
+		return err
+	}
+	dir, err := vfs.Default.OpenDir(filepath.Dir(path)) // unlike os.Open's, it can be synced on Windows
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Check reports whether Write could make a file at path.
+func Check(path string) error {
+	temp, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(temp.Close(), os.Remove(temp.Name()))
+}
+
+func createBeside(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
+}

@@ -1,0 +1,257 @@
+package node
+
+import (
+	"container/heap"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ethereum/go-ethereum/params"
+)
+
+// MaxMine is the most blocks that one call of Mine makes.
+const MaxMine = 10_000_000
+
+// mineBatch is how many blocks of a bulk mine are published together.
+const mineBatch = 4096
+
+// nextScene is the scene of the block that would be mined at wall time now.
+func (v *view) nextScene(now int64) scene {
+	return scene{header: v.rules.childHeader(v.head, v.plan, v.clock.peek(now)), state: v.state, rules: v.rules, hash: v.chain.hash}
+}
+
+// candidates is a heap of each sender's ready transactions, best first.
+type candidates struct {
+	queues [][]*Tx
+	order  Order
+}
+
+func (c *candidates) Len() int      { return len(c.queues) }
+func (c *candidates) Swap(i, j int) { c.queues[i], c.queues[j] = c.queues[j], c.queues[i] }
+func (c *candidates) Push(x any)    { c.queues = append(c.queues, x.([]*Tx)) }
+
+func (c *candidates) Pop() any {
+	last := c.queues[len(c.queues)-1]
+	c.queues = c.queues[:len(c.queues)-1]
+	return last
+}
+
+func (c *candidates) Less(i, j int) bool {
+	a, b := c.queues[i][0], c.queues[j][0]
+	if fees := a.GasFeeCapCmp(b.Transaction); c.order == OrderFees && fees != 0 {
+		return fees > 0
+	}
+	return a.arrival < b.arrival
+}
+
+func (v *view) candidates(order Order) *candidates {
+	c := &candidates{order: order}
+	for ready := range v.pool.queues(v.state) {
+		if len(ready) > 0 {
+			c.queues = append(c.queues, ready)
+		}
+	}
+	heap.Init(c)
+	return c
+}
+
+// refusals are the pooled transactions that proved unable to run, with why.
+type refusals map[*Tx]error
+
+// build fills the block of scene s from c. A transaction that does not fit or
+// offers too little is passed over, with its sender's later ones.
+func (n *Node) build(ctx context.Context, s scene, c *candidates) (*Block, refusals, error) {
+	if c.Len() == 0 {
+		return s.seal(nil, s.state), nil, nil
+	}
+	r := n.begin(s, nil)
+	defer r.release()
+	refused := refusals{}
+	blobGas := s.rules.maxBlobGas()
+	for c.Len() > 0 && r.gas.Available(false) >= params.TxGas && (len(r.txs) < n.config.MaxTransactions || n.config.MaxTransactions == 0) {
+		queue := heap.Pop(c).([]*Tx)
+		tx := queue[0]
+		if tx.Gas() > r.gas.Available(false) || tx.BlobGas() > blobGas || s.underpriced(tx) != nil {
+			continue
+		}
+		if err := n.includeBounded(ctx, r, tx); err != nil {
+			if ctx.Err() != nil {
+				return nil, nil, context.Cause(ctx)
+			}
+			refused[tx] = err
+			continue
+		}
+		blobGas -= tx.BlobGas()
+		if len(queue) > 1 {
+			heap.Push(c, queue[1:])
+		}
+	}
+	return r.seal(), refused, nil
+}
+
+// includeBounded includes tx. One with more gas than a usual block could hold
+// the writer for ever, so it gets only the time of a call.
+func (n *Node) includeBounded(ctx context.Context, r *run, tx *Tx) error {
+	if tx.Gas() > DefaultGasLimit {
+		var cancel context.CancelFunc
+		ctx, cancel = n.bounded(ctx)
+		defer cancel()
+		defer r.trace(nil) // a new VM, as the deadline stops this one for good
+	}
+	_, _, err := r.include(ctx, tx, r.message(tx))
+	return err
+}
+
+// mine adds a block to d, unless it would be empty and onlyBusy is set.
+func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool, refused refusals, err error) {
+	c := d.candidates(order)
+	if onlyBusy && c.Len() == 0 {
+		return false, nil, nil
+	}
+	b, refused, err := n.build(n.life, d.nextScene(now), c)
+	if err != nil {
+		return false, nil, err
+	}
+	for tx := range refused {
+		d.pool.remove(tx)
+	}
+	if onlyBusy && len(b.Txs) == 0 {
+		return false, refused, nil
+	}
+	d.chain, d.head = d.chain.with(b), b
+	d.sealed = b.states.Load().end
+	d.state = d.sealed
+	d.clock.tick(now)
+	d.plan.BaseFee, d.plan.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
+	if len(b.Txs) > 0 {
+		d.pool.sweep(d.state)
+	}
+	return true, refused, nil
+}
+
+// automine mines all that is ready, if automine is on. It fails if a
+// transaction that came with this draft cannot run.
+func (n *Node) automine(d *draft) error {
+	for d.automine {
+		mined, refused, err := n.mine(d, wallTime(), n.config.Order, true)
+		for _, tx := range d.arrived {
+			err = errors.Join(err, refused[tx])
+		}
+		if err != nil || !mined {
+			return err
+		}
+	}
+	return nil
+}
+
+// MineOptions say what Mine makes.
+type MineOptions struct {
+	Blocks    uint64
+	Interval  *uint64 // seconds by which the clock jumps before each block
+	Timestamp *uint64 // of the first block
+}
+
+// Mine mines blocks, filling them from the pool, and returns the head. Readers
+// see a long run grow. If ctx ends, the blocks mined by then stay.
+func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
+	if options.Blocks > MaxMine {
+		return nil, invalid("cannot mine %d blocks at once: the limit is %d", options.Blocks, MaxMine)
+	}
+	var interval uint64
+	if options.Interval != nil {
+		interval = *options.Interval
+	}
+	if interval > maxTime/max(options.Blocks, 1) {
+		return nil, errFarFuture
+	}
+	n.writer.Lock()
+	defer n.writer.Unlock()
+	now := wallTime() // one reading, so that the blocks are evenly spaced
+	for done := uint64(0); done < options.Blocks; {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		err := n.writeLocked(func(d *draft) error {
+			if d.continued = done > 0; !d.continued && options.Timestamp != nil {
+				if err := d.clock.setNext(*options.Timestamp); err != nil {
+					return err
+				}
+			}
+			for stop := min(done+mineBatch, options.Blocks); done < stop; done++ {
+				if err := d.clock.advance(interval, now); err != nil {
+					return err
+				}
+				if _, _, err := n.mine(d, now, n.config.Order, false); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return n.Head(), nil
+}
+
+// SetAutomine turns mining for each transaction on or off. Turning it on mines
+// what is ready, and ends interval mining.
+func (n *Node) SetAutomine(on bool) error {
+	return n.setMining(func(d *draft) error {
+		if on && !d.automine {
+			d.interval = 0
+		}
+		d.automine = on
+		return n.automine(d)
+	})
+}
+
+// SetIntervalMining mines a block at each interval, and no longer for each
+// transaction. With zero, blocks are mined only when asked for.
+func (n *Node) SetIntervalMining(interval time.Duration) error {
+	if interval < 0 {
+		return invalid("the mining interval is negative")
+	}
+	return n.setMining(func(d *draft) error {
+		d.automine, d.interval = false, interval
+		return nil
+	})
+}
+
+func (n *Node) setMining(change func(*draft) error) error {
+	err := n.write(change)
+	select {
+	case n.reschedule <- struct{}{}:
+	default:
+	}
+	return err
+}
+
+func (n *Node) mineAtIntervals() {
+	ticker := time.NewTicker(time.Hour)
+	ticker.Stop()
+	defer ticker.Stop()
+	var interval time.Duration
+	for {
+		if latest := n.view().interval; latest != interval {
+			if interval = latest; interval > 0 {
+				ticker.Reset(interval)
+			} else {
+				ticker.Stop()
+			}
+		}
+		select {
+		case <-n.life.Done():
+			return
+		case <-n.reschedule:
+		case <-ticker.C:
+			n.report(n.write(func(d *draft) error {
+				if d.interval != interval { // changed while this waited for the lock
+					return nil
+				}
+				_, _, err := n.mine(d, wallTime(), n.config.Order, false)
+				return err
+			}))
+		}
+	}
+}

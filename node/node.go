@@ -1,0 +1,194 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"crypto/rand"
+	"errors"
+	"math/big"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/wallet"
+)
+
+// Node is a running chain.
+type Node struct {
+	config      Config
+	keys        map[common.Address]*ecdsa.PrivateKey
+	genesis     genesis
+	timeoutErr  error
+	life        context.Context // ends with ErrClosed
+	end         context.CancelCauseFunc
+	background  sync.WaitGroup
+	closeOnce   func() error
+	reschedule  chan struct{} // tells the interval miner that the interval changed
+	writer      sync.Mutex
+	store       *diskStore // nil without Config.Dir; guarded by writer
+	current     atomic.Pointer[view]
+	lastPending atomic.Pointer[pendingBlock]
+	feed        feed
+
+	// index finds the current view's blocks and transactions by hash.
+	index struct {
+		sync.RWMutex
+		blocks map[common.Hash]uint64
+		txs    map[common.Hash]*Tx
+	}
+}
+
+// New starts a chain. Close stops it.
+func New(config Config) (*Node, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	n := &Node{
+		config:     config,
+		keys:       make(map[common.Address]*ecdsa.PrivateKey, len(config.Accounts)),
+		timeoutErr: overLimit("max-call-time", "execution took longer than %v", config.CallTimeout),
+		reschedule: make(chan struct{}, 1),
+	}
+	n.life, n.end = context.WithCancelCause(context.Background())
+	n.closeOnce = sync.OnceValue(n.close)
+	n.feed.limit = config.SubscriberQueue
+	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash]*Tx)
+	for _, account := range config.Accounts {
+		n.keys[account.Address] = account.Key
+	}
+	if err := n.start(); err != nil {
+		n.end(ErrClosed)
+		return nil, errors.Join(err, n.store.close())
+	}
+	n.background.Go(n.mineAtIntervals)
+	if config.StateInterval > 0 {
+		n.background.Go(n.saveAtIntervals)
+	}
+	return n, nil
+}
+
+// start publishes the first view: the store's, a state file's, or genesis.
+func (n *Node) start() (err error) {
+	c := &n.config
+	if n.genesis, err = newGenesis(c); err != nil {
+		return err
+	}
+	v := &view{replaced: make(chan struct{}), settings: settings{
+		rules:           newRules(ruleChoice{cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka), c.Engine, c.DisableFee}),
+		automine:        c.MixedMining || !c.NoMining && c.BlockTime == 0,
+		interval:        c.BlockTime,
+		autoImpersonate: c.AutoImpersonate,
+		instance:        newInstanceID(),
+	}}
+	v.moment = n.genesisMoment(v.rules)
+	if err := n.resume(v); err != nil {
+		return err
+	}
+	all := deltaOf(chain{}, v.chain)
+	n.publish(v, all)
+	n.prune(all)
+	if v.pool.size == 0 {
+		return nil
+	}
+	return n.write(n.automine)
+}
+
+func newInstanceID() (id common.Hash) {
+	_, _ = rand.Read(id[:]) // it never fails
+	return id
+}
+
+// Close stops mining, ends the subscriptions, writes the state file if one is
+// configured and closes the store. Reads still work afterwards.
+func (n *Node) Close() error { return n.closeOnce() }
+
+func (n *Node) close() error {
+	n.end(ErrClosed)
+	n.background.Wait()
+	n.writer.Lock()
+	defer n.writer.Unlock()
+	n.feed.close()
+	return errors.Join(n.saveStateFile(n.view()), n.store.close())
+}
+
+func (n *Node) report(err error) {
+	if err != nil && !errors.Is(err, ErrClosed) && n.config.OnError != nil {
+		n.config.OnError(err)
+	}
+}
+
+// Info is a summary of the node at one instant.
+type Info struct {
+	ChainID       uint64
+	Hardfork      Hardfork
+	Engine        executor.Engine
+	Order         Order
+	Head, Genesis *Block
+	InstanceID    common.Hash // changes on Reset
+	DevBalance    *big.Int    // what each dev account began with
+
+	BaseFee  *big.Int // of the next block, as are the two after GasPrice
+	GasPrice *big.Int
+	GasLimit uint64
+	Coinbase common.Address
+
+	Automine        bool
+	Interval        time.Duration // 0 without interval mining
+	Snapshots       map[uint64]SnapshotInfo
+	Pending, Queued int // transactions in the pool
+	Subscribers     int
+}
+
+// SnapshotInfo is the head block of a snapshot.
+type SnapshotInfo struct {
+	Number uint64
+	Hash   common.Hash
+}
+
+// Info summarizes the node.
+func (n *Node) Info() Info {
+	v := n.view()
+	info := Info{
+		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
+		Head: v.head, Genesis: v.chain.block(v.chain.first), InstanceID: v.instance, DevBalance: n.config.Balance,
+		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
+		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo), Subscribers: n.feed.count(),
+	}
+	for s := v.snapshots; s != nil; s = s.previous {
+		info.Snapshots[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}
+	}
+	for ready, waiting := range v.pool.queues(v.state) {
+		info.Pending += len(ready)
+		info.Queued += len(waiting)
+	}
+	return info
+}
+
+// ChainID returns the chain's id.
+func (n *Node) ChainID() uint64 { return n.view().rules.ChainID }
+
+// ChainConfig returns the rules of the next block.
+func (n *Node) ChainConfig() *params.ChainConfig { return n.view().rules.chain }
+
+// DevAccounts returns the accounts that the node signs for.
+func (n *Node) DevAccounts() []wallet.Account { return slices.Clone(n.config.Accounts) }
+
+// Accounts returns the dev accounts, and then the impersonated ones.
+func (n *Node) Accounts() []common.Address {
+	addresses := make([]common.Address, 0, len(n.config.Accounts))
+	for _, account := range n.config.Accounts {
+		addresses = append(addresses, account.Address)
+	}
+	for _, address := range n.view().impersonated {
+		if n.keys[address] == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,51 @@
+package node
+
+import (
+	"context"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+	"github.com/tatami/tatami/node/internal/trie"
+)
+
+// pendingBlock is the last pending block that was built, and what from.
+type pendingBlock struct {
+	inputs pendingInputs
+	block  *Block
+}
+
+type pendingInputs struct {
+	parent *Block
+	rules  *rules
+	state  ledger.State
+	plan   plan
+	time   uint64
+	txs    trie.Map[*Tx]
+}
+
+// pending returns the block that v would mine now.
+func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
+	now := wallTime()
+	inputs := pendingInputs{v.head, v.rules, v.state, v.plan, v.clock.peek(now), v.pool.byHash}
+	if last := n.lastPending.Load(); last != nil && last.inputs == inputs {
+		return last.block, nil
+	}
+	b, _, err := n.build(ctx, v.nextScene(now), v.candidates(n.config.Order))
+	if err != nil {
+		return nil, err
+	}
+	b.Pending = true
+	n.lastPending.Store(&pendingBlock{inputs, b})
+	return b, nil
+}
+
+// pendingScene is the scene after the pending block's transactions.
+func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
+	if v.pool.size == 0 {
+		return v.nextScene(wallTime()), nil
+	}
+	b, err := n.pending(ctx, v)
+	if err != nil {
+		return scene{}, err
+	}
+	return scene{header: b.Header, state: b.states.Load().end, rules: v.rules, hash: v.chain.hash}, nil
+}

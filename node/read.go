@@ -1,0 +1,286 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/crypto/kzg4844"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// Head returns the newest block.
+func (n *Node) Head() *Block { return n.view().head }
+
+// BlockByNumber returns the block at a height, or nil.
+func (n *Node) BlockByNumber(number uint64) *Block { return n.view().block(number) }
+
+func (m *moment) block(number uint64) *Block {
+	if number == m.head.Number() {
+		return m.head
+	}
+	return m.chain.block(number)
+}
+
+// Block returns a block, or nil if there is no such block.
+func (n *Node) Block(ctx context.Context, ref BlockRef) (*Block, error) {
+	if ref == Pending {
+		return n.pending(ctx, n.view())
+	}
+	_, b, err := n.find(ref)
+	if errors.Is(err, ErrUnknownBlock) {
+		return nil, nil
+	}
+	return b, err
+}
+
+// find returns a mined block and a view that has it. Pending gives the head.
+func (n *Node) find(ref BlockRef) (*view, *Block, error) {
+	v, number, known := n.view(), uint64(0), true
+	if ref.kind == byHash {
+		n.index.RLock()
+		v = n.view()
+		number, known = n.index.blocks[ref.hash]
+		n.index.RUnlock()
+	} else {
+		number = n.numberOf(v, ref)
+	}
+	if !known || !v.chain.has(number) {
+		return nil, nil, fmt.Errorf("%w: %v; the head is %d", ErrUnknownBlock, ref, v.head.Number())
+	}
+	return v, v.block(number), nil
+}
+
+// numberOf resolves any reference but one by hash.
+func (n *Node) numberOf(v *view, ref BlockRef) uint64 {
+	head := v.head.Number()
+	switch ref {
+	case Latest, Pending:
+		return head
+	case Earliest:
+		return v.chain.first
+	case Safe:
+		return head - min(n.config.SlotsInEpoch, head-v.chain.first)
+	case Finalized:
+		return head - min(2*n.config.SlotsInEpoch, head-v.chain.first)
+	default:
+		return ref.number
+	}
+}
+
+// statesOf returns the states of one of v's blocks, if they are still kept.
+func (n *Node) statesOf(v *view, b *Block) (*states, error) {
+	s, keep := b.states.Load(), uint64(n.config.PruneHistory)
+	switch {
+	case s != nil && (keep == 0 || b.Number()+keep > v.head.Number()):
+		return s, nil
+	case b.Hash == v.head.Hash:
+		return &states{end: v.sealed}, nil
+	default:
+		return nil, n.prunedError(b)
+	}
+}
+
+func (n *Node) prunedError(b *Block) error {
+	if keep := n.config.PruneHistory; keep > 0 {
+		return fmt.Errorf("%w: block %d is not among the last %d (--prune-history)", ErrPruned, b.Number(), keep)
+	}
+	return fmt.Errorf("%w: block %d was loaded without its state", ErrPruned, b.Number())
+}
+
+// sceneAt is the scene at the end of a block. At the head it has the cheats.
+func (n *Node) sceneAt(ctx context.Context, ref BlockRef) (scene, error) {
+	if ref == Pending {
+		return n.pendingScene(ctx, n.view())
+	}
+	v, b, err := n.find(ref)
+	if err != nil {
+		return scene{}, err
+	}
+	return n.sceneAfter(v, b)
+}
+
+func (n *Node) sceneAfter(v *view, b *Block) (scene, error) {
+	if b == v.head {
+		return scene{header: b.Header, state: v.state, rules: v.rules, hash: v.chain.hash}, nil
+	}
+	s, err := n.statesOf(v, b)
+	if err != nil {
+		return scene{}, err
+	}
+	return scene{header: b.Header, state: s.end, rules: b.rules, hash: v.chain.hash}, nil
+}
+
+// Transaction returns a mined or pooled transaction, or nil.
+func (n *Node) Transaction(hash common.Hash) *Tx {
+	_, tx := n.findTx(hash)
+	return tx
+}
+
+func (n *Node) findTx(hash common.Hash) (*view, *Tx) {
+	n.index.RLock()
+	v, tx := n.view(), n.index.txs[hash]
+	n.index.RUnlock()
+	// A cheat can wind a nonce back, so a mined transaction may be pooled again.
+	if pooled := v.pool.get(hash); pooled != nil {
+		return v, pooled
+	}
+	return v, tx
+}
+
+// txs yields the pool's transactions and then the chain's, newest block first.
+func (m *moment) txs(yield func(*Tx) bool) {
+	for tx := range m.pool.byHash.Values {
+		if !yield(*tx) {
+			return
+		}
+	}
+	for i := m.chain.busy.Len() - 1; i >= 0; i-- {
+		for _, tx := range m.chain.busy.At(i).Txs {
+			if !yield(tx) {
+				return
+			}
+		}
+	}
+}
+
+// TransactionByNonce returns a sender's mined or pooled transaction, or nil.
+func (n *Node) TransactionByNonce(sender common.Address, nonce uint64) *Tx {
+	for tx := range n.view().txs {
+		if tx.From == sender && tx.Nonce() == nonce {
+			return tx
+		}
+	}
+	return nil
+}
+
+// Blob returns the blob with a versioned hash, or nil.
+func (n *Node) Blob(versionedHash common.Hash) *kzg4844.Blob {
+	for tx := range n.view().txs {
+		if i := slices.Index(tx.BlobHashes(), versionedHash); i >= 0 && tx.Sidecar != nil {
+			return &tx.Sidecar.Blobs[i]
+		}
+	}
+	return nil
+}
+
+// WaitReceipt returns a transaction once it is mined, or ErrDropped if it is
+// neither mined nor in the pool.
+func (n *Node) WaitReceipt(ctx context.Context, hash common.Hash) (*Tx, error) {
+	for {
+		v, tx := n.findTx(hash)
+		if tx == nil {
+			return nil, fmt.Errorf("%w: %s", ErrDropped, hash)
+		}
+		if tx.Receipt != nil {
+			return tx, nil
+		}
+		select {
+		case <-v.replaced:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-n.life.Done():
+			return nil, ErrClosed
+		}
+	}
+}
+
+// Account is an account, less the content of its storage.
+type Account struct {
+	Balance               *big.Int
+	Nonce                 uint64
+	Code                  []byte
+	CodeHash, StorageRoot common.Hash
+}
+
+func accountOf(a ledger.Account) Account {
+	return Account{a.Balance.ToBig(), a.Nonce, a.Code(), a.CodeHash(), a.Storage.Root()}
+}
+
+// Account returns an account as of a block. One that does not exist is empty.
+func (n *Node) Account(ctx context.Context, address common.Address, at BlockRef) (Account, error) {
+	s, err := n.sceneAt(ctx, at)
+	if err != nil {
+		return Account{}, err
+	}
+	return accountOf(s.state.Account(address)), nil
+}
+
+// Balance returns an account's balance as of a block.
+func (n *Node) Balance(ctx context.Context, address common.Address, at BlockRef) (*big.Int, error) {
+	account, err := n.Account(ctx, address, at)
+	return account.Balance, err
+}
+
+// Nonce returns an account's nonce as of a block. Pending counts all its ready
+// transactions in the pool, whether or not they fit in one block.
+func (n *Node) Nonce(ctx context.Context, address common.Address, at BlockRef) (uint64, error) {
+	if at == Pending {
+		return n.view().nextNonce(address), nil
+	}
+	account, err := n.Account(ctx, address, at)
+	return account.Nonce, err
+}
+
+// Code returns an account's code as of a block.
+func (n *Node) Code(ctx context.Context, address common.Address, at BlockRef) ([]byte, error) {
+	account, err := n.Account(ctx, address, at)
+	return account.Code, err
+}
+
+// Storage returns one slot of an account as of a block.
+func (n *Node) Storage(ctx context.Context, address common.Address, slot common.Hash, at BlockRef) (common.Hash, error) {
+	s, err := n.sceneAt(ctx, at)
+	if err != nil {
+		return common.Hash{}, err
+	}
+	return s.state.Open(s.history()).DB.GetState(address, slot), nil
+}
+
+// Proof is an account and some of its slots, with their Merkle proofs.
+type Proof struct {
+	Account
+	Nodes   [][]byte
+	Storage []StorageProof
+}
+
+// StorageProof is a slot with its Merkle proof.
+type StorageProof struct {
+	Key, Value common.Hash
+	Nodes      [][]byte
+}
+
+// Proof proves an account and slots against a block's state root. So it shows
+// the cheats made since the head was mined only at Pending.
+func (n *Node) Proof(ctx context.Context, address common.Address, slots []common.Hash, at BlockRef) (*Proof, error) {
+	state, err := n.sealedState(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	a := state.Account(address)
+	proof := &Proof{Account: accountOf(a), Nodes: state.Prove(address), Storage: make([]StorageProof, len(slots))}
+	for i, key := range slots {
+		proof.Storage[i] = StorageProof{key, a.Storage.Get(key), a.Storage.Prove(key)}
+	}
+	return proof, nil
+}
+
+func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, error) {
+	if at == Pending {
+		s, err := n.pendingScene(ctx, n.view())
+		return s.state, err
+	}
+	v, b, err := n.find(at)
+	if err != nil {
+		return ledger.State{}, err
+	}
+	s, err := n.statesOf(v, b)
+	if err != nil {
+		return ledger.State{}, err
+	}
+	return s.end, nil
+}

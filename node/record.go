@@ -1,0 +1,225 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// formatVersion is the version of the store and of state files. Both are made
+// of the records below, so any change to those is a new version.
+const formatVersion = 1
+
+// maxExcessBlobGas keeps the blob fee of a loaded header within 256 bits.
+const maxExcessBlobGas = 500_000_000
+
+// blockRecord is a link of the chain.
+type blockRecord struct {
+	Hash common.Hash
+	Time uint64
+	Body *bodyRecord `rlp:"nil"` // nil if it repeats its parent's
+}
+
+type bodyRecord struct {
+	Header *types.Header
+	Rules  ruleChoice
+	Txs    []minedRecord
+	// Undo leads from the block's last state to its first, and from there to its
+	// parent's last. It is shorter where those were not kept.
+	Undo []ledger.Diff
+}
+
+type txRecord struct {
+	Raw     []byte // with its blobs
+	From    common.Address
+	Arrival uint64
+}
+
+type minedRecord struct {
+	Tx            txRecord
+	Status        uint64
+	CumulativeGas uint64
+	Logs          []*types.Log
+	Err           string
+	Output        []byte
+	Console       []string
+}
+
+func (tx *Tx) record() (txRecord, error) {
+	raw, err := withSidecar(tx.Transaction, tx.Sidecar).MarshalBinary()
+	return txRecord{raw, tx.From, tx.arrival}, err
+}
+
+func (r txRecord) tx() (*Tx, error) {
+	signed := new(types.Transaction)
+	if err := signed.UnmarshalBinary(r.Raw); err != nil {
+		return nil, err
+	}
+	tx := &Tx{Transaction: signed, From: r.From, Sidecar: signed.BlobTxSidecar(), arrival: r.Arrival}
+	if tx.Sidecar != nil {
+		if tx.Transaction = signed.WithoutBlobTxSidecar(); len(tx.Sidecar.Blobs) != len(tx.BlobHashes()) {
+			return nil, errors.New("a transaction lacks blobs")
+		}
+	}
+	return tx, checkAmounts(signed)
+}
+
+// record returns the record of a block, with or without the way to its old states.
+func (c chain) record(number uint64, history bool) (blockRecord, error) {
+	l := c.link(number)
+	record := blockRecord{Hash: l.hash, Time: l.time}
+	if l.repeats() {
+		return record, nil
+	}
+	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice}
+	record.Body = body
+	for _, tx := range l.block.Txs {
+		raw, err := tx.record()
+		if err != nil {
+			return record, err
+		}
+		r := tx.Receipt
+		body.Txs = append(body.Txs, minedRecord{raw, r.Status, r.CumulativeGasUsed, r.Logs, tx.Err, tx.Output, tx.Console})
+	}
+	if s := l.block.states.Load(); history && s != nil && s.replayable && number > c.first {
+		body.Undo = append(body.Undo, s.end.Diff(s.start))
+		if parent := c.link(number - 1).block.states.Load(); parent != nil {
+			body.Undo = append(body.Undo, s.start.Diff(parent.end))
+		}
+	}
+	return record, nil
+}
+
+// chainReader rebuilds a chain from its records, oldest first.
+type chainReader struct {
+	chain  chain
+	rules  map[ruleChoice]*rules
+	bodies []readBody
+}
+
+type readBody struct {
+	block *Block
+	undo  []ledger.Diff
+}
+
+func (r *chainReader) add(record blockRecord) error {
+	c, body := r.chain, record.Body
+	if body == nil {
+		if len(r.bodies) == 0 || record.Time > maxTime {
+			return errors.New("a block has no header")
+		}
+		if run := c.link(c.end() - 1).block; len(run.Txs) > 0 || run.Hash == record.Hash {
+			return fmt.Errorf("block %d has no header", c.end())
+		}
+		r.chain = c.withRepeat(record.Hash, record.Time)
+		return nil
+	}
+	h := body.Header
+	rules, err := r.rulesOf(body.Rules)
+	if err = cmp.Or(err, checkHeader(h)); err != nil {
+		return err
+	}
+	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || h.ParentHash != c.hash(c.end()-1)) {
+		return fmt.Errorf("block %d does not follow block %d", h.Number, c.end()-1)
+	}
+	txs := make([]*Tx, len(body.Txs))
+	for i, mined := range body.Txs {
+		tx, err := mined.Tx.tx()
+		if err != nil {
+			return fmt.Errorf("block %d: %w", h.Number, err)
+		}
+		tx.Err, tx.Output, tx.Console = mined.Err, mined.Output, mined.Console
+		tx.Receipt = &types.Receipt{Status: mined.Status, CumulativeGasUsed: mined.CumulativeGas, Logs: mined.Logs}
+		tx.Receipt.Bloom = types.CreateBloom(tx.Receipt)
+		txs[i] = tx
+	}
+	b := newBlock(h, txs, rules, nil)
+	if b.Hash != record.Hash {
+		return fmt.Errorf("block %d does not match its hash", h.Number)
+	}
+	r.chain, r.bodies = c.with(b), append(r.bodies, readBody{b, body.Undo})
+	return nil
+}
+
+func (r *chainReader) rulesOf(choice ruleChoice) (*rules, error) {
+	if r.rules[choice] == nil {
+		if err := choice.check(); err != nil {
+			return nil, err
+		}
+		if r.rules == nil {
+			r.rules = make(map[ruleChoice]*rules)
+		}
+		r.rules[choice] = newRules(choice)
+	}
+	return r.rules[choice], nil
+}
+
+func (c ruleChoice) check() error {
+	if c.ChainID == 0 || !slices.Contains(hardforks, c.Hardfork) || c.Engine != executor.Native && c.Engine != executor.EVM {
+		return fmt.Errorf("unknown rules: chain id %d, hardfork %q, engine %q", c.ChainID, c.Hardfork, c.Engine)
+	}
+	return nil
+}
+
+// checkHeader refuses a header that blocks could not be mined on.
+func checkHeader(h *types.Header) error {
+	if !h.Number.IsUint64() || h.Number.Uint64() > maxHeight || h.Time > maxTime || h.GasUsed > h.GasLimit ||
+		h.BaseFee == nil || h.BaseFee.BitLen() > 2*feeBits-1 || h.Difficulty.BitLen() > 256 ||
+		h.ExcessBlobGas != nil && (h.BlobGasUsed == nil || max(*h.ExcessBlobGas, *h.BlobGasUsed) > maxExcessBlobGas) ||
+		h.ExcessBlobGas != nil && *h.ExcessBlobGas+*h.BlobGasUsed > maxExcessBlobGas {
+		return fmt.Errorf("the header of block %d is out of range", h.Number)
+	}
+	return nil
+}
+
+// finish returns the moment at the last block, which left the state sealed. It
+// restores the states of the last keep blocks, or of all, as far as it can.
+func (r *chainReader) finish(sealed ledger.State, keep int) (moment, error) {
+	if len(r.bodies) == 0 {
+		return moment{}, errors.New("there are no blocks")
+	}
+	state := sealed
+	for _, body := range slices.Backward(r.bodies) {
+		s := &states{end: state, replayable: len(body.undo) > 0}
+		if s.replayable {
+			if state.Root() != body.block.Header.Root {
+				return moment{}, fmt.Errorf("the state of block %d does not match its root", body.block.Number())
+			}
+			s.start = state.Apply(body.undo[0])
+		}
+		body.block.states.Store(s)
+		if len(body.undo) < 2 || keep > 0 && body.block.Number()+uint64(keep) <= r.chain.end() {
+			break
+		}
+		state = s.start.Apply(body.undo[1])
+	}
+	return moment{chain: r.chain, head: r.chain.block(r.chain.end() - 1), sealed: sealed, state: sealed}, nil
+}
+
+// nextRecord is what the next block will be like.
+type nextRecord struct {
+	Clock clock `json:"clock"`
+	Plan  plan  `json:"plan"`
+}
+
+// resume gives m a stored clock and plan. The clock keeps its offset, but never
+// runs behind the last block.
+func (m *moment) resume(r nextRecord) error {
+	c, zero := r.Clock, new(uint64)
+	if max(c.Floor, *cmp.Or(c.Next, zero), *cmp.Or(c.Step, zero)) > maxTime || c.Offset > maxTime || c.Offset < -maxTime {
+		return errors.New("the clock is out of range")
+	}
+	if err := needAmount("the base fee", r.Plan.BaseFee, 2*feeBits-1); err != nil {
+		return err
+	}
+	m.clock, m.plan = c, r.Plan
+	m.clock.catchUp(wallTime())
+	return nil
+}

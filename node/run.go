@@ -1,0 +1,201 @@
+package node
+
+import (
+	"context"
+	"maps"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/holiman/uint256"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/console"
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// scene is the block and the state in which messages run.
+type scene struct {
+	header *types.Header
+	state  ledger.State
+	rules  *rules
+	hash   func(number uint64) common.Hash
+
+	// Overrides; nil for the usual.
+	blobFee     *big.Int
+	precompiles vm.PrecompiledContracts
+	transfer    vm.TransferFunc
+}
+
+func (s *scene) history() ledger.History { return historyOf(s.header.Number.Uint64(), s.hash) }
+
+// ownPrecompiles returns a copy of the scene's precompiles.
+func (s *scene) ownPrecompiles() vm.PrecompiledContracts {
+	if s.precompiles != nil {
+		return maps.Clone(s.precompiles)
+	}
+	return vm.ActivePrecompiledContracts(s.rules.Rules)
+}
+
+// run executes messages one after another in a scene. Mining, calls,
+// simulations and replays all go through it.
+type run struct {
+	scene
+	executor *executor.Executor
+	session  *ledger.Session
+	vm       *executor.VM
+	tracer   *tracing.Hooks
+	console  console.Collector
+	gas      *core.GasPool
+	txs      []*Tx
+}
+
+// begin starts a run. The caller must release it.
+func (n *Node) begin(s scene, tracer *tracing.Hooks) *run {
+	r := &run{scene: s, executor: n.config.Executor, session: s.state.Open(s.history()), gas: core.NewGasPool(s.header.GasLimit)}
+	r.trace(tracer)
+	return r
+}
+
+// trace gives the messages that follow to tracer, which may be nil.
+func (r *run) trace(tracer *tracing.Hooks) {
+	r.release()
+	precompiles := r.ownPrecompiles()
+	precompiles[console.Address] = &r.console
+	h := r.header
+	block := vm.BlockContext{
+		CanTransfer: core.CanTransfer, Transfer: r.transfer, GetHash: r.hash,
+		Coinbase: h.Coinbase, GasLimit: h.GasLimit, BlockNumber: h.Number, Time: h.Time,
+		Difficulty: h.Difficulty, BaseFee: h.BaseFee, BlobBaseFee: r.blobFee, Random: &h.MixDigest,
+	}
+	if block.Transfer == nil {
+		block.Transfer = core.Transfer
+	}
+	if block.BlobBaseFee == nil {
+		block.BlobBaseFee = r.rules.chargedBlobFee(h)
+	}
+	r.tracer = tracer
+	// NoBaseFee only lets through a message that offers nothing; the miner
+	// checks a transaction's fee cap before it gets here.
+	r.vm = r.executor.NewVM(executor.Env{
+		Chain: r.rules.chain, Block: block, State: r.session.DB, Engine: r.rules.Engine,
+		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles,
+	})
+}
+
+func (r *run) release() {
+	if r.vm != nil {
+		r.vm.Release()
+		r.vm = nil
+	}
+}
+
+// apply runs one message. An error means that it was not run to its end, and
+// has left no trace; it matches ErrRejected unless ctx ended.
+func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResult, error) {
+	mark, gas := r.session.DB.Snapshot(), *r.gas
+	result, err := r.vm.Apply(ctx, msg, r.gas)
+	if err == nil {
+		return result, nil
+	}
+	r.session.DB.RevertToSnapshot(mark)
+	*r.gas = gas
+	r.console.Take()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return nil, rejection(err)
+}
+
+// include runs msg as the next transaction of the block, and returns a copy of
+// tx with its outcome. Errors are as for apply.
+func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *core.ExecutionResult, error) {
+	db := r.session.DB
+	db.SetTxContext(tx.Hash(), len(r.txs), 0)
+	if r.tracer != nil && r.tracer.OnTxStart != nil {
+		r.tracer.OnTxStart(r.vm.Context(), tx.Transaction, tx.From)
+	}
+	earlier := len(db.GetLogs(tx.Hash(), 0, common.Hash{}, 0)) // a simulation may repeat a hash
+	result, err := r.apply(ctx, msg)
+	if err != nil {
+		return nil, nil, err
+	}
+	db.Finalise(r.rules.Rules)
+	receipt := &types.Receipt{
+		Type: tx.Type(), Status: types.ReceiptStatusSuccessful, GasUsed: result.UsedGas, CumulativeGasUsed: r.gas.CumulativeUsed(),
+		Logs: db.GetLogs(tx.Hash(), 0, common.Hash{}, 0)[earlier:],
+	}
+	receipt.Bloom = types.CreateBloom(receipt)
+	done := &Tx{Transaction: tx.Transaction, From: tx.From, Sidecar: tx.Sidecar, Receipt: receipt, Console: r.console.Take()}
+	if result.Failed() {
+		receipt.Status, done.Err, done.Output = types.ReceiptStatusFailed, result.Err.Error(), result.Revert()
+	}
+	if r.tracer != nil && r.tracer.OnTxEnd != nil {
+		r.tracer.OnTxEnd(receipt, nil)
+	}
+	r.txs = append(r.txs, done)
+	return done, result, nil
+}
+
+// seal makes the block of the included transactions, completing r's header.
+func (r *run) seal() *Block { return r.scene.seal(r.txs, r.session.Seal(r.rules.Rules)) }
+
+func (s *scene) seal(txs []*Tx, end ledger.State) *Block {
+	commitTo(s.header, txs)
+	s.header.Root = end.Root()
+	return newBlock(s.header, txs, s.rules, &states{s.state, end, true})
+}
+
+// message returns what tx asks of the EVM in this scene. As on any devnet, a
+// sender may have code, and whoever admitted tx has seen to the cap of EIP-7825.
+func (s *scene) message(tx *Tx) *core.Message {
+	feeCap, tip := tx.GasFeeCap(), tx.GasTipCap()
+	msg := &core.Message{
+		From: tx.From, To: tx.To(), Nonce: tx.Nonce(), Value: uint256.MustFromBig(tx.Value()), Data: tx.Data(),
+		GasLimit: tx.Gas(), GasFeeCap: uint256.MustFromBig(feeCap), GasTipCap: uint256.MustFromBig(tip),
+		GasPrice:   uint256.MustFromBig(effectivePrice(feeCap, tip, s.header.BaseFee)),
+		AccessList: tx.AccessList(), SetCodeAuthorizations: tx.SetCodeAuthorizations(),
+		BlobHashes: tx.BlobHashes(), BlobGasFeeCap: uint256.MustFromBig(tx.BlobGasFeeCap()),
+	}
+	if s.rules.Free {
+		msg.GasPrice.Clear()
+		msg.GasFeeCap.Clear()
+		msg.GasTipCap.Clear()
+		if msg.BlobGasFeeCap != nil {
+			msg.BlobGasFeeCap.Clear()
+		}
+	}
+	return msg.SkipEOACheck().SkipGasLimitCapCheck()
+}
+
+// underpriced says why tx cannot pay for a place in this scene's block, or nil.
+func (s *scene) underpriced(tx *Tx) error {
+	switch {
+	case s.rules.Free:
+		return nil
+	case tx.GasFeeCapIntCmp(s.header.BaseFee) < 0:
+		return rejected("%w: have %v, want %v", core.ErrFeeCapTooLow, tx.GasFeeCap(), s.header.BaseFee)
+	case tx.Type() == types.BlobTxType && tx.BlobGasFeeCapIntCmp(s.rules.blobFee(s.header)) < 0:
+		return rejected("%w: have %v, want %v", core.ErrBlobFeeCapTooLow, tx.BlobGasFeeCap(), s.rules.blobFee(s.header))
+	}
+	return nil
+}
+
+// bounded limits ctx to the time that one call may take.
+func (n *Node) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, n.config.CallTimeout, n.timeoutErr)
+}
+
+// intrinsicGas is the least gas that a message can start with.
+func intrinsicGas(msg *core.Message, r params.Rules) (uint64, error) {
+	gas, err := core.IntrinsicGas(msg.Data, msg.AccessList, msg.SetCodeAuthorizations, msg.From, msg.To, msg.Value, r)
+	if err != nil || !r.IsPrague {
+		return gas, err
+	}
+	floor, err := core.FloorDataGas(r, msg.From, msg.To, msg.Value, msg.Data, msg.AccessList)
+	return max(gas, floor), err
+}

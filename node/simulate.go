@@ -1,0 +1,203 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/holiman/uint256"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// Simulation is a series of imagined blocks, as eth_simulateV1 takes it.
+type Simulation struct {
+	Blocks         []SimulatedBlock
+	TraceTransfers bool // log each movement of ether as an ERC-20 Transfer (ERC-7528)
+	Validation     bool // check nonces and fees as a real block would
+}
+
+// SimulatedBlock is one block of a Simulation.
+type SimulatedBlock struct {
+	Overrides
+	Calls []Request
+}
+
+// SimulateError is a refusal to which eth_simulateV1 gives a code of its own.
+type SimulateError struct {
+	Code int
+	Err  error
+}
+
+func (e *SimulateError) Error() string { return e.Err.Error() }
+func (e *SimulateError) Unwrap() error { return e.Err }
+
+const (
+	maxSimulatedBlocks = 256
+	simulatedBlockTime = 12
+
+	codeBlockFull  = -38015
+	codeBadNumber  = -38020
+	codeBadTime    = -38021
+	codeMoveToSelf = -38022
+	codeMoveTwice  = -38023
+	codeOverLimit  = -38026
+)
+
+var simulateCodes = map[error]int{
+	core.ErrNonceTooLow: -38010, core.ErrNonceTooHigh: -38011, core.ErrFeeCapTooLow: -38012,
+	ErrIntrinsicGasLow: -38013, core.ErrInsufficientFunds: -38014, core.ErrGasLimitReached: codeBlockFull,
+}
+
+// simulator is a Simulation under way.
+type simulator struct {
+	Simulation
+	node   *Node
+	base   scene
+	parent *Block
+	state  ledger.State
+	blocks []*Block
+	gas    uint64 // what is left of the limit for all calls together
+}
+
+// Simulate runs imagined blocks on top of a real one, and returns them with any
+// empty ones that fill the gaps between their numbers.
+func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef) ([]*Block, error) {
+	if len(simulation.Blocks) == 0 {
+		return nil, invalid("there are no blocks to simulate")
+	}
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	base, err := n.sceneAt(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	s := &simulator{
+		Simulation: simulation, node: n, base: base, state: base.state, gas: n.config.CallGas,
+		parent: &Block{Header: base.header, Hash: base.header.Hash()},
+	}
+	for _, block := range simulation.Blocks {
+		number := s.parent.Number() + 1
+		assign(&number, block.Block.Number)
+		if number <= s.parent.Number() {
+			return nil, &SimulateError{codeBadNumber, invalid("block numbers must be in order: %d <= %d", number, s.parent.Number())}
+		}
+		if number-base.header.Number.Uint64() > maxSimulatedBlocks {
+			return nil, &SimulateError{codeOverLimit, invalid("too many blocks: the limit is %d", maxSimulatedBlocks)}
+		}
+		for s.parent.Number()+1 < number {
+			if err := s.add(ctx, SimulatedBlock{}); err != nil {
+				return nil, err
+			}
+		}
+		if err := s.add(ctx, block); err != nil {
+			return nil, err
+		}
+	}
+	return s.blocks, nil
+}
+
+func (s *simulator) hash(number uint64) common.Hash {
+	if base := s.base.header.Number.Uint64(); number > base && number-base <= uint64(len(s.blocks)) {
+		return s.blocks[number-base-1].Hash
+	}
+	return s.base.hash(number)
+}
+
+func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
+	rules, parent := s.base.rules, s.parent.Header
+	p := plan{BaseFee: common.Big0, GasLimit: parent.GasLimit, Coinbase: parent.Coinbase, PrevRandao: new(common.Hash)}
+	next := scene{state: s.state, rules: rules, hash: s.hash, blobFee: common.Big0}
+	if s.Validation {
+		p.BaseFee, next.blobFee = rules.baseFeeAfter(parent), nil
+	}
+	next.header = rules.childHeader(s.parent, p, parent.Time+simulatedBlockTime)
+	if err := next.override(block.Overrides); err != nil {
+		return err
+	}
+	if next.header.Time <= parent.Time {
+		return &SimulateError{codeBadTime, invalid("block timestamps must be in order: %d <= %d", next.header.Time, parent.Time)}
+	}
+	var r *run
+	var tracer *tracing.Hooks
+	if s.TraceTransfers {
+		next.transfer = func(db vm.StateDB, from, to common.Address, amount *uint256.Int, rules *params.Rules) {
+			core.Transfer(db, from, to, amount, rules)
+			logTransfer(db, from, to, amount.ToBig())
+		}
+		tracer = &tracing.Hooks{OnEnter: func(_ int, op byte, from, to common.Address, _ []byte, _ uint64, value *big.Int) {
+			if vm.OpCode(op) == vm.SELFDESTRUCT {
+				logTransfer(r.session.DB, from, to, value)
+			}
+		}}
+	}
+	r = s.node.begin(next, tracer)
+	defer r.release()
+	for _, request := range block.Calls {
+		if err := s.call(ctx, r, request); err != nil {
+			for cause, code := range simulateCodes {
+				if errors.Is(err, cause) {
+					return &SimulateError{code, err}
+				}
+			}
+			return err
+		}
+	}
+	s.parent = r.seal()
+	s.state, s.blocks = s.parent.states.Load().end, append(s.blocks, s.parent)
+	return nil
+}
+
+func (s *simulator) call(ctx context.Context, r *run, request Request) error {
+	if err := request.prepare(r.rules); err != nil {
+		return err
+	}
+	nonce, gas := r.session.DB.GetNonce(request.From), min(r.gas.Available(false), s.gas)
+	assign(&nonce, request.Nonce)
+	assign(&gas, request.Gas)
+	if gas <= r.gas.Available(false) && (gas > s.gas || s.gas < params.TxGas) {
+		return &SimulateError{codeOverLimit, overLimit("max-call-gas", "a simulation may have at most %d gas in all", s.node.config.CallGas)}
+	}
+	tx := request.unsigned(r.rules, nonce, gas)
+	msg := r.message(tx)
+	var err error
+	if s.Validation {
+		err = r.underpriced(tx)
+	} else {
+		msg.SkipNonceCheck()
+	}
+	if err = cmp.Or(err, r.rules.checkForm(tx.Transaction)); err != nil {
+		return err
+	}
+	done, result, err := r.include(ctx, tx, msg)
+	if err != nil {
+		return err
+	}
+	done.Output = result.ReturnData
+	s.gas -= result.UsedGas
+	return nil
+}
+
+var (
+	etherAddress  = common.HexToAddress("0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE")
+	transferTopic = crypto.Keccak256Hash([]byte("Transfer(address,address,uint256)"))
+)
+
+// logTransfer goes through the state, so that a revert takes the log with it.
+func logTransfer(db interface{ AddLog(*types.Log) }, from, to common.Address, amount *big.Int) {
+	if amount.Sign() > 0 {
+		db.AddLog(&types.Log{
+			Address: etherAddress,
+			Topics:  []common.Hash{transferTopic, common.BytesToHash(from[:]), common.BytesToHash(to[:])},
+			Data:    common.BigToHash(amount).Bytes(),
+		})
+	}
+}

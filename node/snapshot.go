@@ -1,0 +1,149 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/core/types"
+)
+
+// snapshot is a kept moment, in a list that runs from newest to oldest.
+type snapshot struct {
+	moment
+	id       uint64
+	previous *snapshot
+}
+
+// Snapshot keeps the chain, its state, clock, fees and pool for Revert. Ids
+// count from 0 and never repeat.
+func (n *Node) Snapshot() (id uint64, err error) {
+	err = n.write(func(d *draft) error {
+		id = d.nextSnapshot
+		d.snapshots = &snapshot{d.moment, id, d.snapshots}
+		d.nextSnapshot++
+		return nil
+	})
+	return id, err
+}
+
+// Revert returns to a snapshot, which uses it up along with all later ones. It
+// reports false, and changes nothing, if there is no such snapshot.
+func (n *Node) Revert(id uint64) (reverted bool, err error) {
+	err = n.write(func(d *draft) error {
+		for s := d.snapshots; s != nil && s.id >= id; s = s.previous {
+			if s.id == id {
+				d.moment, d.snapshots, reverted = s.moment, s.previous, true
+			}
+		}
+		return nil
+	})
+	return reverted && err == nil, err
+}
+
+// Reset returns to genesis, and ends all snapshots. The mining mode, the chain
+// id and impersonation stay as they are.
+func (n *Node) Reset() error {
+	return n.write(func(d *draft) error {
+		d.moment, d.snapshots, d.instance = n.genesisMoment(d.rules), nil, newInstanceID()
+		return nil
+	})
+}
+
+// Rollback removes the newest blocks. Their transactions do not return to the pool.
+func (n *Node) Rollback(depth uint64) error {
+	return n.write(func(d *draft) error { return n.rollback(d, depth) })
+}
+
+func (n *Node) rollback(d *draft, depth uint64) error {
+	if height := d.head.Number() - d.chain.first; depth > height {
+		return invalid("depth must not exceed current chain height: current height %d, depth %d", height, depth)
+	}
+	if depth == 0 {
+		return nil
+	}
+	head := d.block(d.head.Number() - depth)
+	s, err := n.statesOf(&d.view, head)
+	if err != nil {
+		return err
+	}
+	d.plan.BaseFee = d.chain.link(head.Number() + 1).block.Header.BaseFee
+	d.chain, d.head, d.sealed, d.state = d.chain.before(head.Number()+1), head, s.end, s.end
+	d.pool.sweep(d.state)
+	// Undo the removed blocks' jumps in time, but not the passing of real time.
+	slowest := min(d.clock.Offset, 0)
+	d.clock.set(head.Header.Time, wallTime())
+	d.clock.Offset = max(d.clock.Offset, slowest)
+	return nil
+}
+
+// ReorgTx is a transaction for a block of a Reorg. It has Signed or Request.
+type ReorgTx struct {
+	Block   uint64 // counts from 0, for the first new block
+	Signed  *types.Transaction
+	Request *Request // as for Send
+}
+
+// Reorg replaces the newest blocks with as many new ones, which hold txs in the
+// order given and nothing from the pool.
+func (n *Node) Reorg(ctx context.Context, depth uint64, txs []ReorgTx) error {
+	if slices.ContainsFunc(txs, func(tx ReorgTx) bool { return tx.Block >= depth }) {
+		return invalid("a transaction's block must be below the depth of the reorg, %d", depth)
+	}
+	return n.write(func(d *draft) error {
+		if err := n.rollback(d, depth); err != nil {
+			return err
+		}
+		waiting := d.pool
+		for block := range depth {
+			d.pool = pool{}
+			for i, tx := range txs {
+				if tx.Block == block {
+					if err := n.admitToReorg(ctx, d, tx); err != nil {
+						return fmt.Errorf("transaction %d: %w", i, err)
+					}
+				}
+			}
+			if err := n.mineAll(d); err != nil {
+				return fmt.Errorf("block %d of the reorg: %w", block, err)
+			}
+		}
+		d.pool = waiting
+		d.pool.sweep(d.state)
+		return nil
+	})
+}
+
+func (n *Node) admitToReorg(ctx context.Context, d *draft, given ReorgTx) error {
+	var tx *Tx
+	var err error
+	switch {
+	case given.Signed != nil:
+		tx, err = d.rules.recover(given.Signed)
+	case given.Request != nil:
+		r := *given.Request
+		sidecar, malformed := d.rules.prepareTx(&r)
+		if err = errors.Join(n.canSend(&d.view, r.From), malformed); err == nil {
+			tx, err = n.complete(ctx, &d.view, r, sidecar)
+		}
+	default:
+		err = invalid("it is neither signed nor a request")
+	}
+	if err != nil {
+		return err
+	}
+	return n.admit(d, tx)
+}
+
+// mineAll mines one block, which must take the whole pool.
+func (n *Node) mineAll(d *draft) error {
+	_, refused, err := n.mine(d, wallTime(), OrderFIFO, false)
+	for _, why := range refused {
+		err = errors.Join(err, why)
+	}
+	if err == nil && d.pool.size > 0 {
+		err = rejected("%d of its transactions do not fit in it, or leave a gap in their nonces", d.pool.size)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/params"
+)
+
+// TraceInfo says which transaction is about to be traced. For a call, only
+// BlockNumber and Chain are set.
+type TraceInfo struct {
+	BlockHash   common.Hash
+	BlockNumber *big.Int
+	TxIndex     int
+	TxHash      common.Hash
+	Chain       *params.ChainConfig
+}
+
+// NewTracer makes the tracer of one transaction. The node fires its hooks from
+// OnTxStart to OnTxEnd before it asks for the next.
+type NewTracer func(TraceInfo) (*tracing.Hooks, error)
+
+// TraceTransaction runs a mined transaction again, exactly as it ran.
+func (n *Node) TraceTransaction(ctx context.Context, hash common.Hash, newTracer NewTracer) error {
+	v, tx := n.findTx(hash)
+	if tx == nil || tx.Block == nil {
+		return fmt.Errorf("%w: %s", ErrUnknownTransaction, hash)
+	}
+	index := int(tx.Receipt.TransactionIndex)
+	return n.replay(ctx, v, tx.Block, index, index+1, newTracer)
+}
+
+// TraceBlock runs each transaction of a block again, exactly as it ran.
+func (n *Node) TraceBlock(ctx context.Context, ref BlockRef, newTracer NewTracer) error {
+	v, b, err := n.find(ref)
+	if err == nil && ref == Pending {
+		b, err = n.pending(ctx, v)
+	}
+	if err != nil || len(b.Txs) == 0 {
+		return err
+	}
+	return n.replay(ctx, v, b, 0, len(b.Txs), newTracer)
+}
+
+// replay runs b's transactions below index end, and traces those from first on.
+func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, newTracer NewTracer) error {
+	s, err := n.statesOf(v, b)
+	if err != nil {
+		return err
+	}
+	if !s.replayable {
+		return n.prunedError(b)
+	}
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	r := n.begin(scene{header: b.Header, state: s.start, rules: b.rules, hash: v.chain.hash}, nil)
+	defer r.release()
+	r.console.Discard = true
+	for i, tx := range b.Txs[:end] {
+		if i >= first {
+			tracer, err := newTracer(TraceInfo{b.Hash, b.Header.Number, i, tx.Hash(), b.rules.chain})
+			if err != nil {
+				return err
+			}
+			r.trace(tracer)
+		}
+		if _, _, err := r.include(ctx, tx, r.message(tx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TraceCall runs a request as Call does. Its failure is for the tracer to report.
+func (n *Node) TraceCall(ctx context.Context, r Request, at BlockRef, o Overrides, newTracer NewTracer) error {
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	c, err := n.callAt(ctx, r, at, o)
+	if err != nil {
+		return err
+	}
+	tracer, err := newTracer(TraceInfo{BlockNumber: c.header.Number, Chain: c.rules.chain})
+	if err != nil {
+		return err
+	}
+	run, msg := n.startCall(c, c.msg.GasLimit, tracer)
+	defer run.release()
+	run.console.Discard = true
+	_, _, err = run.include(ctx, c.tx, msg)
+	return err
+}
