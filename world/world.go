@@ -1,0 +1,130 @@
+package world
+
+import (
+	"sync"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/solidity"
+)
+
+// Class returns the class of every world. IWorld.sol documents its functions.
+func Class() *executor.Class { return worldClass() }
+
+var worldClass = sync.OnceValue(func() *executor.Class {
+	return executor.NewTwin("World", solidity.World.Code(),
+		executor.Func("initialize(address,bytes32,address,address)", initialize),
+		executor.Func("upgradeWorld(address)", upgradeWorld),
+		executor.Func("setExecutor(address)", setExecutor),
+		executor.Func("setRegistrationOpen(bool)", setRegistrationOpen),
+		executor.Func("uuid()", uuid),
+		executor.Func("emitEvent(bytes32,bytes,bytes)", emitEvent),
+		executor.Func("name()", getter(slotName)),
+		executor.Func("executor()", addressGetter(slotExecutor)),
+		executor.Func("base()", addressGetter(slotBase)),
+		executor.Func("isRegistrationOpen()", isRegistrationOpen),
+		executor.Func("storageVersion()", getter(slotVersion)),
+
+		executor.Func("grantOwner(bytes32,address)", grantOwner),
+		executor.Func("revokeOwner(bytes32,address)", revokeOwner),
+		executor.Func("grantWriter(bytes32,address)", grantWriter),
+		executor.Func("revokeWriter(bytes32,address)", revokeWriter),
+		executor.Func("isOwner(bytes32,address)", isOwner),
+		executor.Func("isWriter(bytes32,address)", isWriter),
+		executor.Func("setMetadataUri(bytes32,string)", setMetadataURI),
+		executor.Func("metadataUri(bytes32)", metadataURI),
+
+		executor.Func("registerModel(address)", registerModel),
+		executor.Func("model(bytes32)", model),
+		executor.Func("models(uint256,uint256)", models),
+
+		executor.Func("setEntity(bytes32,bytes,bytes)", setEntity),
+		executor.Func("setField(bytes32,bytes,uint256,bytes)", setField),
+		executor.Func("deleteEntity(bytes32,bytes)", deleteEntity),
+		executor.Func("entity(bytes32,bytes)", entity),
+		executor.Func("field(bytes32,bytes,uint256)", field),
+		executor.Func("entities(bytes32,uint256,uint256)", entities),
+
+		executor.Func("deployContract(bytes32,address)", deployContract),
+		executor.Func("upgradeContract(address,address)", upgradeContract),
+		executor.Func("describeSystem(address,bytes32,string)", describeSystem),
+		executor.Func("system(address)", system),
+		executor.Func("systemClass(address)", systemClass),
+		executor.Func("systemAddress(bytes32)", systemAddress),
+		executor.Func("systems(uint256,uint256)", systems),
+	)
+})
+
+const storageVersion = 1
+
+func initialize(f *frame, in args) []byte {
+	owner, name, worldExecutor, base := in.Address(0), in.Word(1), in.Address(2), in.Address(3)
+	if f.Load(slotVersion) != zero {
+		f.Revert(errAlreadySpawned.Encode())
+	}
+	requireWorld(f)
+	requireName(f, name)
+	requireClass(f, base)
+	f.Store(slotWorld, word(f.Self()))
+	f.Store(slotVersion, word(storageVersion))
+	f.Store(slotName, name)
+	f.Store(slotBase, word(base))
+	f.Log(encode(name), eventWorldSpawned, word(owner))
+	changeExecutor(f, worldExecutor)
+	setRole(f, theWorld, owner, roleOwner, true)
+	return nil
+}
+
+func upgradeWorld(f *frame, in args) []byte {
+	class := in.Address(0)
+	requireOwner(f, theWorld)
+	f.Call(f.Self(), sigUpgrade.Encode(class))
+	f.Log(encode(class), eventWorldUpgraded)
+	return nil
+}
+
+func setExecutor(f *frame, in args) []byte {
+	requireOwner(f, theWorld)
+	changeExecutor(f, in.Address(0))
+	return nil
+}
+
+func setRegistrationOpen(f *frame, in args) []byte {
+	open := in.Bool(0)
+	requireOwner(f, theWorld)
+	f.Store(slotRegistrationOpen, word(open))
+	f.Log(encode(open), eventRegistrationUpdated)
+	return nil
+}
+
+func uuid(f *frame, _ args) []byte {
+	id := f.Load(slotUUID)
+	f.Store(slotUUID, common.Hash(slot(id).Add(1)))
+	return encode(id)
+}
+
+func emitEvent(f *frame, in args) []byte {
+	selector, keys, data := in.Word(0), in.Bytes(1), in.Bytes(2)
+	f.Log(encode(keys, data), eventEventEmitted, word(f.Caller()), selector)
+	return nil
+}
+
+func getter(at slot) executor.Handler {
+	return func(f *frame, _ args) []byte { return encode(f.Load(at)) }
+}
+
+func addressGetter(at slot) executor.Handler {
+	return func(f *frame, _ args) []byte { return encode(loadAddress(f, at)) }
+}
+
+func isRegistrationOpen(f *frame, _ args) []byte {
+	return encode(f.Load(slotRegistrationOpen) != zero)
+}
+
+func changeExecutor(f *frame, worldExecutor common.Address) {
+	requireClass(f, worldExecutor)
+	previous := loadAddress(f, slotExecutor)
+	f.Store(slotExecutor, word(worldExecutor))
+	f.Log(encode(worldExecutor, previous), eventExecutorUpdated)
+}
