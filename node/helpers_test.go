@@ -1,7 +1,11 @@
 package node
 
 import (
+	"errors"
+	"fmt"
 	"math/big"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -167,6 +171,46 @@ func eventually(t testing.TB, what string, condition func() bool) {
 	for deadline := time.Now().Add(patience); !condition(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting for %s", what)
+		}
+	}
+}
+
+// wantError fails unless err matches kind, which may be nil, and has text in its message.
+func wantError(t testing.TB, err, kind error, text string) {
+	t.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
+		t.Fatalf("error = %v, want one that is %v and says %q", err, kind, text)
+	}
+}
+
+// errorOf drops the value of a call.
+func errorOf[T any](_ T, err error) error { return err }
+
+func heapInUse() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// heard describes the events in a subscription's queue.
+func heard(t testing.TB, s *Subscription) string {
+	t.Helper()
+	var words []string
+	for {
+		e, ok, err := s.Poll()
+		check(t, err)
+		switch {
+		case !ok:
+			return strings.Join(words, " ")
+		case e.Pending != nil:
+			words = append(words, "pending")
+		case e.Rewound != nil:
+			words = append(words, fmt.Sprint("rewound:", e.Rewound.Number()))
+		case e.Removed:
+			words = append(words, fmt.Sprint("-", e.Block.Number()))
+		default:
+			words = append(words, fmt.Sprint("+", e.Block.Number()))
 		}
 	}
 }

@@ -1,0 +1,57 @@
+package wallet
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDerive(t *testing.T) {
+	abandon := strings.Repeat("abandon ", 11) + "about"
+	for _, c := range []struct {
+		mnemonic, path string
+		index          int
+		want           string
+	}{
+		{"", "", 0, "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266"},
+		{"", "m/44'/60'/0'/0", 9, "0xa0Ee7A142d267C1f36714E4a8F75612F20a79720"},
+		{"  " + strings.ReplaceAll(DefaultMnemonic, " ", "  ") + "\n", "", 1, "0x70997970C51812dc3A010C7d01b50e0d17dc79C8"},
+		{abandon, "", 0, "0x9858EfFD232B4033E47d90003D41EC34EcaEda94"},
+	} {
+		accounts, err := Derive(c.mnemonic, c.path, c.index+1)
+		if err != nil || accounts[c.index].Address.Hex() != c.want {
+			t.Errorf("Derive(%q, %q) = %v, %v; want %s", c.mnemonic, c.path, accounts, err, c.want)
+		}
+	}
+}
+
+func TestDeriveNamesWhatIsWrong(t *testing.T) {
+	for _, c := range []struct {
+		mnemonic, path string
+		count          int
+		want           string
+	}{
+		{strings.Repeat("test ", 12), "", 1, "mnemonic"},
+		{"not a phrase", "", 1, "mnemonic"},
+		{"", "44/60", 1, "derivation path"},
+		{"", "m/x", 1, "derivation path"},
+		{"", "", -1, "accounts"},
+		{"", "", MaxAccounts + 1, "accounts"},
+	} {
+		if _, err := Derive(c.mnemonic, c.path, c.count); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("Derive(%q, %q, %d) = %v, want an error about the %s", c.mnemonic, c.path, c.count, err, c.want)
+		}
+	}
+}
+
+func TestNewMnemonicCanBeDerivedFrom(t *testing.T) {
+	mnemonic, err := NewMnemonic(24)
+	if err != nil || len(strings.Fields(mnemonic)) != 24 {
+		t.Fatalf("NewMnemonic(24) = %q, %v", mnemonic, err)
+	}
+	if _, err := Derive(mnemonic, "", 1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := NewMnemonic(13); err == nil {
+		t.Fatal("13 words were accepted")
+	}
+}
