@@ -54,11 +54,12 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 		return nil, errClosed
 	}
 	subscription := notifier.CreateSubscription()
+	unsubscribed := subscription.Err()
 	ctx, cancel := context.WithCancel(s.caller(call))
 	go func() {
 		defer cancel()
 		select {
-		case <-subscription.Err():
+		case <-unsubscribed:
 		case <-ctx.Done():
 		}
 	}()

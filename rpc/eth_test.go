@@ -250,12 +250,16 @@ func TestFilledTransactionsAreReadyToSign(t *testing.T) {
 	for _, fields := range []object{{"from": alice, "to": bob}, {"from": alice, "to": bob, "gasPrice": 2e9}} {
 		filled := d.call("eth_fillTransaction", fields)
 		d.match("tx", member(filled, "tx"), object{"nonce": "0x0", "gas": "0x5208", "chainId": "0x7a69", "from": alice})
-		var tx types.Transaction
-		if err := tx.UnmarshalBinary(common.FromHex(d.call("eth_signTransaction", member(filled, "tx")).(string))); err != nil {
-			t.Fatal(err)
+		parse := func(raw any) *types.Transaction {
+			tx := new(types.Transaction)
+			if err := tx.UnmarshalBinary(common.FromHex(raw.(string))); err != nil {
+				t.Fatal(err)
+			}
+			return tx
 		}
-		if got, want := crypto.Keccak256Hash(common.FromHex(member(filled, "raw").(string))), types.LatestSignerForChainID(tx.ChainId()).Hash(&tx); got != want {
-			t.Errorf("type %d: raw hashes to %s, want the signing hash %s", tx.Type(), got, want)
+		unsigned, signed := parse(member(filled, "raw")), parse(d.call("eth_signTransaction", member(filled, "tx")))
+		if signer := types.LatestSignerForChainID(signed.ChainId()); signer.Hash(unsigned) != signer.Hash(signed) {
+			t.Errorf("type %d: raw and tx are different transactions", signed.Type())
 		}
 	}
 }

@@ -66,6 +66,7 @@ func New(n *node.Node, config Config) (*Server, error) {
 	s.front.RPC.SetHTTPBodyLimit(limits.RequestBytes)
 	s.front.RPC.SetBatchLimits(limits.Batch, limits.ReplyBytes)
 	if n != nil {
+		s.front.Shortcut = s.shortcut
 		for _, service := range s.services() {
 			if err := s.front.RPC.RegisterName(service.Namespace, service.Service); err != nil {
 				return nil, err
@@ -188,7 +189,7 @@ func (s *Server) Close() error {
 
 // caller returns a context that ends when a call's client leaves or the server closes.
 func (s *Server) caller(ctx context.Context) context.Context {
-	if gethrpc.PeerInfoFromContext(ctx).Transport == "http" {
+	if ctx.Value(overHTTP{}) != nil || gethrpc.PeerInfoFromContext(ctx).Transport == "http" {
 		return ctx
 	}
 	if socket := s.front.Socket(ctx); socket != nil {

@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -22,6 +23,9 @@ type Front struct {
 	Limits Limits
 	// Observe, if set, sees each message that passed the limits.
 	Observe func(transport string, msg []byte)
+	// Shortcut, if set, may answer a lone HTTP call in place of RPC. It returns
+	// false, having done nothing, for a call that it leaves to RPC.
+	Shortcut func(ctx context.Context, method string, params []json.RawMessage) (Outcome, bool)
 
 	sockets sync.Map // name -> *Socket
 	serial  atomic.Uint64
@@ -70,12 +74,14 @@ func (f *Front) ServePost(w http.ResponseWriter, r *http.Request, body []byte) {
 	if f.Observe != nil {
 		f.Observe("http", body)
 	}
+	if bytes.TrimSpace(body)[0] == '[' {
+		w = batchWriter{w, f.Limits}
+	} else if f.takeShortcut(w, r, body) {
+		return
+	}
 	// The Origin rule keeps web pages out, so the content type need not: a
 	// plain `curl -d` works.
 	r.Header["Content-Type"] = jsonType
-	if bytes.TrimSpace(body)[0] == '[' {
-		w = batchWriter{w, f.Limits}
-	}
 	f.RPC.ServeHTTP(w, r)
 }
 

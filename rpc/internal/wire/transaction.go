@@ -6,7 +6,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 
 	"github.com/tatami/tatami/node"
 )
@@ -26,16 +25,16 @@ func Transactions(txs []*node.Tx) json.RawMessage {
 	return encode(transactionSize*len(txs), func(w writer) { objects(w, txs, w.transaction) })
 }
 
-// Filled encodes eth_fillTransaction's reply: an unsigned transaction, and the
-// bytes whose hash its sender is to sign.
+// Filled encodes eth_fillTransaction's reply: a transaction with a zero
+// signature, in binary and as an object.
 func Filled(tx *types.Transaction, from common.Address, chainID uint64) (json.RawMessage, error) {
-	payload, err := signingPayload(tx.WithoutBlobTxSidecar(), chainID)
+	raw, err := tx.MarshalBinary()
 	if err != nil {
 		return nil, err
 	}
 	return encode(transactionSize, func(w writer) {
 		w.Object(func() {
-			w.bytes("raw", payload)
+			w.bytes("raw", raw)
 			w.Key("tx")
 			w.Object(func() {
 				w.transaction(&node.Tx{Transaction: tx, From: from})
@@ -45,27 +44,6 @@ func Filled(tx *types.Transaction, from common.Address, chainID uint64) (json.Ra
 			})
 		})
 	}), nil
-}
-
-func signingPayload(tx *types.Transaction, chainID uint64) ([]byte, error) {
-	encoded, err := tx.MarshalBinary()
-	if err != nil {
-		return nil, err
-	}
-	var prefix []byte
-	if tx.Type() != types.LegacyTxType {
-		prefix, encoded = []byte{tx.Type()}, encoded[1:]
-	}
-	var fields []any
-	if err := rlp.DecodeBytes(encoded, &fields); err != nil {
-		return nil, err
-	}
-	fields = fields[:len(fields)-3] // the signature
-	if tx.Type() == types.LegacyTxType {
-		fields = append(fields, chainID, uint(0), uint(0)) // EIP-155
-	}
-	encoded, err = rlp.EncodeToBytes(fields)
-	return append(prefix, encoded...), err
 }
 
 // hasChainID is false for a legacy transaction that is unsigned or older than EIP-155.
