@@ -1,6 +1,8 @@
 package executor
 
 import (
+	"fmt"
+
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/vm"
@@ -15,6 +17,14 @@ const (
 	// EVM runs the twin's bytecode, so gas is what any other chain would charge.
 	EVM Engine = "evm"
 )
+
+// ParseEngine returns the engine with this name.
+func ParseEngine(name string) (Engine, error) {
+	if engine := Engine(name); engine == Native || engine == EVM {
+		return engine, nil
+	}
+	return "", fmt.Errorf("unknown engine %q: use native or evm", name)
+}
 
 // Config says what an [Executor] knows beyond the EVM.
 type Config struct {

@@ -1,0 +1,99 @@
+// Package command is the tatami command line: flags and printing, and no chain logic.
+//
+// It is a package so that a game written in Go can have a binary of its own, with every flag and command of
+// tatami and the game's systems beside them: its main function calls [Main], once.
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/executor"
+)
+
+// Options says what a binary adds to tatami. The zero value is tatami itself.
+type Options struct {
+	// Name is the program's name in help and errors. Empty means "tatami".
+	Name string
+	// Classes are the game's Go systems.
+	Classes []*executor.Class
+	// Setup, if not nil, runs each time the node starts, before it listens: the place to deploy the game.
+	// With --db or --state the chain may hold the game already.
+	Setup func(context.Context, *tatami.Devnet) error
+}
+
+// Main runs the command that os.Args names, and exits: with 0, or with 1 after printing an error.
+func Main(opts Options) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	app := newApp(opts)
+	args, err := rewriteArgs(app, os.Args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, printableLines(app.Name+": "+err.Error(), ""))
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func newApp(opts Options) *cli.App {
+	name := cmp.Or(opts.Name, "tatami")
+	app := &cli.App{
+		Name:      name,
+		Usage:     "a local Ethereum devnet with a game world built in",
+		UsageText: name + " [flags]            start the node\n" + name + " COMMAND [flags]    run a command",
+		Description: "Example: " + name + " --port 8546 --block-time 1\n" +
+			"The node's flags have anvil's names and meanings.",
+		Flags: append(nodeFlags(),
+			&cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version", DisableDefaultText: true}),
+		Commands:     commands(opts),
+		HideVersion:  true, // The library's own flag is -v, where anvil's is -V.
+		Before:       refuseMisplacedFlags,
+		OnUsageError: usageError,
+		// Main reports every error, so the library must not print one and exit.
+		ExitErrHandler: func(*cli.Context, error) {},
+		Action: func(c *cli.Context) error {
+			switch {
+			case c.Args().Present():
+				return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+			case c.Bool("version"):
+				_, err := fmt.Fprintln(c.App.Writer, "tatami", tatami.Version())
+				return err
+			}
+			return runNode(c, opts, nil)
+		},
+	}
+	reportUsageErrors(app.Commands)
+	return app
+}
+
+// usageError replaces the library's page of help with one line.
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
+}
+
+func reportUsageErrors(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError = usageError
+		reportUsageErrors(command.Subcommands)
+	}
+}
+
+// refuseMisplacedFlags stops "tatami --port 1 COMMAND", where the flag would have no effect.
+func refuseMisplacedFlags(c *cli.Context) error {
+	if name := c.Args().First(); c.NumFlags() > 0 && c.App.Command(name) != nil {
+		return fmt.Errorf("flags before %q belong to the node: put a command's flags after its name", name)
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/node/wallet"
+	"github.com/tatami/tatami/world/genesis"
+)
+
+// banner describes a node that has just started. Scripts scrape anvil's "(0) 0x…" lines and wait for its
+// "Listening on" line, so those keep anvil's form, and the latter comes last.
+func banner(ctx context.Context, n *runningNode) (string, error) {
+	var out strings.Builder
+	row := func(label string, value any) { fmt.Fprintf(&out, "%-17s%v\n", label+":", value) }
+
+	fmt.Fprintf(&out, "Tatami %s\n\nAvailable Accounts\n", tatami.Version())
+	for i, account := range n.DevAccounts() {
+		balance, err := n.Balance(ctx, account.Address, node.Latest)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&out, "(%d) %s (%s ETH)\n", i, account.Address, formatEther(balance))
+	}
+	out.WriteString("\nPrivate Keys\n")
+	for i, account := range n.DevAccounts() {
+		fmt.Fprintf(&out, "(%d) %#x\n", i, crypto.FromECDSA(account.Key))
+	}
+	out.WriteString("\n")
+	mnemonic, path := walletOf(n.config)
+	row("Mnemonic", printable(mnemonic))
+	row("Derivation path", printable(path))
+
+	info := n.Info()
+	out.WriteString("\n")
+	row("Chain ID", info.ChainID)
+	row("Hardfork", info.Hardfork)
+	row("Block", info.Head.Number())
+	row("Mining", miningMode(info))
+	row("Engine", info.Engine)
+
+	out.WriteString("\n")
+	row("World", genesis.World)
+	row("Executor", genesis.Executor)
+	row("Base", genesis.Base)
+	row("Rooms", genesis.Rooms)
+
+	out.WriteString("\n")
+	row("JSON-RPC", n.url()+" and ws://"+n.addresses[0])
+	if n.ipc != "" {
+		row("IPC path", printable(n.ipc))
+	}
+	fmt.Fprintf(&out, "\nListening on %s\n", strings.Join(n.addresses, ", "))
+	return out.String(), nil
+}
+
+func miningMode(info node.Info) string {
+	switch {
+	case info.Automine && info.Interval > 0:
+		return fmt.Sprint("a block for each transaction, and every ", info.Interval)
+	case info.Automine:
+		return "a block for each transaction"
+	case info.Interval > 0:
+		return fmt.Sprint("a block every ", info.Interval)
+	}
+	return "on request"
+}
+
+func walletOf(cfg tatami.Config) (mnemonic, path string) {
+	path = strings.TrimSuffix(cmp.Or(cfg.DerivationPath, wallet.DefaultPath), "/") + "/"
+	return cmp.Or(cfg.Mnemonic, wallet.DefaultMnemonic), path
+}
+
+// writeConfigOut writes anvil's --config-out file, with the URL and the world's addresses added.
+func writeConfigOut(file string, n *runningNode) error {
+	addresses, keys := []common.Address{}, []hexutil.Bytes{}
+	for _, account := range n.DevAccounts() {
+		addresses = append(addresses, account.Address)
+		keys = append(keys, crypto.FromECDSA(account.Key))
+	}
+	mnemonic, path := walletOf(n.config)
+	info := n.Info()
+	data, err := json.MarshalIndent(map[string]any{
+		"available_accounts": addresses,
+		"private_keys":       keys,
+		"wallet":             map[string]string{"mnemonic": mnemonic, "derivation_path": path},
+		"base_fee":           info.BaseFee.String(),
+		"gas_price":          info.GasPrice.String(),
+		"gas_limit":          strconv.FormatUint(info.GasLimit, 10),
+		"genesis_timestamp":  strconv.FormatUint(info.Genesis.Header.Time, 10),
+		"url":                n.url(),
+		"world":              genesis.World,
+		"rooms":              genesis.Rooms,
+	}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, append(data, '\n'), 0o600)
+}

@@ -1,0 +1,113 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami"
+)
+
+// runningNode is a devnet that the command line has started.
+type runningNode struct {
+	*tatami.Devnet
+	config    tatami.Config
+	printer   *printer
+	addresses []string // HOST:PORT, one for each --host
+	ipc       string
+}
+
+func (n *runningNode) url() string { return "http://" + n.addresses[0] }
+
+// runNode starts the node that the nodeFlags of c describe, and runs it until a signal. If work is not nil it runs
+// once the node listens, and the node stops when it returns.
+func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNode) error) error {
+	// A launcher that closes our output must not cost the user the state that is saved on exit.
+	signal.Ignore(syscall.SIGPIPE)
+
+	cfg, err := nodeConfig(c)
+	if err != nil {
+		return err
+	}
+	printer := newPrinter(!c.Bool("disable-console-log"))
+	cfg.Classes = opts.Classes
+	cfg.RPC.SetLogging = printer.setEnabled
+	cfg.Chain.OnConsoleLog = printer.console
+	cfg.Chain.OnError = func(err error) { fmt.Fprintln(c.App.ErrWriter, "Error:", printableLines(err.Error(), "")) }
+	devnet, err := tatami.New(cfg)
+	if err != nil {
+		return err
+	}
+	printer.devnet = devnet
+	printer.setEnabled(!c.Bool("quiet"))
+
+	n := &runningNode{Devnet: devnet, config: cfg, printer: printer}
+	if err := n.open(c, opts); err != nil {
+		// The chain is left for the process's exit to end: closing it would replace the file of --dump-state
+		// with the state of a node that never ran.
+		return errors.Join(err, devnet.Server().Close())
+	}
+	printer.start(c.App.Writer)
+	if work != nil {
+		err = work(c.Context, n)
+	} else {
+		<-c.Context.Done()
+	}
+	printer.close()
+	return errors.Join(err, devnet.Close())
+}
+
+// open deploys the game, if there is one, then listens and says so.
+func (n *runningNode) open(c *cli.Context, opts Options) error {
+	if opts.Setup != nil {
+		if err := opts.Setup(c.Context, n.Devnet); err != nil {
+			return fmt.Errorf("setting up the game: %w", err)
+		}
+	}
+	if err := n.listen(c); err != nil {
+		return err
+	}
+	if c.IsSet("config-out") {
+		if err := writeConfigOut(c.String("config-out"), n); err != nil {
+			return fmt.Errorf("--config-out: %w", err)
+		}
+	}
+	if c.Bool("quiet") {
+		return nil
+	}
+	text, err := banner(c.Context, n)
+	fmt.Fprint(c.App.Writer, text)
+	return err
+}
+
+func (n *runningNode) listen(c *cli.Context) error {
+	for _, host := range c.StringSlice("host") {
+		bound, err := n.Server().Listen(net.JoinHostPort(host, strconv.FormatUint(c.Uint64("port"), 10)))
+		if err != nil {
+			return fmt.Errorf("%w (choose another with --host or --port)", err)
+		}
+		address := bound.(*net.TCPAddr)
+		n.addresses = append(n.addresses, net.JoinHostPort(host, strconv.Itoa(address.Port)))
+		warnIfExposed(c.App.ErrWriter, host, address.IP)
+	}
+	if n.ipc = c.String("ipc"); c.IsSet("ipc") {
+		if err := n.Server().ListenIPC(n.ipc); err != nil {
+			return fmt.Errorf("--ipc: %w", err)
+		}
+	}
+	return nil
+}
+
+func warnIfExposed(out io.Writer, host string, ip net.IP) {
+	if !ip.IsLoopback() {
+		fmt.Fprintf(out, "Warning: %s is open to other machines. The dev keys are public: "+
+			"whoever reaches this port controls the chain and its accounts.\n", printable(host))
+	}
+}

@@ -1,0 +1,116 @@
+package command
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/node/wallet"
+	"github.com/tatami/tatami/rpc"
+)
+
+// nodeFlags are the flags of every command that starts a node. nodeConfig and runNode read them, and docs/flags.md
+// lists them. Only a flag that was given is passed on, so the defaults here are for help alone, except --port's
+// and --host's.
+func nodeFlags() []cli.Flag {
+	limits := rpc.DefaultLimits()
+	const server, accounts, chain, mining, fees = "Server", "Accounts", "Chain", "Mining", "Gas and fees"
+	const storage, output, limit = "Storage", "Output", "Limits"
+	return []cli.Flag{
+		numberFlag(server, "listen on this `PORT`; 0 picks a free one", 8545, "port", "p"),
+		&cli.StringSliceFlag{
+			Category: server, Name: "host", Value: cli.NewStringSlice("127.0.0.1"), EnvVars: []string{"ANVIL_IP_ADDR"},
+			Usage: "listen on this `ADDRESS`, or on several with commas between",
+		},
+		textFlag(server, "also listen on a socket at `PATH`; given bare, at "+defaultIPCPath(), "", "ipc", "ipcpath"),
+		&cli.StringSliceFlag{Category: server, Name: "allow-origin", Usage: "let web pages from `ORIGIN` call the node; * for all"},
+		&cli.StringSliceFlag{Category: server, Name: "allow-host", Usage: "on loopback, also answer to this host `NAME`; * for all"},
+		switchFlag(server, "serve Prometheus metrics on /metrics", "metrics"),
+
+		numberFlag(accounts, "make `N` dev accounts", tatami.DefaultAccounts, "accounts", "a"),
+		numberFlag(accounts, "give each dev account this many `ETH`", 10_000, "balance"),
+		textFlag(accounts, "derive the accounts from this BIP-39 `PHRASE`", "", "mnemonic", "m"),
+		numberFlag(accounts, "derive them from a new phrase of this many `WORDS`; given bare, 12", 0, "mnemonic-random"),
+		textFlag(accounts, "derive them below this `PATH`", wallet.DefaultPath, "derivation-path"),
+		switchFlag(accounts, "send transactions from any address, without its key", "auto-impersonate", "auto-unlock"),
+
+		textFlag(chain, "run the built-in contracts on this `ENGINE`: native (Go) or evm (exact gas)", "native", "engine"),
+		numberFlag(chain, "the chain's `ID`", node.DefaultChainID, "chain-id"),
+		textFlag(chain, "follow the rules of this `FORK`: shanghai, cancun, prague or osaka", "osaka", "hardfork"),
+		textFlag(chain, "start from the genesis.json at `PATH`", "", "init"),
+		numberFlag(chain, "start the clock at these Unix `SECONDS`, instead of now", 0, "timestamp"),
+		numberFlag(chain, "start at this block `NUMBER`, instead of 0", 0, "number"),
+		numberFlag(chain, "keep the safe block `N` behind the head, and the finalized one twice that", 32, "slots-in-an-epoch"),
+		switchFlag(chain, "leave the CREATE2 deployer out of genesis", "disable-default-create2-deployer", "no-create2"),
+		switchFlag(chain, "allow opcode traces, which Tatami always does", "steps-tracing", "tracing"),
+
+		secondsFlag(mining, "mine every so many `SECONDS`, not for each transaction", "block-time", "b", "blockTime"),
+		switchFlag(mining, "with --block-time, also mine for each transaction", "mixed-mining"),
+		switchFlag(mining, "mine only on request", "no-mining", "no-mine"),
+		textFlag(mining, "mine pooled transactions in this `ORDER`: fees or fifo", "fees", "order"),
+		numberFlag(mining, "put at most `N` transactions in a block", 0, "max-transactions"),
+
+		numberFlag(fees, "the `GAS` that a block may use", node.DefaultGasLimit, "gas-limit"),
+		switchFlag(fees, "let a block use any amount of gas", "disable-block-gas-limit"),
+		switchFlag(fees, "cap a transaction's gas as EIP-7825 does", "enable-tx-gas-limit", "tx-gas-limit"),
+		numberFlag(fees, "the gas price, in `WEI`", 0, "gas-price"),
+		numberFlag(fees, "the first base fee, in `WEI`", 1_000_000_000, "block-base-fee-per-gas", "base-fee"),
+		switchFlag(fees, "suggest no minimum tip", "disable-min-priority-fee", "no-priority-fee"),
+		switchFlag(fees, "charge nobody for gas", "disable-fee"),
+
+		textFlag(storage, "keep the chain in `DIR`, safe from kill -9", "", "db"),
+		textFlag(storage, "load the state from `PATH` if it exists, and save it there on exit", "", "state"),
+		textFlag(storage, "load the state from `PATH`", "", "load-state"),
+		textFlag(storage, "save the state to `PATH` on exit", "", "dump-state"),
+		secondsFlag(storage, "also save the state every so many `SECONDS`", "state-interval", "s"),
+		switchFlag(storage, "save the states of older blocks too", "preserve-historical-states"),
+		numberFlag(storage, "keep the state of only the last `N` blocks; given bare, of the head", 0, "prune-history"),
+
+		switchFlag(output, "print only warnings and errors", "quiet", "q", "silent"),
+		switchFlag(output, "do not print Solidity's console.log", "disable-console-log", "no-console-log"),
+		textFlag(output, "write the accounts, keys and addresses to `FILE`, as JSON", "", "config-out"),
+
+		numberFlag(limit, "the `BYTES` of one request", uint64(limits.RequestBytes), "max-request-bytes"),
+		switchFlag(limit, "raise --max-request-bytes to 2 GiB", "no-request-size-limit"),
+		numberFlag(limit, "the `BYTES` of one trace, or of the replies to one batch", uint64(limits.ReplyBytes), "max-reply-bytes"),
+		numberFlag(limit, "the `REQUESTS` in one batch", uint64(limits.Batch), "max-batch"),
+		numberFlag(limit, "the `LEVELS` of nesting in a request", uint64(limits.JSONDepth), "max-json-depth"),
+		numberFlag(limit, "the `FILTERS` and subscriptions open at once", uint64(limits.Filters), "max-filters"),
+		numberFlag(limit, "the `GAS` of one call, estimate or simulation", 1_000_000_000, "max-call-gas"),
+		&cli.DurationFlag{Category: limit, Name: "max-call-time", Value: 10 * time.Second, Usage: "the `TIME` of one call, estimate or trace"},
+		numberFlag(limit, "the `LOGS` in one reply", 100_000, "max-logs"),
+		numberFlag(limit, "the `TRANSACTIONS` in the pool", 50_000, "max-pool"),
+		numberFlag(limit, "the `EVENTS` waiting for one subscriber", 10_000, "max-subscriber-queue"),
+	}
+}
+
+func switchFlag(category, usage, name string, aliases ...string) cli.Flag {
+	return &cli.BoolFlag{Category: category, Name: name, Aliases: aliases, Usage: usage, DisableDefaultText: true}
+}
+
+func textFlag(category, usage, value, name string, aliases ...string) cli.Flag {
+	return &cli.StringFlag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value}
+}
+
+func numberFlag(category, usage string, value uint64, name string, aliases ...string) cli.Flag {
+	flag := &cli.Uint64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value, Base: 10}
+	if value == 0 {
+		flag.DefaultText = "not set"
+	}
+	return flag
+}
+
+func secondsFlag(category, usage, name string, aliases ...string) cli.Flag {
+	return &cli.Float64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, DefaultText: "not set"}
+}
+
+// defaultIPCPath is anvil's, which is where clients such as viem look.
+func defaultIPCPath() string {
+	if runtime.GOOS == "windows" {
+		return `\\.\pipe\anvil.ipc`
+	}
+	return "/tmp/anvil.ipc"
+}

@@ -1,0 +1,61 @@
+package tatami
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/node/wallet"
+	"github.com/tatami/tatami/rpc"
+)
+
+// Values of [Config.Accounts].
+const (
+	DefaultAccounts = 10
+	NoAccounts      = -1
+)
+
+// Config describes a devnet. The zero value has anvil's defaults: chain 31337, ten accounts of 10,000 ETH, and
+// a block for each transaction.
+type Config struct {
+	// Engine says whether the built-in contracts run as Go (the default) or as bytecode.
+	Engine executor.Engine
+	// Classes are a game's own Go systems, which run beside the built-in ones.
+	Classes []*executor.Class
+
+	// Accounts is the number of dev accounts: 0 means DefaultAccounts, and NoAccounts means none.
+	// The mnemonic's first account owns the world in any case.
+	Accounts int
+	// Mnemonic and DerivationPath give the accounts' keys. Empty means the public ones that anvil and Hardhat use.
+	Mnemonic, DerivationPath string
+
+	// Chain holds the rules, mining, fees, storage and limits of the chain. Its Alloc is added to the world's.
+	// Its OnError also hears of a panic in a Go class; if it is nil, errors go to the standard logger.
+	// Its Executor, Engine and Accounts follow from the fields above, and must be left unset.
+	Chain node.Config
+	// RPC holds the server's access rules and limits. Its Version, Info and GenesisLogs must be left unset.
+	RPC rpc.Config
+}
+
+func (c *Config) check() error {
+	switch {
+	case c.Accounts < NoAccounts:
+		return errors.New("the number of accounts is negative")
+	case c.Chain.Executor != nil || c.Chain.Engine != "" || c.Chain.Accounts != nil:
+		return errors.New("set Classes, Engine and Accounts in Config, not Executor, Engine or Accounts in Config.Chain")
+	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{} || c.RPC.GenesisLogs != nil:
+		return errors.New("leave Version, Info and GenesisLogs of Config.RPC unset: the devnet fills them in")
+	}
+	return nil
+}
+
+// deriveAccounts returns the world's owner and the dev accounts.
+func (c *Config) deriveAccounts() (owner wallet.Account, accounts []wallet.Account, err error) {
+	count := max(cmp.Or(c.Accounts, DefaultAccounts), 0)
+	accounts, err = wallet.Derive(c.Mnemonic, c.DerivationPath, max(count, 1))
+	if err != nil {
+		return wallet.Account{}, nil, err
+	}
+	return accounts[0], accounts[:count], nil
+}

@@ -1,0 +1,133 @@
+package tatami
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/ethclient"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/world/genesis"
+)
+
+// Devnet is a running chain with its JSON-RPC server. It has every method of [node.Node], among them the dev
+// controls: Snapshot, Revert, Reset, Mine, SetAutomine, IncreaseTime, Impersonate, SetBalance and the rest.
+type Devnet struct {
+	*node.Node
+	server *rpc.Server
+	client *ethclient.Client
+}
+
+// New starts a devnet. It opens no port.
+func New(cfg Config) (*Devnet, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	owner, accounts, err := cfg.deriveAccounts()
+	if err != nil {
+		return nil, err
+	}
+	alloc, logs, err := genesis.Build(owner.Address)
+	if err != nil {
+		return nil, fmt.Errorf("building the genesis world: %w", err)
+	}
+	alloc = maps.Clone(alloc)
+	for address, account := range cfg.Chain.Alloc {
+		if _, taken := alloc[address]; taken {
+			return nil, fmt.Errorf("the genesis alloc names %s, which is one of the world's contracts", address)
+		}
+		alloc[address] = account
+	}
+
+	if cfg.Chain.OnError == nil {
+		cfg.Chain.OnError = func(err error) { log.Println("tatami:", err) }
+	}
+	cfg.Chain.Alloc, cfg.Chain.Accounts, cfg.Chain.Engine = alloc, accounts, cfg.Engine
+	cfg.Chain.Executor = executor.New(executor.Config{
+		Classes: slices.Concat(genesis.Classes(), cfg.Classes),
+		OnPanic: func(class string, value any, stack []byte) {
+			cfg.Chain.OnError(fmt.Errorf("a call reverted because the Go class %s panicked: %v\n%s", class, value, stack))
+		},
+	})
+	chain, err := node.New(cfg.Chain)
+	if err != nil {
+		return nil, err
+	}
+
+	cfg.RPC.Version, cfg.RPC.GenesisLogs = Version(), logs
+	cfg.RPC.Info = rpc.Info{
+		World: genesis.World, Executor: genesis.Executor, Base: genesis.Base, Rooms: genesis.Rooms,
+		Engine: string(chain.Info().Engine),
+	}
+	server, err := rpc.New(chain, cfg.RPC)
+	if err != nil {
+		return nil, errors.Join(err, chain.Close())
+	}
+	return &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client())}, nil
+}
+
+// TB is the part of testing.TB that [ForTest] needs.
+type TB interface {
+	Helper()
+	Fatal(args ...any)
+	Cleanup(func())
+}
+
+// ForTest is [New] for a test: it fails the test on an error, and closes the devnet when the test ends.
+func ForTest(t TB, cfg Config) *Devnet {
+	t.Helper()
+	devnet, err := New(cfg)
+	if err != nil {
+		t.Fatal("starting the devnet:", err)
+	}
+	t.Cleanup(func() {
+		if err := devnet.Close(); err != nil {
+			t.Fatal("closing the devnet:", err)
+		}
+	})
+	return devnet
+}
+
+// Close stops the server and then the chain, saving its state if the Config asks for that. It may be called again.
+func (d *Devnet) Close() error {
+	return errors.Join(d.server.Close(), d.Node.Close())
+}
+
+// Client returns a go-ethereum client that reaches the devnet in process. Close closes it.
+func (d *Devnet) Client() *ethclient.Client { return d.client }
+
+// Server returns the JSON-RPC server, to mount routes on, serve as an http.Handler, or listen on IPC.
+func (d *Devnet) Server() *rpc.Server { return d.server }
+
+// Listen serves HTTP and WebSocket on hostport, such as "127.0.0.1:0" for any free port, and returns the HTTP URL.
+func (d *Devnet) Listen(hostport string) (url string, err error) {
+	address, err := d.server.Listen(hostport)
+	if err != nil {
+		return "", err
+	}
+	return "http://" + address.String(), nil
+}
+
+// Address returns the address of dev account i. It panics if there is no such account.
+func (d *Devnet) Address(i int) common.Address { return d.DevAccounts()[i].Address }
+
+// Transactor returns new options that sign as dev account i, for go-ethereum's contract bindings. It panics if
+// there is no such account.
+func (d *Devnet) Transactor(i int) *bind.TransactOpts {
+	return bind.NewKeyedTransactor(d.DevAccounts()[i].Key, new(big.Int).SetUint64(d.ChainID()))
+}
+
+// MineBlocks mines count blocks. [node.Node.Mine] can also set their times.
+func (d *Devnet) MineBlocks(count uint64) error {
+	_, err := d.Mine(context.Background(), node.MineOptions{Blocks: count})
+	return err
+}
