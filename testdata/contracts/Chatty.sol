@@ -9,9 +9,4 @@ contract Chatty {
     function say(string calldata text) external {
         console.log("%s (%d)", text, ++said);
     }
-
-    function refuse(string calldata reason) external {
-        said++;
-        revert(reason);
-    }
 }

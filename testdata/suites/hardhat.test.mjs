@@ -5,6 +5,7 @@ import { after, before, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
 import { notOnAnvil, startDevnet } from "../harness/devnet.mjs";
 import { testdata } from "../harness/paths.mjs";
+import { until } from "../harness/run.mjs";
 import { compile } from "../harness/solidity.mjs";
 
 const { Probe } = compile("Probe.sol");
@@ -115,6 +116,13 @@ test("a pooled transaction can be dropped", async (t) => {
   await helpers.mine();
   assert.equal(await ethers.provider.getTransaction(hash), null);
   assert.equal(await probe.count(), 1n);
+});
+
+test("Hardhat's console.sol prints in the node's output", async () => {
+  const { Chatty } = compile("Chatty.sol");
+  const chatty = await (await ethers.getContractFactory(Chatty.abi, Chatty.bytecode)).deploy();
+  await chatty.say("hello");
+  await until("the line", () => node.output().includes("hello (1)"));
 });
 
 test("reset empties the chain", async () => {
