@@ -7,11 +7,16 @@ BIOME            := testdata/node_modules/.bin/biome
 NODE_MODULES     := testdata/node_modules/.package-lock.json
 BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
+PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build setup test test-go test-clients lint format generate
+.PHONY: build dist setup test test-go test-clients lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
+
+# Release archives, in dist/. Needs git, zip and shasum. One platform: make dist PLATFORMS=linux/amd64
+dist:
+	.ci/dist $(PLATFORMS)
 
 setup: $(NODE_MODULES)
 

@@ -27,7 +27,7 @@ var unsupportedFlags = []struct {
 	{[]string{"no-cors"}, "foreign web origins are refused unless --allow-origin names them"},
 	{[]string{"threads", "jobs", "j"}, "set GOMAXPROCS"},
 	{[]string{"color", "json", "md", "verbosity", "v"}, "the node's output has one plain format"},
-	{[]string{"network", "n", "celo"}, "Tatami has Ethereum's rules only"},
+	{[]string{"network", "n", "celo", "optimism", "tempo"}, "Tatami has Ethereum's rules only"},
 }
 
 // bareValues are the flags whose value may be left out, and what they then mean.

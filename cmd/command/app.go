@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -68,7 +69,7 @@ func newApp(opts Options) *cli.App {
 			case c.Args().Present():
 				return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
 			case c.Bool("version"):
-				_, err := fmt.Fprintln(c.App.Writer, "tatami", tatami.Version())
+				_, err := fmt.Fprintf(c.App.Writer, "tatami %s (%s, %s/%s)\n", tatami.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 				return err
 			}
 			return runNode(c, opts, nil)

@@ -39,7 +39,7 @@ func nodeFlags() []cli.Flag {
 
 		textFlag(chain, "run the built-in contracts on this `ENGINE`: native (Go) or evm (exact gas)", "native", "engine"),
 		numberFlag(chain, "the chain's `ID`", node.DefaultChainID, "chain-id"),
-		textFlag(chain, "follow the rules of this `FORK`: shanghai, cancun, prague or osaka", "osaka", "hardfork"),
+		textFlag(chain, "follow the rules of this `FORK`: shanghai, cancun, prague, osaka, bpo1 or bpo2", "osaka", "hardfork"),
 		textFlag(chain, "start from the genesis.json at `PATH`", "", "init"),
 		numberFlag(chain, "start the clock at these Unix `SECONDS`, instead of now", 0, "timestamp"),
 		numberFlag(chain, "start at this block `NUMBER`, instead of 0", 0, "number"),
