@@ -16,7 +16,11 @@ import (
 
 // Pack is abi.encode of one value for each member. For a model's keys or fields, see [PackRecord].
 func Pack(members []Member, values []Value) ([]byte, error) {
-	return Type{Kind: Struct, Name: "(" + declarations(members) + ")", Members: members}.pack(values)
+	t := Type{Kind: Struct, Members: members}
+	if len(values) != len(members) {
+		t = Tuple(members) // named for the error
+	}
+	return t.pack(values)
 }
 
 // Unpack is abi.decode of one value for each member. Data beyond them is ignored.

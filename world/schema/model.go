@@ -180,7 +180,7 @@ func CheckUpgrade(current, updated Model) error {
 func declarations(members []Member) string {
 	parts := make([]string, len(members))
 	for i, m := range members {
-		parts[i] = m.Type.String() + " " + m.Name
+		parts[i] = strings.TrimSpace(m.Type.String() + " " + m.Name)
 	}
 	return strings.Join(parts, ", ")
 }
