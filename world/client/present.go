@@ -1,0 +1,100 @@
+package client
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/world/schema"
+)
+
+var textType = schema.Type{Kind: schema.String}
+
+// present labels a call or an event, and makes the arguments of the built-in contracts readable. An argument that
+// does not fit what it should hold stays as it is.
+func (d *Decoder) present(ctx context.Context, contract *known, address common.Address, found Decoded) Decoded {
+	found.Contract, found.Address, found.Args = contract.label, address, slices.Clone(found.Args)
+	switch {
+	case contract.world == address:
+		found.spellNames()
+		if i := slices.IndexFunc(found.Args, isModelName); i >= 0 && found.index("keys") >= 0 {
+			if model := d.model(ctx, address, found.Values[i].(string)); model != nil {
+				found.spellRecord(*model)
+			}
+		}
+	case contract.label == rooms.Name:
+		found.spellMessage()
+	}
+	return found
+}
+
+func isModelName(arg schema.Member) bool {
+	return (arg.Name == "model" || arg.Name == "modelName") && arg.Type.Kind == schema.String
+}
+
+func (d *Decoded) replace(name string, t schema.Type, value schema.Value) {
+	i := d.index(name)
+	d.Args[i].Type, d.Values[i] = t, value
+}
+
+// spellNames turns each bytes32 that the world uses as a name or a resource into a string.
+func (d *Decoded) spellNames() {
+	for i, arg := range d.Args {
+		if arg.Type.Kind != schema.FixedBytes || arg.Type.Size != common.HashLength {
+			continue
+		}
+		id := common.Hash(d.Values[i].([]byte))
+		switch name := schema.IDName(id); arg.Name {
+		case "resource":
+			d.replace(arg.Name, textType, Resource(id).String())
+		case "model", "modelName", "name", "systemName", "worldName", "member", "salt":
+			if name == "" && arg.Name == "member" || schema.CheckName(name) == nil {
+				d.replace(arg.Name, textType, name)
+			}
+		}
+	}
+}
+
+// spellRecord decodes the keys, and the values or the one field.
+func (d *Decoded) spellRecord(model schema.Model) {
+	if keys, err := schema.UnpackRecord(model.Keys, d.Value("keys").([]byte)); err == nil {
+		d.replace("keys", schema.Tuple(model.Keys), keys)
+	}
+	fields := schema.Flatten(model.Fields)
+	if data, ok := d.Value("values").([]byte); ok {
+		if written, err := schema.UnpackWritten(fields, data); err == nil && len(written) > 0 {
+			// A writer that was built for an earlier version leaves the appended fields out.
+			members := model.Fields
+			for len(schema.Flatten(members)) > len(written) {
+				members = members[:len(members)-1]
+			}
+			d.replace("values", schema.Tuple(members), schema.NestValues(members, written))
+		}
+	}
+	for _, name := range []string{"field", "index"} {
+		n, ok := d.Value(name).(*big.Int)
+		if !ok || n.Cmp(big.NewInt(int64(len(fields)))) >= 0 {
+			continue
+		}
+		field := fields[n.Int64()]
+		d.replace(name, textType, field.Name)
+		data, _ := d.Value("value").([]byte)
+		if values, err := schema.Unpack([]schema.Member{field}, data); err == nil {
+			d.replace("value", field.Type, values[0])
+		}
+	}
+}
+
+// spellMessage decodes a room's message by its type codes.
+func (d *Decoded) spellMessage() {
+	message, types := d.index("message"), d.index("types")
+	if message < 0 || types < 0 || d.Args[message].Type.Kind != schema.Bytes || d.Args[types].Type.String() != "uint8[]" {
+		return
+	}
+	if members, values, fits := schema.DecodeMessage(d.Values[message].([]byte), codesOf(d.Values[types])); fits {
+		d.replace("message", schema.Tuple(members), values)
+	}
+}
