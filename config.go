@@ -34,7 +34,7 @@ type Config struct {
 	// Its OnError also hears of a panic in a Go class; if it is nil, errors go to the standard logger.
 	// Its Executor, Engine and Accounts follow from the fields above, and must be left unset.
 	Chain node.Config
-	// RPC holds the server's access rules and limits. Its Version, Info and GenesisLogs must be left unset.
+	// RPC holds the server's access rules and limits. Its Version and Info must be left unset.
 	RPC rpc.Config
 }
 
@@ -44,8 +44,8 @@ func (c *Config) check() error {
 		return errors.New("the number of accounts is negative")
 	case c.Chain.Executor != nil || c.Chain.Engine != "" || c.Chain.Accounts != nil:
 		return errors.New("set Classes, Engine and Accounts in Config, not Executor, Engine or Accounts in Config.Chain")
-	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{} || c.RPC.GenesisLogs != nil:
-		return errors.New("leave Version, Info and GenesisLogs of Config.RPC unset: the devnet fills them in")
+	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{}:
+		return errors.New("leave Version and Info of Config.RPC unset: the devnet fills them in")
 	}
 	return nil
 }

@@ -52,6 +52,7 @@ func New(cfg Config) (*Devnet, error) {
 		cfg.Chain.OnError = func(err error) { log.Println("tatami:", err) }
 	}
 	cfg.Chain.Alloc, cfg.Chain.Accounts, cfg.Chain.Engine = alloc, accounts, cfg.Engine
+	cfg.Chain.GenesisLogs = slices.Concat(logs, cfg.Chain.GenesisLogs)
 	cfg.Chain.Executor = executor.New(executor.Config{
 		Classes: slices.Concat(genesis.Classes(), cfg.Classes),
 		OnPanic: func(class string, value any, stack []byte) {
@@ -63,7 +64,7 @@ func New(cfg Config) (*Devnet, error) {
 		return nil, err
 	}
 
-	cfg.RPC.Version, cfg.RPC.GenesisLogs = Version(), logs
+	cfg.RPC.Version = Version()
 	cfg.RPC.Info = rpc.Info{
 		World: genesis.World, Executor: genesis.Executor, Base: genesis.Base, Rooms: genesis.Rooms,
 		Engine: string(chain.Info().Engine),

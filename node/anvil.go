@@ -85,6 +85,7 @@ func (s *anvilState) mergeInto(v *view) error {
 		h.Number, h.Time, h.Root = new(big.Int).SetUint64(height), uint64(s.Block.Timestamp), state.Root()
 		records = []blockRecord{{h.Hash(), h.Time, &bodyRecord{Header: h, Rules: v.rules.ruleChoice}}}
 	}
+	records[len(records)-1].Body.GenesisLogs = v.chain.firstBlock().genesisLogs
 	var blocks chainReader
 	for _, record := range slices.Backward(records) {
 		if err := blocks.add(record); err != nil {

@@ -22,8 +22,9 @@ type Block struct {
 	Txs     []*Tx
 	Pending bool // it is what would be mined next, and not on the chain
 
-	rules  *rules
-	states *atomic.Pointer[states] // holds nil once pruned
+	rules       *rules
+	states      *atomic.Pointer[states] // holds nil once pruned
+	genesisLogs []*types.Log            // only in a chain's first block
 }
 
 // states are the state that a block left, and the one it started from: its

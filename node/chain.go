@@ -39,6 +39,8 @@ func (c chain) has(number uint64) bool { return number >= c.first && number < c.
 
 func (c chain) link(number uint64) link { return c.links.At(int(number - c.first)) }
 
+func (c chain) firstBlock() *Block { return c.links.At(0).block }
+
 // hash returns the hash of a block, or zero if the chain lacks it.
 func (c chain) hash(number uint64) common.Hash {
 	if !c.has(number) {

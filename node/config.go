@@ -25,6 +25,7 @@ const (
 	DefaultMaxLogs         = 100_000
 	DefaultPoolSize        = 50_000
 	DefaultSubscriberQueue = 10_000
+	DefaultStateInterval   = time.Minute
 )
 
 // Order is how the miner chooses between ready transactions.
@@ -51,6 +52,7 @@ type Config struct {
 	Engine   executor.Engine    // empty: native
 
 	Alloc             types.GenesisAlloc // genesis accounts, in place of any that the node would add
+	GenesisLogs       []*types.Log       // what building Alloc would have emitted; see Node.GenesisLogs
 	Accounts          []wallet.Account   // the accounts that the node funds and signs for
 	Balance           *big.Int           // of each of them, in wei; nil: 10,000 ether
 	NoCreate2Deployer bool
@@ -82,11 +84,11 @@ type Config struct {
 	// OnError gets the failures of interval mining and of periodic saves.
 	OnError func(error)
 
-	Dir                      string        // keep the chain on disk, in Dir/chain
+	Dir                      string        // keep the chain on disk, in Dir/chain; one found there wins over genesis and state files
 	LoadState                string        // a state file to start from; a directory means its state.json
 	DumpState                string        // a state file for Close to write
 	State                    string        // both of those, and it need not exist yet
-	StateInterval            time.Duration // also write the state file this often
+	StateInterval            time.Duration // also write the state file this often; 0: DefaultStateInterval
 	PreserveHistoricalStates bool          // keep old blocks' state in the state file
 	PruneHistory             int           // keep the state of only this many blocks; 0: of all
 
@@ -105,7 +107,6 @@ func (c *Config) complete() (err error) {
 	if c.Executor == nil {
 		c.Executor = executor.New(executor.Config{})
 	}
-	c.Engine = cmp.Or(c.Engine, executor.Native)
 	c.Balance = cmp.Or(c.Balance, new(big.Int).Mul(big.NewInt(10_000), big.NewInt(params.Ether)))
 	c.BaseFee = cmp.Or(c.BaseFee, big.NewInt(params.GWei))
 	c.GasLimit = cmp.Or(c.GasLimit, DefaultGasLimit)
@@ -121,6 +122,9 @@ func (c *Config) complete() (err error) {
 	if c.DisableFee {
 		c.BaseFee = new(big.Int)
 	}
+	if c.Engine, err = executor.ParseEngine(string(cmp.Or(c.Engine, executor.Native))); err != nil {
+		return invalid("%w", err)
+	}
 	if c.Order, err = ParseOrder(string(cmp.Or(c.Order, OrderFees))); err != nil {
 		return err
 	}
@@ -130,8 +134,6 @@ func (c *Config) complete() (err error) {
 		}
 	}
 	switch {
-	case c.Engine != executor.Native && c.Engine != executor.EVM:
-		return invalid("unknown engine %q: use native or evm", c.Engine)
 	case min(c.MaxTransactions, c.PruneHistory, c.MaxLogs, c.PoolSize, c.SubscriberQueue) < 0,
 		min(c.BlockTime, c.StateInterval, c.CallTimeout) < 0:
 		return invalid("a limit or an interval is negative")

@@ -21,20 +21,28 @@ import (
 // maxUnpackedDump bounds what a compressed dump may grow to.
 const maxUnpackedDump = 1 << 30
 
-// dump is a state file. Its accounts are readable by other tools.
-type dump struct {
-	Version  int                `json:"tatami"`
-	Height   uint64             `json:"best_block_number"`
-	Accounts types.GenesisAlloc `json:"accounts"` // the working state
-	nextRecord
-	Chain    []byte      `json:"chain"`    // a dumpedChain, in RLP
-	Checksum common.Hash `json:"checksum"` // of the accounts' state root and Chain
+// dump is a state file. A is dumpedAccount when it is written.
+type dump[A any] struct {
+	Version  int                  `json:"tatami"`
+	Height   uint64               `json:"best_block_number"`
+	Accounts map[common.Address]A `json:"accounts"` // the working state
+	Chain    []byte               `json:"chain"`    // a dumpedChain, in RLP
+	Checksum common.Hash          `json:"checksum"` // of the accounts' state root and Chain
+}
+
+// dumpedAccount is an account in the form that both anvil and go-ethereum read.
+type dumpedAccount struct {
+	Nonce   uint64                      `json:"nonce"`
+	Balance *hexutil.Big                `json:"balance"`
+	Code    hexutil.Bytes               `json:"code"`
+	Storage map[common.Hash]common.Hash `json:"storage"`
 }
 
 type dumpedChain struct {
 	Blocks []blockRecord
 	Cheats ledger.Diff // undoes the cheats made since the head
 	Pool   []txRecord
+	Next   []byte // a nextRecord, in JSON
 }
 
 func checksum(state ledger.State, chain []byte) common.Hash {
@@ -42,7 +50,11 @@ func checksum(state ledger.State, chain []byte) common.Hash {
 }
 
 func (m *moment) encode(history bool) ([]byte, error) {
-	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed)}
+	next, err := json.Marshal(nextRecord{m.clock, m.plan})
+	if err != nil {
+		return nil, err
+	}
+	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Next: next}
 	for number := m.chain.first; number < m.chain.end(); number++ {
 		record, err := m.chain.record(number, history)
 		if err != nil {
@@ -61,18 +73,18 @@ func (m *moment) encode(history bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	accounts := make(types.GenesisAlloc)
+	accounts := make(map[common.Address]dumpedAccount)
 	for a := range m.state.Accounts {
 		storage := make(map[common.Hash]common.Hash)
 		for slot := range a.Storage.Slots {
 			storage[slot.Key] = slot.Value
 		}
-		accounts[a.Address] = types.Account{Nonce: a.Nonce, Balance: a.Balance.ToBig(), Code: a.Code(), Storage: storage}
+		accounts[a.Address] = dumpedAccount{a.Nonce, (*hexutil.Big)(a.Balance.ToBig()), a.Code(), storage}
 	}
-	return json.Marshal(dump{formatVersion, m.head.Number(), accounts, nextRecord{m.clock, m.plan}, encoded, checksum(m.state, encoded)})
+	return json.Marshal(dump[dumpedAccount]{formatVersion, m.head.Number(), accounts, encoded, checksum(m.state, encoded)})
 }
 
-func (d *dump) moment(keep int) (m moment, err error) {
+func momentOf(d *dump[types.Account], keep int) (m moment, err error) {
 	accounts, err := accountsOf(d.Accounts)
 	if err != nil {
 		return m, err
@@ -85,6 +97,10 @@ func (d *dump) moment(keep int) (m moment, err error) {
 	if err := rlp.DecodeBytes(d.Chain, &c); err != nil {
 		return m, err
 	}
+	var next nextRecord
+	if err := json.Unmarshal(c.Next, &next); err != nil {
+		return m, err
+	}
 	var blocks chainReader
 	for _, record := range c.Blocks {
 		if err := blocks.add(record); err != nil {
@@ -94,10 +110,13 @@ func (d *dump) moment(keep int) (m moment, err error) {
 	if m, err = blocks.finish(state.Apply(c.Cheats), keep); err != nil {
 		return m, err
 	}
+	if m.head.Number() != d.Height {
+		return m, fmt.Errorf("its height is %d, but its last block is %d", d.Height, m.head.Number())
+	}
 	if len(c.Cheats) > 0 {
 		m.state = state
 	}
-	err = errors.Join(m.pool.restore(c.Pool), m.resume(d.nextRecord))
+	err = errors.Join(m.pool.restore(c.Pool), m.resume(next))
 	return m, err
 }
 
@@ -124,12 +143,17 @@ func (n *Node) LoadState(data []byte) error {
 	if err != nil {
 		return err
 	}
-	return n.write(func(d *draft) error { return load(&d.view) })
+	return n.write(func(d *draft) error {
+		if err := load(&d.view); err != nil {
+			return err
+		}
+		return n.automine(d)
+	})
 }
 
 // decodeState does all of a load that does not depend on the view, and returns the rest.
 func (n *Node) decodeState(data []byte) (func(*view) error, error) {
-	text, err := unpack(data)
+	text, err := unpack(data, maxUnpackedDump)
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -149,11 +173,11 @@ func (n *Node) decodeState(data []byte) (func(*view) error, error) {
 	if *kind.Version != formatVersion {
 		return nil, invalid("the state has format version %d, and this release reads version %d", *kind.Version, formatVersion)
 	}
-	var own dump
+	var own dump[types.Account]
 	if err := json.Unmarshal(text, &own); err != nil {
 		return nil, damaged(err)
 	}
-	loaded, err := own.moment(n.config.PruneHistory)
+	loaded, err := momentOf(&own, n.config.PruneHistory)
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -172,7 +196,7 @@ func damaged(cause error) error {
 	return invalid("the state is damaged or of an unknown kind: %w", cause)
 }
 
-func unpack(data []byte) ([]byte, error) {
+func unpack(data []byte, limit int64) ([]byte, error) {
 	const byteOrderMark, gzipMagic = "\ufeff", "\x1f\x8b"
 	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if text := bytes.Trim(data, "\" \t\r\n"); bytes.HasPrefix(text, []byte("0x")) {
@@ -184,15 +208,24 @@ func unpack(data []byte) ([]byte, error) {
 	if !bytes.HasPrefix(data, []byte(gzipMagic)) {
 		return data, nil
 	}
-	r, err := gzip.NewReader(bytes.NewReader(data))
+	// Measure first, so that a little input cannot take much memory and then be refused.
+	size, err := gunzip(io.Discard, data, limit+1)
 	if err != nil {
 		return nil, err
+	} else if size > limit {
+		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB: unpack it and pass the file to --load-state", limit>>20)
 	}
-	text, err := io.ReadAll(io.LimitReader(r, maxUnpackedDump+1))
-	if len(text) > maxUnpackedDump {
-		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB", maxUnpackedDump>>20)
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = gunzip(text, data, size)
+	return text.Bytes(), err
+}
+
+func gunzip(to io.Writer, data []byte, most int64) (int64, error) {
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return 0, err
 	}
-	return text, err
+	return io.Copy(to, io.LimitReader(r, most))
 }
 
 // onto returns c with present's own blocks for those that both begin with, so

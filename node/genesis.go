@@ -78,6 +78,22 @@ func (n *Node) genesisMoment(r *rules) moment {
 	header := r.newHeader(m.plan)
 	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
 	m.head = newBlock(header, nil, r, &states{end: state})
+	m.head.genesisLogs = c.GenesisLogs
 	m.chain = m.chain.with(m.head)
 	return m
+}
+
+// GenesisLogs returns the Config.GenesisLogs that the chain began with, as logs
+// of its first block, which itself has none. Stores and state files keep them,
+// so they describe this chain even if it was made under another Config.
+func (n *Node) GenesisLogs() []*types.Log {
+	first := n.view().chain.firstBlock()
+	logs := make([]*types.Log, len(first.genesisLogs))
+	for i, log := range first.genesisLogs {
+		logs[i] = &types.Log{
+			Address: log.Address, Topics: log.Topics, Data: log.Data, Index: uint(i),
+			BlockNumber: first.Number(), BlockHash: first.Hash, BlockTimestamp: first.Header.Time,
+		}
+	}
+	return logs
 }

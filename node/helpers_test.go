@@ -1,6 +1,7 @@
 package node
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -71,6 +72,8 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 		t.Fatalf("%s = %v, want %v", what, got, want)
 	}
 }
+
+func text(value any) string { return string(must(json.Marshal(value))) }
 
 func word(n uint64) common.Hash { return common.BigToHash(new(big.Int).SetUint64(n)) }
 

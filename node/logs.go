@@ -35,6 +35,8 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	if q.BlockHash != nil {
 		q.From, q.To = AtHash(*q.BlockHash), AtHash(*q.BlockHash)
 	}
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
 	v := n.view()
 	var bounds [2]uint64
 	for i, ref := range []BlockRef{q.From, q.To} {

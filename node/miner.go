@@ -232,6 +232,7 @@ func (n *Node) mineAtIntervals() {
 	ticker.Stop()
 	defer ticker.Stop()
 	var interval time.Duration
+	var failed bool
 	for {
 		if latest := n.view().interval; latest != interval {
 			if interval = latest; interval > 0 {
@@ -245,6 +246,9 @@ func (n *Node) mineAtIntervals() {
 			return
 		case <-n.reschedule:
 		case <-ticker.C:
+			if failed {
+				continue
+			}
 			n.report(n.write(func(d *draft) error {
 				if d.interval != interval { // changed while this waited for the lock
 					return nil
@@ -252,6 +256,7 @@ func (n *Node) mineAtIntervals() {
 				_, _, err := n.mine(d, wallTime(), n.config.Order, false)
 				return err
 			}))
+			failed = n.Health() != nil // it has been reported, and lasts
 		}
 	}
 }

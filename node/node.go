@@ -31,7 +31,7 @@ type Node struct {
 	closeOnce   func() error
 	reschedule  chan struct{} // tells the interval miner that the interval changed
 	writer      sync.Mutex
-	store       *diskStore // nil without Config.Dir; guarded by writer
+	store       *diskStore // nil without Config.Dir; written under writer
 	current     atomic.Pointer[view]
 	lastPending atomic.Pointer[pendingBlock]
 	feed        feed
@@ -67,7 +67,7 @@ func New(config Config) (*Node, error) {
 		return nil, errors.Join(err, n.store.close())
 	}
 	n.background.Go(n.mineAtIntervals)
-	if config.StateInterval > 0 {
+	if config.savePath() != "" {
 		n.background.Go(n.saveAtIntervals)
 	}
 	return n, nil
@@ -123,6 +123,18 @@ func (n *Node) report(err error) {
 	}
 }
 
+// Health returns nil while the node can change its chain. After Close, or once
+// its store has failed, it says why it cannot.
+func (n *Node) Health() error {
+	if n.life.Err() != nil {
+		return ErrClosed
+	}
+	if n.store != nil {
+		return n.store.kv.Err()
+	}
+	return nil
+}
+
 // Info is a summary of the node at one instant.
 type Info struct {
 	ChainID       uint64
@@ -132,6 +144,7 @@ type Info struct {
 	Head, Genesis *Block
 	InstanceID    common.Hash // changes on Reset
 	DevBalance    *big.Int    // what each dev account began with
+	Resumed       bool        // the node started on a chain that it found in Config.Dir
 
 	BaseFee  *big.Int // of the next block, as are the two after GasPrice
 	GasPrice *big.Int
@@ -156,10 +169,11 @@ func (n *Node) Info() Info {
 	v := n.view()
 	info := Info{
 		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
-		Head: v.head, Genesis: v.chain.block(v.chain.first), InstanceID: v.instance, DevBalance: n.config.Balance,
+		Head: v.head, Genesis: v.chain.firstBlock(), InstanceID: v.instance, DevBalance: n.config.Balance,
 		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
 		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo), Subscribers: n.feed.count(),
 	}
+	info.Resumed = n.store != nil && n.store.resumed
 	for s := v.snapshots; s != nil; s = s.previous {
 		info.Snapshots[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}
 	}

@@ -241,6 +241,9 @@ func (n *Node) Storage(ctx context.Context, address common.Address, slot common.
 	return s.state.Open(s.history()).DB.GetState(address, slot), nil
 }
 
+// maxProofSlots bounds one answer of Proof.
+const maxProofSlots = 10_000
+
 // Proof is an account and some of its slots, with their Merkle proofs.
 type Proof struct {
 	Account
@@ -257,6 +260,9 @@ type StorageProof struct {
 // Proof proves an account and slots against a block's state root. So it shows
 // the cheats made since the head was mined only at Pending.
 func (n *Node) Proof(ctx context.Context, address common.Address, slots []common.Hash, at BlockRef) (*Proof, error) {
+	if len(slots) > maxProofSlots {
+		return nil, invalid("cannot prove %d slots at once: the limit is %d", len(slots), maxProofSlots)
+	}
 	state, err := n.sealedState(ctx, at)
 	if err != nil {
 		return nil, err

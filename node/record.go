@@ -33,7 +33,8 @@ type bodyRecord struct {
 	Txs    []minedRecord
 	// Undo leads from the block's last state to its first, and from there to its
 	// parent's last. It is shorter where those were not kept.
-	Undo []ledger.Diff
+	Undo        []ledger.Diff
+	GenesisLogs []*types.Log // only in the first block
 }
 
 type txRecord struct {
@@ -78,7 +79,7 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 	if l.repeats() {
 		return record, nil
 	}
-	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice}
+	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice, GenesisLogs: l.block.genesisLogs}
 	record.Body = body
 	for _, tx := range l.block.Txs {
 		raw, err := tx.record()
@@ -141,7 +142,7 @@ func (r *chainReader) add(record blockRecord) error {
 		txs[i] = tx
 	}
 	b := newBlock(h, txs, rules, nil)
-	if b.Hash != record.Hash {
+	if b.genesisLogs = body.GenesisLogs; b.Hash != record.Hash {
 		return fmt.Errorf("block %d does not match its hash", h.Number)
 	}
 	r.chain, r.bodies = c.with(b), append(r.bodies, readBody{b, body.Undo})
@@ -162,7 +163,7 @@ func (r *chainReader) rulesOf(choice ruleChoice) (*rules, error) {
 }
 
 func (c ruleChoice) check() error {
-	if c.ChainID == 0 || !slices.Contains(hardforks, c.Hardfork) || c.Engine != executor.Native && c.Engine != executor.EVM {
+	if _, err := executor.ParseEngine(string(c.Engine)); err != nil || c.ChainID == 0 || !slices.Contains(hardforks, c.Hardfork) {
 		return fmt.Errorf("unknown rules: chain id %d, hardfork %q, engine %q", c.ChainID, c.Hardfork, c.Engine)
 	}
 	return nil

@@ -25,7 +25,7 @@ func (c *Config) savePath() string { return statePath(cmp.Or(c.State, c.DumpStat
 // checkStateFile fails at start, and not at exit, if the state could not be saved.
 func (n *Node) checkStateFile() error {
 	if path := n.config.savePath(); path != "" {
-		if err := atomicfile.Check(path); err != nil {
+		if err := atomicfile.Prepare(path); err != nil {
 			return fmt.Errorf("cannot write the state file %s: %w", path, err)
 		}
 	}
@@ -69,7 +69,7 @@ func (n *Node) saveStateFile(v *view) error {
 }
 
 func (n *Node) saveAtIntervals() {
-	ticker := time.NewTicker(n.config.StateInterval)
+	ticker := time.NewTicker(cmp.Or(n.config.StateInterval, DefaultStateInterval))
 	defer ticker.Stop()
 	var saved *view
 	for {

@@ -59,6 +59,7 @@ type accountRecord struct {
 // diskStore mirrors the current view on disk. It is read only at start.
 type diskStore struct {
 	kv           *store.Store
+	resumed      bool // it held a chain at start
 	firstChainID uint64
 	flags        planFlags
 	meta         []byte // as last written
@@ -87,11 +88,10 @@ func (n *Node) resume(v *view) error {
 		return err
 	}
 	n.store = &diskStore{kv: kv, firstChainID: v.rules.ChainID, flags: planFlags{c.GasLimit, c.Coinbase, c.AutoImpersonate}}
-	found, err := n.store.load(v, c)
-	if err != nil {
+	if n.store.resumed, err = n.store.load(v, c); err != nil {
 		return fmt.Errorf("the store in %s: %w", c.Dir, err)
 	}
-	if found {
+	if n.store.resumed {
 		return nil
 	}
 	if err := n.loadStateFile(v); err != nil {
@@ -205,8 +205,10 @@ func (s *diskStore) load(v *view, c *Config) (found bool, err error) {
 		found = true
 		return json.Unmarshal(value, &meta)
 	})
-	if err != nil || !found {
-		return false, err
+	if err != nil {
+		return false, fmt.Errorf("it is damaged: %w", err)
+	} else if !found {
+		return false, nil
 	}
 	if c.ChainID != 0 && c.ChainID != meta.ChainID && c.ChainID != meta.FirstChainID {
 		return true, invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, c.ChainID)

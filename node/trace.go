@@ -68,8 +68,13 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 			}
 			r.trace(tracer)
 		}
-		if _, _, err := r.include(ctx, tx, r.message(tx)); err != nil {
+		again, _, err := r.include(ctx, tx, r.message(tx))
+		if err != nil {
 			return err
+		}
+		// A stored block may have run a Go class that this node lacks.
+		if again.Receipt.Status != tx.Receipt.Status || again.Receipt.Bloom != tx.Receipt.Bloom {
+			return fmt.Errorf("transaction %s now ends differently, so it cannot be traced: it was mined with Go classes that this node lacks", tx.Hash())
 		}
 	}
 	return nil

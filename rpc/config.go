@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/core/types"
 )
 
 // Config sets up a Server. Its zero value is ready to use.
@@ -14,9 +13,6 @@ type Config struct {
 	Version string
 	// Info is what tatami_info reports, beside the chain id and Version.
 	Info Info
-	// GenesisLogs are the logs that building genesis would have emitted.
-	// tatami_genesisLogs serves them as logs of the first block.
-	GenesisLogs []*types.Log
 
 	// AllowOrigins names web origins, such as "https://game.example", that may
 	// use the server beside loopback, its own and browser extensions. "*" allows all.

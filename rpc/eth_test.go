@@ -18,10 +18,8 @@ import (
 
 func TestFacts(t *testing.T) {
 	world := common.HexToAddress(emitter)
-	d := startWith(t, node.Config{}, Config{
-		Version: "v1.2.3", Info: Info{World: world, Engine: "native"},
-		GenesisLogs: []*types.Log{{Address: world}, {Address: world, Data: []byte{7}}},
-	})
+	d := startWith(t, node.Config{GenesisLogs: []*types.Log{{Address: world}, {Address: world, Data: []byte{7}}}},
+		Config{Version: "v1.2.3", Info: Info{World: world, Engine: "native"}})
 	genesis := d.latest("hash")
 	for method, want := range map[string]any{
 		"web3_clientVersion": "anvil-compatible/tatami/v1.2.3",

@@ -2,7 +2,7 @@ package rpc
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -61,9 +61,18 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, public bool) {
 func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
-	chain := ""
+	health := struct {
+		Status      string  `json:"status"`
+		ChainID     uint64  `json:"chainId,omitempty"`
+		BlockNumber *uint64 `json:"blockNumber,omitempty"`
+		Error       string  `json:"error,omitempty"`
+	}{Status: "ok"}
 	if s.node != nil {
-		chain = fmt.Sprintf(`,"chainId":%d,"blockNumber":%d`, s.node.ChainID(), s.node.Head().Number())
+		health.ChainID, health.BlockNumber = s.node.ChainID(), new(s.node.Head().Number())
+		if err := s.node.Health(); err != nil {
+			health.Status, health.Error = "failed", err.Error()
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
 	}
-	_, _ = fmt.Fprintf(w, `{"status":"ok"%s}`+"\n", chain)
+	_ = json.NewEncoder(w).Encode(health) // a client that has left needs no answer
 }

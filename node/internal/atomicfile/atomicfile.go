@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -13,9 +14,7 @@ import (
 // Write gives the file at path the content data. It follows a symbolic link,
 // and makes any missing directories.
 func Write(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = follow(path)
 	temp, err := createBeside(path)
 	if err != nil {
 		return err
@@ -39,18 +38,39 @@ func Write(path string, data []byte) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// Check reports whether Write could make a file at path.
-func Check(path string) error {
+// Prepare reports whether Write could make a file at path, and removes what
+// earlier writes to it left behind when they were killed.
+func Prepare(path string) error {
+	path = follow(path)
 	temp, err := createBeside(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(temp.Close(), os.Remove(temp.Name()))
+	err = errors.Join(temp.Close(), os.Remove(temp.Name()))
+	siblings, _ := os.ReadDir(filepath.Dir(path)) // tidying is no reason to refuse
+	for _, file := range siblings {
+		if strings.HasPrefix(file.Name(), tempPrefix(path)) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), file.Name()))
+		}
+	}
+	return err
 }
 
+func follow(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+func tempPrefix(path string) string { return "." + filepath.Base(path) + ".tatami-partial-" }
+
 func createBeside(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file") // a rename would replace the device or pipe itself
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
-	return os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
+	return os.CreateTemp(filepath.Dir(path), tempPrefix(path)+"*")
 }

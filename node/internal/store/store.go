@@ -56,14 +56,25 @@ func Open(dir string, version int, disk vfs.FS) (*Store, error) {
 	err = s.guard(func() (err error) {
 		s.db, err = pebble.Open(dir, &pebble.Options{
 			FS: disk, Logger: logger{s},
-			FormatMajorVersion: pebble.FormatVirtualSSTables, // fixed, so that a newer Pebble does not change the files
-			EventListener: &pebble.EventListener{BackgroundError: func(err error) {
-				s.fail(err)
-				time.Sleep(100 * time.Millisecond) // Pebble retries at once, and for ever
-			}},
+			// Fixed, so that a newer Pebble does not change the files. It is the
+			// first format that tells a damaged log from one that a crash cut short.
+			FormatMajorVersion: pebble.FormatWALSyncChunks,
+			EventListener: &pebble.EventListener{
+				BackgroundError: func(err error) {
+					s.fail(err)
+					time.Sleep(100 * time.Millisecond) // Pebble retries at once, and for ever
+				},
+				DataCorruption: func(info pebble.DataCorruptionInfo) { s.fail(info.Details) },
+			},
 		})
-		return err
+		if err != nil {
+			return err
+		}
+		return s.db.Flush() // a new store's first log has an older format: start another
 	})
+	if pebble.IsCorruptionError(err) {
+		err = fmt.Errorf("it is damaged: %w", err)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the store in %s: %w", dir, err), lock.Close())
 	}
@@ -175,16 +186,28 @@ func (s *Store) Write(fill func(Batch) error) error {
 		return err
 	}
 	if batch.Empty() {
-		return batch.Close()
+		return errors.Join(s.Err(), batch.Close())
 	}
 	if err := s.guard(func() error { return batch.Commit(pebble.Sync) }); err != nil {
-		return fmt.Errorf("cannot write to the store in %s, and will take no change until restarted: %w", s.dir, err)
+		return s.Err()
 	}
 	return batch.Close()
 }
 
-// Close releases the directory.
+// Err says why the store takes no more writes, or is nil. Any goroutine may call it.
+func (s *Store) Err() error {
+	select {
+	case <-s.failed:
+		return fmt.Errorf("cannot write to the store in %s, and will take no change until restarted: %w", s.dir, s.failure)
+	default:
+		return nil
+	}
+}
+
+// Close releases the directory. It first moves the log into a table, where any
+// damage shows; if that fails, the log still holds everything.
 func (s *Store) Close() error {
+	_ = s.guard(s.db.Flush)
 	closed := spawn(s.db.Close)
 	select {
 	case err := <-closed:

@@ -1,0 +1,256 @@
+package node
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// anvil 1.7.1 wrote these: a file of --dump-state, and replies of anvil_dumpState as text and as bytes.
+const (
+	anvilFile = "testdata/anvil-1.7.1.json"
+	anvilHex  = "testdata/anvil-1.7.1.hex"
+	anvilBlob = "testdata/anvil-1.7.1-blob.json.gz"
+)
+
+func TestDumpsHoldAllThatASnapshotDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 3))
+	n := start(t, Config{NoMining: true, GenesisLogs: someLogs})
+	for round := range 20 {
+		for range 6 {
+			n.churn(random)
+		}
+		history := round%2 == 0
+		other := start(t, Config{NoMining: true, Number: 77})
+		other.record(1)
+		check(t, other.LoadState(must(n.DumpState(history))))
+		sameLines(t, fmt.Sprint("round ", round), other.describe(history), n.describe(history))
+		other.mineBlocks(1)
+		other.checkLinks()
+	}
+}
+
+func TestLoadKeepsTheBlocksThatBothChainsHave(t *testing.T) {
+	n := start(t, Config{})
+	n.record(1)
+	n.record(2)
+	dump := must(n.DumpState(false))
+	n.record(3)
+	events := n.Subscribe(Blocks)
+	check(t, n.LoadState(dump))
+	equal(t, "events", heard(t, events), "-3 rewound:2")
+	equal(t, "old state", n.slot(recorder, 1, AtNumber(1)), 1)
+
+	other := start(t, Config{Timestamp: new(uint64)})
+	check(t, other.LoadState(dump))
+	wantError(t, errorOf(other.Balance(t.Context(), alice, AtNumber(1))), ErrPruned, "loaded without its state")
+}
+
+func TestLoadUnderAutomineMinesWhatIsReady(t *testing.T) {
+	waiting := start(t, Config{NoMining: true})
+	tx := waiting.record(1)
+	n := start(t, Config{})
+	check(t, n.LoadState(must(waiting.DumpState(false))))
+	equal(t, "mined", n.Transaction(tx.Hash()).Receipt != nil, true)
+}
+
+func TestAnvilsStatesLoad(t *testing.T) {
+	logger, impersonated := common.HexToAddress("0xe7f1725e7734ce288f8367e1bb143e90bb3f0512"), common.HexToAddress("0x2222222222222222222222222222222222222222")
+	config := Config{GenesisLogs: someLogs}
+	fromBlob := start(t, config)
+	check(t, fromBlob.LoadState(must(os.ReadFile(anvilHex))))
+	config.LoadState = anvilFile
+	for _, n := range []testNode{fromBlob, start(t, config)} {
+		equal(t, "height", n.Head().Number(), 9)
+		equal(t, "balance", n.balance(bob, Latest), "10000000000000000000001")
+		equal(t, "nonce", must(n.Nonce(t.Context(), alice, Latest)), 6)
+		equal(t, "code", hexutil.Encode(must(n.Code(t.Context(), logger, Latest))), "0x5f35805f555f5fa10000")
+		equal(t, "slot", n.slot(logger, 0, Latest), 7)
+		equal(t, "a slot of our own genesis", n.slot(eraser, 0, Latest), 1)
+		equal(t, "its logs", len(n.GenesisLogs()), 1)
+
+		logged := n.Transaction(common.HexToHash("0xff91175435604d6b45b97dae9b0c25e165275ec46458847f30bf83a63dbf531c"))
+		equal(t, "block hash", logged.Block.Hash.Hex(), "0x531fb59ee129965fb2a9bd0f1c4c2ba16a33da56c44c736b231b0687d12a2cd0")
+		equal(t, "topic", must(n.Logs(t.Context(), LogQuery{From: Earliest}))[0].Topics[0], word(7))
+		equal(t, "impersonated sender", n.BlockByNumber(4).Txs[0].From, impersonated)
+		equal(t, "revert data", common.Hash(n.BlockByNumber(6).Txs[0].Output), word(42))
+		wantError(t, n.TraceTransaction(t.Context(), logged.Hash(), nil), ErrPruned, "loaded without its state")
+
+		equal(t, "the next block", n.record(1).Block.Number(), 10)
+		n.checkLinks()
+	}
+	check(t, fromBlob.LoadState(must(os.ReadFile(anvilBlob))))
+	equal(t, "blobs of its one transaction", len(fromBlob.Head().Txs[0].BlobHashes()), 1)
+}
+
+func gzipped(data []byte) []byte {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	must(w.Write(data))
+	must(0, w.Close())
+	return packed.Bytes()
+}
+
+// sample returns a node whose dump has a little of everything, and that dump as JSON.
+func sample(t testing.TB) (testNode, []byte) {
+	n := start(t, Config{GenesisLogs: someLogs, Timestamp: new(uint64(year))})
+	n.record(1)
+	n.send(Request{To: &reverter})
+	n.mineBlocks(3)
+	n.send(Request{To: &bob, Nonce: new(uint64(9))})
+	check(t, n.SetStorage(eraser, word(0), word(0xabc)))
+	return n, must(n.view().encode(true))
+}
+
+func TestStateFilesAsToolsSaveThem(t *testing.T) {
+	n, plain := sample(t)
+	var members map[string]any
+	check(t, json.Unmarshal(plain, &members))
+	for name, data := range map[string][]byte{
+		"sorted, indented, with a byte order mark and CRLF": bytes.ReplaceAll(slices.Concat([]byte("\ufeff"), must(json.MarshalIndent(members, "", "\t"))), []byte("\n"), []byte("\r\n")),
+		"gzipped":               gzipped(plain),
+		"as cast rpc prints it": fmt.Appendf(nil, "%q\n", hexutil.Encode(gzipped(plain))),
+	} {
+		path := filepath.Join(t.TempDir(), "saved")
+		check(t, os.WriteFile(path, data, 0o644))
+		sameLines(t, name, start(t, Config{LoadState: path}).describe(true), n.describe(true))
+	}
+}
+
+func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
+	n, plain := sample(t)
+	replace := func(pattern, with string) []byte { return regexp.MustCompile(pattern).ReplaceAll(plain, []byte(with)) }
+	foreign, before := must(os.ReadFile(anvilFile)), n.describe(true)
+	for name, c := range map[string]struct {
+		data []byte
+		want string
+	}{
+		"empty":             {nil, "damaged"},
+		"cut short":         {plain[:len(plain)-1], "damaged"},
+		"gzip cut short":    {gzipped(plain)[:200], "damaged"},
+		"anvil's cut short": {foreign[:len(foreign)/2], "damaged"},
+		"other JSON":        {[]byte(`{"name":"game"}`), "no accounts"},
+		"a changed slot":    {replace(`0abc"`, `0abd"`), "checksum"},
+		"a changed chain":   {replace(`("chain":".{40})....`, "${1}ZZZZ"), "checksum"},
+		"a changed height":  {replace(`_number":5`, `_number":6`), "its last block is 5"},
+		"a newer format":    {replace(`"tatami":1`, `"tatami":2`), "format version 2, and this release reads version 1"},
+	} {
+		wantError(t, n.LoadState(c.data), ErrInvalid, c.want)
+		path := filepath.Join(t.TempDir(), "state.json")
+		check(t, os.WriteFile(path, c.data, 0o644))
+		wantError(t, errorOf(New(Config{State: path})), ErrInvalid, path)
+		equal(t, name+": the file is as it was", bytes.Equal(must(os.ReadFile(path)), c.data), true)
+	}
+	sameLines(t, "after the refusals", n.describe(true), before)
+	wantError(t, errorOf(New(Config{LoadState: "testdata/missing"})), os.ErrNotExist, "testdata/missing")
+}
+
+func TestUnpackLimit(t *testing.T) {
+	const limit = 1 << 20
+	equal(t, "bytes at the limit", len(must(unpack(gzipped(make([]byte, limit)), limit))), limit)
+	wantError(t, errorOf(unpack(gzipped(make([]byte, limit+1)), limit)), nil, "limit of 1 MiB")
+}
+
+func TestStateFileIsSavedAtIntervalsAndOnClose(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new") + string(filepath.Separator)
+	path := filepath.Join(dir, "state.json")
+	n := start(t, Config{State: dir, StateInterval: time.Millisecond})
+	n.record(1)
+	eventually(t, "a save", func() bool {
+		data, _ := os.ReadFile(path) // there is none before the first
+		return strings.Contains(string(data), `"best_block_number":1,`)
+	})
+
+	config := Config{State: dir, PreserveHistoricalStates: true}
+	n = n.restart(config)
+	n.record(2)
+	n.record(3)
+	abandoned, users := filepath.Join(dir, ".state.json.tatami-partial-1"), filepath.Join(dir, "state.json.1.tmp")
+	check(t, os.WriteFile(abandoned, nil, 0o644))
+	check(t, os.WriteFile(users, nil, 0o644))
+	n = n.restart(config)
+	equal(t, "old state", n.slot(recorder, 2, AtNumber(2)), 2)
+	equal(t, "files", fmt.Sprint(must(filepath.Glob(dir+"*"))), fmt.Sprint([]string{path, users}))
+}
+
+func TestStateFileThatCannotBeWrittenIsRefusedAtStart(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(file, nil, 0o644))
+	wantError(t, errorOf(New(Config{DumpState: filepath.Join(file, "state.json")})), nil, "cannot write the state file")
+	dir := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(dir, "state.json"), 0o755))
+	wantError(t, errorOf(New(Config{DumpState: dir})), nil, "not a regular file")
+}
+
+// FuzzLoadState gives a node any bytes as a state. With sealed they are instead
+// the chain inside one whose checksum fits, which chance would never find.
+// A refusal must change nothing, and after a load the node must work.
+func FuzzLoadState(f *testing.F) {
+	_, plain := sample(f)
+	var own dump[types.Account]
+	check(f, json.Unmarshal(plain, &own))
+	state := ledger.State{}.Update(must(accountsOf(own.Accounts))...)
+	f.Add(plain, false)
+	f.Add(gzipped(plain), false)
+	f.Add(own.Chain, true)
+	f.Add([]byte(`{"block":{"number":"0x5","timestamp":"0x9","gas_limit":30000000,"basefee":7},"accounts":{}}`), false)
+	var foreign map[string]any
+	check(f, json.Unmarshal(must(os.ReadFile(anvilFile)), &foreign))
+	foreign["accounts"] = map[string]any{} // so that more of the changes fall in its blocks
+	f.Add(must(json.Marshal(foreign)), false)
+
+	f.Fuzz(func(t *testing.T, data []byte, sealed bool) {
+		if sealed {
+			d := own
+			d.Chain = rehash(data)
+			d.Checksum = checksum(state, d.Chain)
+			data = must(json.Marshal(d))
+		}
+		n := start(t, Config{CallTimeout: time.Second})
+		if before := n.view(); n.LoadState(data) != nil {
+			equal(t, "view after a refusal", n.view(), before)
+			return
+		}
+		for _, b := range n.view().chain.busy.Slice(0) {
+			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
+		}
+		must(n.FeeHistory(100, Latest, []float64{50}))
+		_, _ = n.Send(t.Context(), Request{From: bob, To: &recorder}) // the state may have left bob nothing
+		n.mineBlocks(2)
+		check(t, n.LoadState(must(n.DumpState(true))))
+	})
+}
+
+// rehash links the blocks of a dumpedChain again, so that changes to their headers get past their hashes.
+func rehash(chain []byte) []byte {
+	var c dumpedChain
+	if rlp.DecodeBytes(chain, &c) != nil {
+		return chain
+	}
+	for i, b := range c.Blocks {
+		if b.Body != nil {
+			if i > 0 {
+				b.Body.Header.ParentHash = c.Blocks[i-1].Hash
+			}
+			c.Blocks[i].Hash = b.Body.Header.Hash()
+		}
+	}
+	return must(rlp.EncodeToBytes(c))
+}
