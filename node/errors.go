@@ -1,8 +1,10 @@
 package node
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"math/big"
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/ethereum/go-ethereum/core"
@@ -54,11 +56,17 @@ func rejection(err error) error {
 	}
 }
 
+// panicSelector begins Solidity's Panic(uint256).
+var panicSelector = []byte{0x4e, 0x48, 0x7b, 0x71}
+
 // RevertError is a call that reverted.
 type RevertError struct{ Data []byte }
 
 func (e *RevertError) Error() string {
 	if reason, err := abi.UnpackRevert(e.Data); err == nil {
+		if bytes.HasPrefix(e.Data, panicSelector) {
+			return fmt.Sprintf("execution reverted: panic: %s (0x%02x)", reason, new(big.Int).SetBytes(e.Data[4:36]))
+		}
 		return "execution reverted: " + reason
 	}
 	if len(e.Data) >= 4 {

@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -131,5 +132,8 @@ func (e ethBlocks) GetTransactionReceipt(hash common.Hash) json.RawMessage {
 
 func (e ethBlocks) GetLogs(ctx context.Context, filter wire.LogFilter) (json.RawMessage, error) {
 	logs, err := e.s.node.Logs(e.s.caller(ctx), filter.Query)
+	if errors.Is(err, node.ErrUnknownBlock) {
+		return nil, &codedError{code: codeServer, message: err.Error()} // as go-ethereum and anvil code it here
+	}
 	return wire.Logs(logs), coded(err)
 }

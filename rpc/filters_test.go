@@ -33,6 +33,7 @@ func TestGetLogs(t *testing.T) {
 	} {
 		d.expect(c.want, "eth_getLogs", c.filter)
 	}
+	d.refused(codeServer, "block not found", "eth_getLogs", object{"blockHash": word(1)})
 	d.refused(codeInvalid, "both blockHash and fromBlock", "eth_getLogs", object{"blockHash": first, "fromBlock": 0})
 }
 
