@@ -13,7 +13,11 @@ import (
 func Class() *executor.Class { return worldClass() }
 
 var worldClass = sync.OnceValue(func() *executor.Class {
-	return executor.NewTwin("World", solidity.World.Code(),
+	return executor.NewTwin("World", solidity.World.Code(), methods()...)
+})
+
+func methods() []executor.Method {
+	return []executor.Method{
 		executor.Func("initialize(address,bytes32,address,address)", initialize),
 		executor.Func("upgradeWorld(address)", upgradeWorld),
 		executor.Func("setExecutor(address)", setExecutor),
@@ -53,8 +57,8 @@ var worldClass = sync.OnceValue(func() *executor.Class {
 		executor.Func("systemClass(address)", systemClass),
 		executor.Func("systemAddress(bytes32)", systemAddress),
 		executor.Func("systems(uint256,uint256)", systems),
-	)
-})
+	}
+}
 
 const storageVersion = 1
 

@@ -1,5 +1,5 @@
-// Command generate compiles the built-in contracts and the example game, and writes their artifacts. It runs
-// in the folder of package solidity, and must not import a package that embeds them.
+// Command generate compiles the built-in contracts, the example game and the tests' fixtures, and writes their
+// artifacts. It runs in the folder of package solidity, and must not import a package that embeds them.
 package main
 
 import (
@@ -27,6 +27,9 @@ var targets = []target{
 	{"tatami/Spawner.sol", "Spawner", "artifacts/Spawner.json"},
 	{"tatami/Executor.sol", "Executor", "../../executor/Executor.json"},
 	{"Actions.sol", "Actions", "../example/Actions.json"},
+	{"Fixtures.sol", "Puppet", "../testdata/Puppet.json"},
+	{"Fixtures.sol", "Referee", "../testdata/Referee.json"},
+	{"Fixtures.sol", "Score", "../testdata/Score.json"},
 }
 
 func main() {
@@ -37,7 +40,7 @@ func main() {
 
 func generate() error {
 	in := solc.Input{Sources: map[string]string{}, Runs: 1000, ViaIR: true}
-	for dir, prefix := range map[string]string{"src": "tatami/", "../example": ""} {
+	for dir, prefix := range map[string]string{"src": "tatami/", "../example": "", "../testdata": ""} {
 		if err := readSources(os.DirFS(dir), prefix, in.Sources); err != nil {
 			return err
 		}

@@ -1,0 +1,96 @@
+package world_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/executor"
+)
+
+const sendMessage = "sendMessage(uint256,uint256[],bytes,uint8[])"
+
+// only keeps the logs of one event.
+func only(r result, signature string) result {
+	r.logs = slices.DeleteFunc(r.logs, func(log types.Log) bool { return log.Topics[0] != executor.Sig(signature).Topic() })
+	return r
+}
+
+func TestRooms(t *testing.T) {
+	g := newGame(t)
+	const created, joined, sent = "RoomCreated(uint256,address,address)", "MemberJoined(uint256,address,uint256)",
+		"MessageSent(uint256,uint256,uint256,uint256[],bytes,uint8[])"
+	g.expect(rooms, data("createRoom()"), encode(0))
+	g.emitted(only(g.do(alice, rooms, "createRoom()"), created), event(rooms, created, encode(0), 1, alice))
+	g.expect(rooms, data("getRoomCount()"), encode(2))
+	g.expect(rooms, data("hasMember(uint256,address)", 1, alice), encode(false))
+
+	g.do(bob, rooms, "joinRoom(uint256)", 1)
+	g.emitted(only(g.do(alice, rooms, "joinRoom(uint256)", 1), joined), event(rooms, joined, encode(1), 1, alice))
+	g.do(alice, rooms, "joinRoom(uint256)", 0)
+	g.expect(rooms, data("getRoomIds(address)", alice), encode(words(1, 0)))
+	g.expect(rooms, data("getMemberId(uint256,address)", 0, alice), encode(0))
+	g.expect(rooms, data("getMemberCount(uint256)", 1), encode(2))
+
+	text := encode("hello")
+	g.do(bob, rooms, sendMessage, 1, words(1), "", words())
+	g.emitted(only(g.do(alice, rooms, sendMessage, 1, words(0, 1, 0), text, words(99)), sent), event(rooms, sent, encode(1, words(0, 1, 0), text, words(99)), 1, 1))
+	sentAt := g.count
+	g.expect(rooms, data("getMessage(uint256,uint256)", 1, 1), encode(text, words(99), 1, words(0, 1, 0)))
+	g.expect(rooms, data("getMessageIds(uint256,uint256)", 1, 0), encode(words(1)))
+	g.expect(rooms, data("getMessageIds(uint256,uint256)", 1, 1), encode(words(0, 1)))
+	g.expect(rooms, data("getMember(uint256,uint256)", 1, 1), encode(alice, sentAt))
+
+	g.refuse(alice, rooms, data("joinRoom(uint256)", 1), data("AlreadyMember(uint256,address)", 1, alice))
+	g.refuse(alice, rooms, data("joinRoom(uint256)", 2), data("RoomNotFound(uint256)", 2))
+	g.refuse(alice, rooms, data("joinRoom(uint256)", 1<<32), data("RoomNotFound(uint256)", 1<<32))
+	g.refuse(alice, rooms, data(sendMessage, 1, words(2), text, words(99)), data("MemberNotFound(uint256,uint256)", 1, 2))
+	g.refuse(alice, rooms, data(sendMessage, 1, words(0), text, words(198, 199)), data("InvalidType(uint8)", 199))
+	g.refuse(bob, rooms, data(sendMessage, 0, words(0), text, words(99)), data("NotMember(uint256,address)", 0, bob))
+	g.refuse(bob, rooms, data("getMemberId(uint256,address)", 0, bob), data("NotMember(uint256,address)", 0, bob))
+	g.refuse(bob, rooms, data("getMessage(uint256,uint256)", 1, 2), data("MessageNotFound(uint256,uint256)", 1, 2))
+	g.refuse(bob, rooms, data("getMessageIds(uint256,uint256)", 1, 2), data("MemberNotFound(uint256,uint256)", 1, 2))
+}
+
+func TestRules(t *testing.T) {
+	g := newGame(t)
+	referee := g.deploy(owner, "referee", refereeCode)
+	const emitted = "EventEmitted(address,bytes32,bytes,bytes)"
+	saw := func(r result, hook string, seen ...any) {
+		t.Helper()
+		g.emitted(only(r, emitted), event(theWorld, emitted, encode("", encode(seen...)), referee, name(hook)))
+	}
+	// Each hook reads what Rooms has just written.
+	saw(g.do(alice, rooms, "createRoomWithRules(address)", referee), "create", 0, alice, 1)
+	saw(g.do(bob, rooms, "joinRoom(uint256)", 0), "join", 0, 0, bob, true)
+	saw(g.do(bob, rooms, sendMessage, 0, words(), "hi", words()), "message", 0, 0, 0, "hi")
+	g.expect(rooms, data("getRules(uint256)", 0), encode(referee))
+
+	g.refuse(bob, rooms, data(sendMessage, 0, words(), "", words()), data("Error(string)", "say something"))
+	outsider := g.place(refereeCode)
+	g.refuse(bob, rooms, data("createRoomWithRules(address)", outsider), data("InvalidRules(address)", outsider))
+	for _, again := range [][]byte{
+		data("createRoom()"), data("createRoomWithRules(address)", referee), data("joinRoom(uint256)", 0), data(sendMessage, 0, words(), "hi", words()),
+	} {
+		g.do(owner, referee, "instruct(address,bytes)", rooms, again)
+		g.refuse(alice, rooms, data("joinRoom(uint256)", 0), data("ReentrantCall()"))
+	}
+}
+
+func TestTheThousandthMessageCostsWhatTheSecondDid(t *testing.T) {
+	g := newGame(t)
+	g.do(alice, rooms, "createRoom()")
+	g.do(alice, rooms, "joinRoom(uint256)", 0)
+	send := message{from: alice, to: rooms, input: data(sendMessage, 0, words(0), encode(true), words(0))}
+	var second, last result
+	for i := 1; i <= 1000; i++ {
+		if last = g.native.run(send, g.count+i); i == 2 {
+			second = last
+		}
+		g.native.state.Finalise(rules)
+	}
+	if !last.ok || last.gas != second.gas {
+		t.Errorf("the second used %d gas, and the thousandth gave %s", second.gas, last)
+	}
+}
