@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"os"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -160,6 +163,22 @@ func TestBadConfigs(t *testing.T) {
 	} {
 		if _, err := tatami.New(cfg); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestTheManualNamesRealMethods(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("docs/embedding.md")
+	must(t, err)
+	firstCells := regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(string(page), -1)
+	names := regexp.MustCompile(`\w+`).FindAllString(strings.Join(firstCells, " "), -1)
+	if len(names) == 0 {
+		t.Fatal("docs/embedding.md has no table of methods")
+	}
+	for _, name := range names {
+		if _, ok := reflect.TypeFor[*tatami.Devnet]().MethodByName(name); !ok {
+			t.Errorf("docs/embedding.md names %s, which a Devnet lacks", name)
 		}
 	}
 }

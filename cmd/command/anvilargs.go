@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ var bareValues = map[string]func() string{
 	"prune-history":   func() string { return "1" },
 	"mnemonic-random": func() string { return "12" },
 }
+
+// leadingZeros would make Go's flag syntax read a number as octal.
+var leadingZeros = regexp.MustCompile(`=0+(\d)`)
 
 // rewriteArgs makes a command line that starts the node read as it does in anvil. Go's flag syntax has no
 // optional values (--ipc) and no attached ones (-p8546), so those become --flag=value; and a flag of anvil's
@@ -72,6 +76,9 @@ func rewriteArgs(app *cli.App, args []string) ([]string, error) {
 			} else if len(rest) > 0 {
 				arg, rest = arg+"="+rest[0], rest[1:]
 			}
+		}
+		if _, ok := flag.(*cli.Uint64Flag); ok {
+			arg = leadingZeros.ReplaceAllString(arg, "=$1")
 		}
 		out = append(out, arg)
 	}

@@ -14,6 +14,7 @@ func TestRewriteArgs(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                            "",
 		"-p 1 -a2 -b0.5":              "-p=1 -a=2 -b=0.5",
+		"--chain-id 01337 -p00":       "--chain-id=1337 -p=0",
 		"--ipc":                       "--ipc=" + defaultIPCPath(),
 		"--ipcpath -q":                "--ipcpath=" + defaultIPCPath() + " -q",
 		"--ipc a --prune-history":     "--ipc=a --prune-history=1",

@@ -96,7 +96,7 @@ func textFlag(category, usage, value, name string, aliases ...string) cli.Flag {
 }
 
 func numberFlag(category, usage string, value uint64, name string, aliases ...string) cli.Flag {
-	flag := &cli.Uint64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value, Base: 10}
+	flag := &cli.Uint64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value}
 	if value == 0 {
 		flag.DefaultText = "not set"
 	}

@@ -1,33 +1,43 @@
 // Sends one script to anvil and to Tatami, and compares the replies field by field.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { before, test } from "node:test";
+import WebSocket from "ws";
 import { startAnvil, startTatami } from "../harness/devnet.mjs";
-import { root } from "../harness/paths.mjs";
+import { docsTable } from "../harness/docs.mjs";
 import { until } from "../harness/run.mjs";
+import { genesisTime } from "./anvil-comparison/fixtures.mjs";
 import { intended } from "./anvil-comparison/intended.mjs";
-import { genesisTime, script } from "./anvil-comparison/script.mjs";
+import { script } from "./anvil-comparison/script.mjs";
 
 /** Runs the script on a fresh node, and returns each reply by its step's name. */
 async function transcript(start) {
-  const node = await start(["--timestamp", String(genesisTime)]);
+  const node = await start(["--steps-tracing", "--timestamp", String(genesisTime)]);
   const replies = {};
   const heights = new Map();
-  const noteHash = (block) => block?.hash && heights.set(block.hash, Number(block.number));
+  const noteBlocks = async () => {
+    let block = await node.rpc("eth_getBlockByNumber", "latest", false);
+    while (block && !heights.has(block.hash)) {
+      heights.set(block.hash, Number(block.number));
+      block = await node.rpc("eth_getBlockByHash", block.parentHash, false);
+    }
+  };
+  const record = (step, reply) => {
+    assert.ok(!(step in replies), `two steps are named ${step}`);
+    replies[step] = reply;
+  };
+  const ask = async (label, method, ...params) => {
+    const step = `${method} ${label}`.trim();
+    const reply = await node.request(method, params);
+    record(step, reply);
+    // anvil answers a send before it has mined it.
+    if (/^eth_send(Raw|Unsigned)?Transaction$/.test(method) && reply.result && (await node.rpc("anvil_getAutomine"))) {
+      await until(`the receipt of ${step}`, () => node.rpc("eth_getTransactionReceipt", reply.result));
+    }
+    if (!/^(eth_get|eth_call|debug_)/.test(method)) await noteBlocks();
+    return reply.result;
+  };
   try {
-    await script(async (label, method, ...params) => {
-      const step = `${method} ${label}`.trim();
-      assert.ok(!(step in replies), `two steps are named ${step}`);
-      const reply = await node.request(method, params);
-      replies[step] = reply;
-      // anvil answers a send before it has mined it.
-      if (/^eth_send(Raw)?Transaction$/.test(method) && reply.result && (await node.rpc("anvil_getAutomine"))) {
-        await until(`the receipt of ${step}`, () => node.rpc("eth_getTransactionReceipt", reply.result));
-      }
-      noteHash(await node.rpc("eth_getBlockByNumber", "latest", false));
-      return reply.result;
-    });
+    await script(Object.assign(ask, { record, socket: () => new WebSocket(node.wsUrl) }));
   } finally {
     await node.stop();
   }
@@ -45,10 +55,13 @@ function* leaves(anvil, tatami, path) {
   if (!keys.size) yield { path, anvil, tatami, same: JSON.stringify(anvil) === JSON.stringify(tatami) };
 }
 
+let steps;
 let fields;
 let differences;
 before(async () => {
   const [anvil, tatami] = await Promise.all([startAnvil, startTatami].map(transcript));
+  assert.deepEqual(Object.keys(tatami), Object.keys(anvil));
+  steps = Object.keys(anvil).length;
   fields = Object.keys(anvil).flatMap((step) => [...leaves(anvil[step], tatami[step], `${step} `)]);
   differences = fields.filter((field) => !field.same);
 });
@@ -57,7 +70,7 @@ const explains = ({ path, holds }, difference) =>
   path.test(difference.path) && holds(difference.anvil, difference.tatami);
 
 test("every field equals anvil's, or differs as intended", (t) => {
-  t.diagnostic(`${fields.length} fields compared, ${differences.length} differ`);
+  t.diagnostic(`${steps} calls, ${fields.length} fields compared, ${differences.length} differ`);
   const show = (value) => JSON.stringify(value)?.slice(0, 160);
   const unexplained = differences
     .filter((difference) => !intended.some((entry) => explains(entry, difference)))
@@ -66,20 +79,17 @@ test("every field equals anvil's, or differs as intended", (t) => {
 });
 
 test("every intended difference still occurs", () => {
-  const stale = intended.filter((entry) => !differences.some((difference) => explains(entry, difference)));
-  assert.deepEqual(stale, []);
+  const stale = intended.filter(
+    (entry) => !entry.mayAgree && !differences.some((difference) => explains(entry, difference)),
+  );
+  assert.deepEqual(
+    stale.map(({ name, path }) => `${name}: ${path}`),
+    [],
+  );
 });
 
 test("docs/anvil.md gives exactly these differences, each with a reason", () => {
-  const page = readFileSync(join(root, "docs/anvil.md"), "utf8");
-  const table = page.split(/^## /m).find((section) => section.startsWith("Replies that differ"));
-  const rows = table.match(/^\|.*\|$/gm).slice(2);
-  const cells = rows.map((row) =>
-    row
-      .split("|")
-      .slice(1, -1)
-      .map((cell) => cell.trim()),
-  );
+  const cells = docsTable("anvil.md", "## Replies that differ");
   assert.deepEqual(
     cells.map(([name]) => name),
     [...new Set(intended.map(({ name }) => name))],

@@ -93,8 +93,9 @@ test("the setters shape the next block", notOnAnvil("anvil lacks hardhat_setPrev
   await helpers.setNextBlockBaseFeePerGas(1234);
   await helpers.setBlockGasLimit(50_000_000);
   await helpers.mine();
-  const { miner, prevRandao, baseFeePerGas, gasLimit } = await ethers.provider.getBlock("latest");
-  assert.deepEqual([miner, BigInt(prevRandao), baseFeePerGas, gasLimit], [stranger, 42n, 1234n, 50_000_000n]);
+  const { miner, baseFeePerGas, gasLimit } = await ethers.provider.getBlock("latest");
+  const { mixHash } = await ethers.provider.send("eth_getBlockByNumber", ["latest", false]);
+  assert.deepEqual([miner, BigInt(mixHash), baseFeePerGas, gasLimit], [stranger, 42n, 1234n, 50_000_000n]);
 });
 
 test("a contract can be impersonated", async () => {

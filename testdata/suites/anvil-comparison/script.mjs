@@ -1,18 +1,14 @@
 // One script of JSON-RPC calls, to be sent to each node in turn.
-import { encodeDeployData, encodeFunctionData, pad, parseGwei, toHex, zeroAddress } from "viem";
-import { devAccount } from "../../harness/accounts.mjs";
-import { compile } from "../../harness/solidity.mjs";
-
-const { Probe } = compile("Probe.sol");
-const [alice, bob, carol] = [0, 1, 2].map(devAccount);
-const nobody = "0x00000000000000000000000000000000000dead1";
-const unknownHash = pad("0x1234");
-const calldata = (functionName, ...args) => encodeFunctionData({ abi: Probe.abi, functionName, args });
-
-export const genesisTime = 2_000_000_000;
+import { encodeDeployData, pad, parseGwei, toHex, zeroAddress } from "viem";
+import { blobs } from "./blobs.mjs";
+import { controls, lastControls } from "./controls.mjs";
+import { alice, bob, calldata, carol, fees, inspect, nobody, Probe, unknownHash } from "./fixtures.mjs";
+import { simulations, traces } from "./replays.mjs";
+import { subscriptions } from "./subscriptions.mjs";
 
 /**
  * `ask(label, method, ...params)` sends one call, records the reply under "method label", and resolves with its result.
+ * `ask.socket()` opens a WebSocket, and `ask.record(name, value)` records anything else.
  * The steps share the chain, so their order matters.
  */
 export async function script(ask) {
@@ -25,7 +21,12 @@ export async function script(ask) {
   await signatures(ask);
   await filters(ask, probe);
   await pool(ask);
+  await simulations(ask, probe);
+  await traces(ask, probe);
+  await subscriptions(ask, probe);
   await controls(ask, probe);
+  await blobs(ask);
+  await lastControls(ask);
 }
 
 async function facts(ask) {
@@ -38,16 +39,6 @@ async function facts(ask) {
   await ask("CREATE2 deployer", "eth_getCode", "0x4e59b44847b379578588920cA78FbF26c0B4956C", "latest");
 }
 
-/** Asks for everything that a node says about a mined transaction, and resolves with the receipt. */
-async function inspect(ask, label, hash) {
-  const receipt = await ask(label, "eth_getTransactionReceipt", hash);
-  await ask(label, "eth_getTransactionByHash", hash);
-  await ask(label, "eth_getRawTransactionByHash", hash);
-  await ask(label, "eth_getBlockByHash", receipt.blockHash, true);
-  await ask(label, "debug_traceTransaction", hash, { tracer: "callTracer" });
-  return receipt;
-}
-
 async function transactions(ask) {
   const send = async (label, fields) =>
     inspect(ask, label, await ask(label, "eth_sendTransaction", { from: alice.address, ...fields }));
@@ -56,7 +47,7 @@ async function transactions(ask) {
   const to = created.contractAddress;
   await send("two logs", { to, input: calldata("addTwice", 1n), gas: "0x20000" });
   await send("legacy by the node", { to, data: calldata("add", 1n), gas: "0x20000", gasPrice: "0x77359400" });
-  await send("revert", { to, data: calldata("failWithReason"), gas: "0x20000" });
+  await send("revert", { to, data: calldata("failWithReason"), gas: "0x20000", ...fees });
   await send("out of gas", { to, data: calldata("fill", 9n, 1n), gas: "0x8000" });
   await send("nested", { to, data: calldata("addNested", 2n), gas: "0x20000" });
 
@@ -92,7 +83,14 @@ async function reads(ask, probe) {
   await ask("", "eth_getAccountInfo", probe, "latest");
   await ask("", "eth_getAccount", probe, "latest");
   await ask("contract", "eth_getProof", probe, [pad("0x0"), pad("0x5")], "latest");
+  await ask("old block", "eth_getProof", probe, [pad("0x0")], "0x2");
+  await ask("short slot", "eth_getProof", probe, ["0x0"], "latest");
+  await ask("absent", "eth_getProof", pad("0xabcdef", { size: 20 }), [pad("0x0")], "latest");
   await ask("", "eth_getBlockReceipts", "0x3");
+  await ask("unknown", "eth_getBlockReceipts", "0x999");
+  await ask("unknown", "eth_getBlockTransactionCountByNumber", "0x999");
+  await ask("", "eth_getRawTransactionByBlockNumberAndIndex", "0x3", "0x0");
+  await ask("", "eth_getTransactionBySenderAndNonce", alice.address, "0x1");
   await ask("", "eth_getBlockTransactionCountByNumber", "0x3");
   await ask("", "eth_getBlockTransactionCountByHash", hash);
   await ask("", "eth_getTransactionByBlockNumberAndIndex", "0x3", "0x0");
@@ -103,10 +101,18 @@ async function reads(ask, probe) {
   await ask("unknown", "eth_getTransactionByHash", unknownHash);
   await ask("unknown", "eth_getTransactionReceipt", unknownHash);
   await ask("", "eth_feeHistory", "0x4", "latest", [10, 50]);
+  await ask("no percentiles", "eth_feeHistory", "0x2", "0x5", []);
+  await ask("more than there are", "eth_feeHistory", "0x40", "0x2", [50]);
+  await ask("unsorted", "eth_feeHistory", "0x2", "latest", [50, 10]);
   await ask("after sends", "eth_gasPrice");
+  await ask("after sends", "eth_maxPriorityFeePerGas");
   await ask("all", "eth_getLogs", { fromBlock: "earliest" });
   await ask("by sender", "eth_getLogs", { fromBlock: "0x0", address: [probe], topics: [null, [pad(bob.address)]] });
   await ask("by block", "eth_getLogs", { blockHash: hash });
+  await ask("unknown block", "eth_getLogs", { blockHash: unknownHash });
+  await ask("past the head", "eth_getLogs", { fromBlock: "0xc", toBlock: "0x999" });
+  await ask("from the future", "eth_getLogs", { fromBlock: "0x999" });
+  await ask("backwards", "eth_getLogs", { fromBlock: "0x5", toBlock: "0x3" });
   await ask("none", "eth_getLogs", { fromBlock: "0x0", address: nobody });
 }
 
@@ -130,11 +136,22 @@ async function calls(ask, to) {
   const count = { to, data: calldata("count") };
   await ask("old block", "eth_call", count, "0x2");
   await ask("state override", "eth_call", count, "latest", { [to]: { stateDiff: { [pad("0x0")]: pad("0x63") } } });
-  await ask("", "eth_createAccessList", requests.write, "latest");
+  await ask("code override", "eth_call", { to: nobody }, "latest", {
+    [nobody]: { code: "0x475f5260205ff3", balance: "0x9" },
+  });
+  const environment = { to, data: calldata("environment") };
+  const block = { number: "0x99", time: toHex(2_100_000_000), feeRecipient: nobody, prevRandao: pad("0x7") };
+  await ask("block override", "eth_call", environment, "latest", {}, block);
+  const clock = { data: "0x425f5243602052486040524560605260805ff3" }; // returns time, number, base fee and gas limit
+  for (const tag of ["latest", "pending", "0x2"]) await ask(`environment at ${tag}`, "eth_call", clock, tag);
+  await ask("invalid opcode", "eth_call", { data: "0xfe" }, "latest");
+  await ask("nested", "eth_estimateGas", { from, to, data: calldata("addNested", 5n) });
+  await ask("plain", "eth_estimateGas", { from, to: bob.address });
+  for (const label of ["write", "reason", "transfer", "creation"]) {
+    await ask(label, "eth_createAccessList", requests[label], "latest");
+  }
+  await ask("reason", "eth_fillTransaction", requests.reason);
   await ask("", "eth_fillTransaction", { ...requests.transfer, gas: "0x5208" });
-  await ask("callTracer", "debug_traceCall", { ...requests.write, gas: "0x20000" }, "latest", { tracer: "callTracer" });
-  await ask("prestateTracer", "debug_traceCall", requests.write, "latest", { tracer: "prestateTracer" });
-  await ask("struct logs", "debug_traceCall", { from, data: "0x60015f5500", gas: "0x20000" }, "latest", {});
 }
 
 async function refusals(ask) {
@@ -152,6 +169,14 @@ async function refusals(ask) {
   }
   await ask("rubbish", "eth_sendRawTransaction", "0x0102");
   await ask("no key", "eth_sendTransaction", { from: nobody, to: nobody });
+  await ask("tip over cap", "eth_sendTransaction", {
+    from: alice.address,
+    to: nobody,
+    maxFeePerGas: "0x77359400",
+    maxPriorityFeePerGas: "0x77359401",
+  });
+  await ask("no key", "eth_sign", nobody, "0x00");
+  await ask("no arguments", "eth_getBalance");
   await ask("bad address", "eth_getBalance", "0x12", "latest");
 }
 
@@ -164,7 +189,6 @@ async function signatures(ask) {
     primaryType: "Move",
     message: { x: 3 },
   });
-  const fees = { maxFeePerGas: "0x77359400", maxPriorityFeePerGas: "0x1" };
   await ask("", "eth_signTransaction", { from: alice.address, to: nobody, gas: "0x5208", nonce: "0x9", ...fees });
 }
 
@@ -207,33 +231,7 @@ async function pool(ask) {
   await ask("", "evm_mine");
   await ask("two transactions", "eth_getBlockReceipts", "latest");
   await ask("", "anvil_dropAllTransactions");
+  await ask("after high tips", "eth_maxPriorityFeePerGas");
   await ask("unknown", "anvil_dropTransaction", unknownHash);
   await ask("on", "evm_setAutomine", true);
-}
-
-async function controls(ask, probe) {
-  const id = await ask("", "evm_snapshot");
-  await ask("", "anvil_setBalance", nobody, "0xde0b6b3a7640000");
-  await ask("", "anvil_setNonce", nobody, "0x5");
-  await ask("", "anvil_setCode", nobody, "0x00");
-  await ask("", "anvil_setStorageAt", probe, "0x0", pad("0x1"));
-  await ask("after cheats", "eth_getAccountInfo", nobody, "latest");
-  await ask("", "anvil_setCoinbase", nobody);
-  await ask("", "anvil_setNextBlockBaseFeePerGas", "0x1234");
-  await ask("", "evm_setBlockGasLimit", "0x2000000");
-  await ask("", "evm_setNextBlockTimestamp", genesisTime + 100_000);
-  await ask("", "anvil_mine", "0x1");
-  await ask("after cheats", "eth_getBlockByNumber", "latest", false);
-  await ask("in the past", "evm_setNextBlockTimestamp", genesisTime);
-  await ask("", "anvil_impersonateAccount", nobody);
-  await ask("impersonating", "eth_accounts");
-  const hash = await ask("impersonated", "eth_sendTransaction", { from: nobody, to: alice.address, gas: "0x5208" });
-  await ask("impersonated", "eth_getTransactionReceipt", hash);
-  await ask("", "anvil_stopImpersonatingAccount", nobody);
-  await ask("", "evm_revert", id);
-  await ask("again", "evm_revert", id);
-  await ask("reverted", "eth_getAccountInfo", nobody, "latest");
-  await ask("", "anvil_rollback", 2);
-  await ask("rolled back", "eth_blockNumber");
-  await ask("", "anvil_removeBlockTimestampInterval");
 }
