@@ -47,6 +47,9 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	row("Chain ID", info.ChainID)
 	row("Hardfork", info.Hardfork)
 	row("Block", info.Head.Number())
+	if info.Resumed {
+		row("Resumed from", printable(n.config.Chain.Dir)+" (genesis flags and state files apply only to a new chain)")
+	}
 	row("Mining", miningMode(info))
 	row("Engine", info.Engine)
 

@@ -47,7 +47,7 @@ func nodeFlags() []cli.Flag {
 		switchFlag(chain, "leave the CREATE2 deployer out of genesis", "disable-default-create2-deployer", "no-create2"),
 		switchFlag(chain, "allow opcode traces, which Tatami always does", "steps-tracing", "tracing"),
 
-		secondsFlag(mining, "mine every so many `SECONDS`, not for each transaction", "block-time", "b", "blockTime"),
+		secondsFlag(mining, "mine every so many `SECONDS`, not for each transaction", 0, "block-time", "b", "blockTime"),
 		switchFlag(mining, "with --block-time, also mine for each transaction", "mixed-mining"),
 		switchFlag(mining, "mine only on request", "no-mining", "no-mine"),
 		textFlag(mining, "mine pooled transactions in this `ORDER`: fees or fifo", "fees", "order"),
@@ -65,7 +65,7 @@ func nodeFlags() []cli.Flag {
 		textFlag(storage, "load the state from `PATH` if it exists, and save it there on exit", "", "state"),
 		textFlag(storage, "load the state from `PATH`", "", "load-state"),
 		textFlag(storage, "save the state to `PATH` on exit", "", "dump-state"),
-		secondsFlag(storage, "also save the state every so many `SECONDS`", "state-interval", "s"),
+		secondsFlag(storage, "also save the state every so many `SECONDS`", node.DefaultStateInterval, "state-interval", "s"),
 		switchFlag(storage, "save the states of older blocks too", "preserve-historical-states"),
 		numberFlag(storage, "keep the state of only the last `N` blocks; given bare, of the head", 0, "prune-history"),
 
@@ -79,11 +79,11 @@ func nodeFlags() []cli.Flag {
 		numberFlag(limit, "the `REQUESTS` in one batch", uint64(limits.Batch), "max-batch"),
 		numberFlag(limit, "the `LEVELS` of nesting in a request", uint64(limits.JSONDepth), "max-json-depth"),
 		numberFlag(limit, "the `FILTERS` and subscriptions open at once", uint64(limits.Filters), "max-filters"),
-		numberFlag(limit, "the `GAS` of one call, estimate or simulation", 1_000_000_000, "max-call-gas"),
-		&cli.DurationFlag{Category: limit, Name: "max-call-time", Value: 10 * time.Second, Usage: "the `TIME` of one call, estimate or trace"},
-		numberFlag(limit, "the `LOGS` in one reply", 100_000, "max-logs"),
-		numberFlag(limit, "the `TRANSACTIONS` in the pool", 50_000, "max-pool"),
-		numberFlag(limit, "the `EVENTS` waiting for one subscriber", 10_000, "max-subscriber-queue"),
+		numberFlag(limit, "the `GAS` of one call, estimate or simulation", node.DefaultCallGas, "max-call-gas"),
+		&cli.DurationFlag{Category: limit, Name: "max-call-time", Value: node.DefaultCallTimeout, Usage: "the `TIME` of one call, estimate or trace"},
+		numberFlag(limit, "the `LOGS` in one reply", node.DefaultMaxLogs, "max-logs"),
+		numberFlag(limit, "the `TRANSACTIONS` in the pool", node.DefaultPoolSize, "max-pool"),
+		numberFlag(limit, "the `EVENTS` waiting for one subscriber", node.DefaultSubscriberQueue, "max-subscriber-queue"),
 	}
 }
 
@@ -103,8 +103,12 @@ func numberFlag(category, usage string, value uint64, name string, aliases ...st
 	return flag
 }
 
-func secondsFlag(category, usage, name string, aliases ...string) cli.Flag {
-	return &cli.Float64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, DefaultText: "not set"}
+func secondsFlag(category, usage string, value time.Duration, name string, aliases ...string) cli.Flag {
+	flag := &cli.Float64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value.Seconds()}
+	if value == 0 {
+		flag.DefaultText = "not set"
+	}
+	return flag
 }
 
 // defaultIPCPath is anvil's, which is where clients such as viem look.

@@ -125,3 +125,13 @@ func TestOutputThatNobodyReadsHoldsNothingUp(t *testing.T) {
 		})
 	}
 }
+
+func TestBannerSaysWhenAChainIsResumed(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, resumed := range []bool{false, true} {
+		p := startNode(t, "--db", dir)
+		p.stop(syscall.SIGTERM)
+		equal(t, strings.Contains(p.output(), "Resumed from:    "+dir), resumed)
+	}
+}

@@ -47,6 +47,12 @@ test("loadFixture deploys once and rewinds each time", async () => {
   }
 });
 
+test("a send that reverts throws the data that Hardhat's chai matchers read", async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  await assert.rejects(probe.failWithReason(), { data: probe.interface.encodeErrorResult("Error", ["nope"]) });
+  await assert.rejects(probe.failWithError(3), { data: probe.interface.encodeErrorResult("TooSmall", [3, 10]) });
+});
+
 test("time moves forward, and a fixture moves it back", async () => {
   const probe = await helpers.loadFixture(deployProbe);
   const start = await helpers.time.latest();

@@ -1,6 +1,6 @@
 // The dev methods.
 import { encodeDeployData, pad, toHex, zeroAddress } from "viem";
-import { alice, bob, calldata, dave, genesisTime, nobody, Probe, unknownHash } from "./fixtures.mjs";
+import { alice, bob, calldata, dave, genesisTime, nobody, Probe } from "./fixtures.mjs";
 
 export async function controls(ask, probe) {
   await cheats(ask, probe);
