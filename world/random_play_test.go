@@ -123,7 +123,7 @@ func (y *player) registerModel() {
 	if len(y.models) > 0 && y.oneIn(2) {
 		m = y.revised(pick(y.dice, y.models...))
 	}
-	if y.send(y.sender(), theWorld, "registerModel(address)", y.pair.place(answering(encode(name(m.Name)), encode(m.Encode())))).ok {
+	if y.send(y.sender(), theWorld, "registerModel(address)", y.pair.place(answering(encode(name(m.Name)), encode(m.Encode())))).ok && m.Check() == nil { // a wrecked world takes anything
 		y.models = append(slices.DeleteFunc(y.models, func(old schema.Model) bool { return old.Name == m.Name }), m)
 	}
 }

@@ -37,7 +37,8 @@ library Layouts {
     /// @dev The number of words in use.
     function size(Layout memory self) internal pure returns (uint256) {
         unchecked {
-            return (2 + self.keyCount() + self.fieldCount() + 15) / 16;
+            uint256 header = self.words[0];
+            return (2 + (header & 0xff) + ((header >> 8) & 0xff) + 15) >> 4;
         }
     }
 
@@ -45,7 +46,7 @@ library Layouts {
     function cell(Layout memory self, uint256 index) internal pure returns (Cell) {
         unchecked {
             index += 2;
-            return Cell.wrap(uint16(self.words[index / 16] >> (16 * (index % 16))));
+            return Cell.wrap(uint16(self.words[index >> 4] >> ((index & 15) << 4)));
         }
     }
 
@@ -66,8 +67,9 @@ library Layouts {
             for (uint256 i; i < self.fieldCount(); ++i) {
                 Cell field = self.cell(keys + i);
                 if (field.isDynamic()) continue;
-                if (shift + field.bits() > 256) (words, shift) = (words + 1, 0);
-                shift += field.bits();
+                uint256 width = field.bits();
+                if (shift + width > 256) (words, shift) = (words + 1, 0);
+                shift += width;
             }
         }
     }
@@ -99,8 +101,10 @@ library Cells {
     function pack(Cell self, uint256 word) internal pure returns (uint256 packed, bool ok) {
         unchecked {
             uint256 kind = Cell.unwrap(self) & KIND;
-            if (kind == CHOICE) return (word, word < Cell.unwrap(self) & 0xff);
-            uint256 spare = 256 - self.bits();
+            uint256 size = Cell.unwrap(self) & 0xff;
+            if (kind == UNSIGNED) return (word, word >> (size << 3) == 0);
+            if (kind == CHOICE) return (word, word < size);
+            uint256 spare = 256 - (size << 3);
             packed = kind == FIXED_BYTES ? word >> spare : (word << spare) >> spare;
             ok = self.unpack(packed) == word;
         }

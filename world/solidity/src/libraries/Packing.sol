@@ -38,7 +38,8 @@ library Packing {
             for (uint256 keys = layout.keyCount(); i < limit && head < headEnd; ++i) {
                 Cell cell = layout.cell(keys + i);
                 if (!cell.isDynamic()) {
-                    uint256 start = place(bit, cell);
+                    uint256 width = cell.bits();
+                    uint256 start = place(bit, width);
                     if (i >= first) {
                         if (mask != 0 && start % 256 == 0) {
                             merge(record, start / 256 - 1, mask, update);
@@ -46,10 +47,10 @@ library Packing {
                         }
                         (uint256 packed, bool ok) = cell.pack(wordAt(values, head));
                         if (!ok) revert IWorld.ValueOutOfRange(model, i);
-                        mask |= ((1 << cell.bits()) - 1) << (start % 256);
+                        mask |= ((1 << width) - 1) << (start % 256);
                         update |= packed << (start % 256);
                     }
-                    bit = start + cell.bits();
+                    bit = start + width;
                 } else if (i >= first) {
                     uint256 offset = wordAt(values, head);
                     if (tail == 0 && offset > head && offset % 32 == 0) headEnd = tail = offset;
@@ -80,8 +81,9 @@ library Packing {
             for (uint256 i; i < limit; ++i) {
                 Cell cell = layout.cell(keys + i);
                 if (!cell.isDynamic()) {
-                    uint256 start = place(bit, cell);
-                    bit = start + cell.bits();
+                    uint256 width = cell.bits();
+                    uint256 start = place(bit, width);
+                    bit = start + width;
                     if (i < first) continue;
                     if (loaded != start / 256) word = record.words[loaded = start / 256];
                     head[i - first] = cell.unpack(word >> (start % 256));
@@ -111,9 +113,9 @@ library Packing {
     }
 
     /// @dev The bit at which a fixed-size field starts, given the first free one.
-    function place(uint256 bit, Cell cell) private pure returns (uint256) {
+    function place(uint256 bit, uint256 width) private pure returns (uint256) {
         unchecked {
-            return bit % 256 + cell.bits() > 256 ? (bit | 255) + 1 : bit;
+            return bit % 256 + width > 256 ? (bit | 255) + 1 : bit;
         }
     }
 

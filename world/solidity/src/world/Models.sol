@@ -63,8 +63,9 @@ abstract contract Models is Access {
     }
 
     function _layout(bytes32 modelName, Model storage stored) internal view returns (Layout memory layout) {
-        layout.words[0] = stored.layout[0];
-        if (layout.words[0] == 0) revert ModelNotFound(modelName);
+        uint256 header = stored.layout[0];
+        if (header == 0) revert ModelNotFound(modelName);
+        layout.words[0] = header;
         for (uint256 i = 1; i < layout.size(); ++i) {
             layout.words[i] = stored.layout[i];
         }
