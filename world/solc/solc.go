@@ -33,6 +33,8 @@ type Input struct {
 	Sources map[string]string
 	// Targets names the files whose contracts are wanted.
 	Targets []string
+	// Remappings redirect imports, each as [CONTEXT:]PREFIX=TARGET.
+	Remappings []string
 	// Runs is the optimizer's setting of that name.
 	Runs  int
 	ViaIR bool
@@ -56,6 +58,9 @@ func (c Compiler) Compile(ctx context.Context, in Input) (map[string]map[string]
 	cmd := exec.CommandContext(ctx, c[0], c[1:]...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &stderr
 	reply, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("running %s: %w\n%s", c[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}
@@ -89,6 +94,7 @@ func (in Input) standardJSON() any {
 	return object{"language": "Solidity", "sources": sources, "settings": object{
 		"evmVersion":      "shanghai",
 		"viaIR":           in.ViaIR,
+		"remappings":      append([]string{}, in.Remappings...),
 		"optimizer":       object{"enabled": true, "runs": in.Runs},
 		"metadata":        object{"appendCBOR": false},
 		"outputSelection": selection,

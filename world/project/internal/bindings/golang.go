@@ -1,0 +1,83 @@
+package bindings
+
+import (
+	"fmt"
+	"go/format"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/tatami/tatami/world/project/internal/config"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// Go returns the package models: the types that package system reads and writes.
+func Go(c *config.Config) Files {
+	var types []string
+	for _, t := range c.Structs {
+		types = append(types, goTypes(t.Members)...)
+	}
+	for _, m := range c.Models {
+		types = append(types, goTypes(m.Members())...)
+	}
+	uses := func(pkg string) bool { return strings.Contains(strings.Join(types, " "), pkg+".") }
+	source, err := format.Source(render("models.go", template.FuncMap{"uses": uses, "type": goType, "tag": goTag, "has": slices.Contains[[]string]}, c))
+	if err != nil {
+		panic(err)
+	}
+	return Files{"models/models.go": source}
+}
+
+func goTypes(members []schema.Member) (types []string) {
+	for _, m := range members {
+		types = append(types, goType(m.Type))
+	}
+	return types
+}
+
+// goType returns the smallest Go type that holds every value of t.
+func goType(t schema.Type) string {
+	switch t.Kind {
+	case schema.Int, schema.Uint:
+		switch {
+		case t.Size <= 8:
+			return strings.TrimRight(t.ABI(), "0123456789") + strconv.Itoa(8<<bits.Len(uint(t.Size-1)))
+		case t.Kind == schema.Uint && t.Size == 32:
+			return "uint256.Int"
+		}
+		return "*big.Int"
+	case schema.Address:
+		return "common.Address"
+	case schema.FixedBytes:
+		return fmt.Sprintf("[%d]byte", t.Size)
+	case schema.Bytes:
+		return "[]byte"
+	case schema.Array:
+		return "[]" + goType(*t.Elem)
+	case schema.Enum, schema.Struct:
+		return config.Pascal(t.Name)
+	}
+	return t.String()
+}
+
+// goTag gives a member's name, whether it is a key, and its type where the Go type does not say it.
+func goTag(m schema.Member, key bool) string {
+	parts := []string{m.Name}
+	if key {
+		parts = append(parts, "key")
+	}
+	scalar := m.Type
+	if scalar.Kind == schema.Array {
+		scalar = *scalar.Elem
+	}
+	inexact := (scalar.Kind == schema.Int || scalar.Kind == schema.Uint) && goType(scalar) != scalar.ABI() && scalar.Size != 32
+	if inexact || m.Type.String() == "uint8[]" {
+		parts = append(parts, m.Type.String())
+	}
+	if m.Name == "key" && len(parts) == 1 {
+		parts = append(parts, "")
+	}
+	return "`tatami:" + strconv.Quote(strings.Join(parts, ",")) + "`"
+}

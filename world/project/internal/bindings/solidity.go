@@ -1,0 +1,88 @@
+package bindings
+
+import (
+	"io/fs"
+	"slices"
+	"strconv"
+	"text/template"
+
+	"github.com/tatami/tatami/world/project/internal/config"
+	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/solidity"
+)
+
+// maxLooseKeys is the most keys that a library's functions take one by one. More would overflow the EVM's stack,
+// so they come as a struct.
+const maxLooseKeys = 6
+
+// support is what games import from the world's sources. The twins are left out: they are slow to compile, and
+// are deployed from their bytecode.
+var support = []string{"System.sol", "Rules.sol", "libraries/Proxy.sol", "interfaces/*.sol"}
+
+// Solidity returns the models' libraries, spawnTestWorld, and all that "tatami/…" imports name.
+func Solidity(c *config.Config) Files {
+	files := Files{
+		"Models.sol":      render("Models.sol", solidityFuncs, c),
+		"TestWorld.sol":   render("TestWorld.sol", solidityFuncs, testWorldOf(c)),
+		"tatami/Test.sol": render("Test.sol", nil, nil),
+	}
+	for _, pattern := range support {
+		names, _ := fs.Glob(solidity.Sources(), pattern) // fails only on an invalid pattern
+		for _, name := range names {
+			source, _ := fs.ReadFile(solidity.Sources(), name) // embedded, and just listed
+			files["tatami/"+name] = append([]byte(Marker), source...)
+		}
+	}
+	return files
+}
+
+type testWorld struct {
+	*config.Config
+	Twins      map[string][]byte
+	AllModels  []schema.Model
+	RoomModels []schema.Model
+	Solidity   []config.System
+}
+
+func testWorldOf(c *config.Config) testWorld {
+	w := testWorld{Config: c, Twins: map[string][]byte{
+		"EXECUTOR": solidity.Executor.Code(), "BASE": solidity.Base.Code(), "WORLD": solidity.World.Code(), "SPAWNER": solidity.Spawner.Code(),
+	}}
+	if c.Rooms {
+		w.Twins["ROOMS"], w.RoomModels = solidity.Rooms.Code(), rooms.Models()
+	}
+	w.AllModels = slices.Concat(w.RoomModels, c.Models)
+	w.Solidity = slices.DeleteFunc(slices.Clone(c.Systems), config.System.IsGo)
+	return w
+}
+
+// Parameters that come from the user begin with an underscore, as no name of theirs or of the template's does.
+var solidityFuncs = template.FuncMap{
+	"fields":    fieldsOf,
+	"leaves":    leavesOf,
+	"located":   located,
+	"literal":   strconv.QuoteToASCII,
+	"keyStruct": func(m schema.Model) bool { return m.Indexed || len(m.Keys) > maxLooseKeys },
+	"dynamic":   func(m schema.Model) bool { return schema.Type{Kind: schema.Struct, Members: m.Fields}.IsDynamic() },
+	"keyParams": func(m schema.Model) string {
+		if len(m.Keys) > maxLooseKeys {
+			return m.Name + "Key memory key"
+		}
+		return list(m.Keys, func(key schema.Member) string { return located(key.Type) + " _" + key.Name })
+	},
+	"keyArgs": func(m schema.Model) string {
+		if len(m.Keys) > maxLooseKeys {
+			return "key"
+		}
+		return list(m.Keys, func(key schema.Member) string { return "_" + key.Name })
+	},
+}
+
+// located returns a type as a parameter declares it.
+func located(t schema.Type) string {
+	if t.Width() == 0 {
+		return t.String() + " memory"
+	}
+	return t.String()
+}

@@ -1,0 +1,83 @@
+package bindings
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/tatami/tatami/world/project/internal/config"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// maxNumberBytes is the width of the widest integer that viem gives as a number. Wider ones are bigints.
+const maxNumberBytes = 6
+
+// TypeScript returns the models' types, codecs and readers.
+func TypeScript(c *config.Config) Files {
+	return Files{"models.ts": render("models.ts", typeScriptFuncs, c)}
+}
+
+// Contract is a system, or the world, under the name by which the world knows it.
+type Contract struct {
+	Name string
+	// ABI has one element for each function, event and error.
+	ABI []json.RawMessage
+}
+
+// TypeScriptABIs returns the ABIs of a world and its systems.
+func TypeScriptABIs(world Contract, systems []Contract) Files {
+	return Files{"systems.ts": render("systems.ts", typeScriptFuncs, struct {
+		World   Contract
+		Systems []Contract
+	}{world, systems})}
+}
+
+var typeScriptFuncs = template.FuncMap{
+	"type": typeScriptType,
+	"camel": func(name string) string {
+		name = config.Pascal(name)
+		return strings.ToLower(name[:1]) + name[1:]
+	},
+	"params": func(members []schema.Member) string {
+		return list(schema.Flatten(members), func(m schema.Member) string { return fmt.Sprintf("{ type: %q }", m.Type.ABI()) })
+	},
+	"paths": func(variable string, members []schema.Member) string {
+		return list(schema.Flatten(members), func(m schema.Member) string { return variable + "." + m.Name })
+	},
+	"nested": func(members []schema.Member) string { return nested(members, new(int)) },
+}
+
+func typeScriptType(t schema.Type) string {
+	switch t.Kind {
+	case schema.Bool:
+		return "boolean"
+	case schema.Int, schema.Uint:
+		if t.Size <= maxNumberBytes {
+			return "number"
+		}
+		return "bigint"
+	case schema.Address:
+		return "viem.Address"
+	case schema.FixedBytes, schema.Bytes:
+		return "viem.Hex"
+	case schema.Array:
+		return "readonly " + typeScriptType(*t.Elem) + "[]"
+	}
+	return t.String()
+}
+
+// nested returns an object literal of members, whose values are the elements of the array flat from *next on.
+func nested(members []schema.Member, next *int) string {
+	return "{ " + list(members, func(m schema.Member) string {
+		if m.Type.Kind == schema.Struct {
+			return m.Name + ": " + nested(m.Type.Members, next)
+		}
+		value := fmt.Sprintf("%s: flat[%d]", m.Name, *next)
+		*next++
+		if m.Type.Kind == schema.Enum || m.Type.Kind == schema.Array && m.Type.Elem.Kind == schema.Enum {
+			value += " as " + typeScriptType(m.Type)
+		}
+		return value
+	}) + " }"
+}

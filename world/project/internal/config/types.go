@@ -1,0 +1,174 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tatami/tatami/world/schema"
+)
+
+// types resolves the enums, structs and models of one file.
+type types struct {
+	*faults
+	names   scope
+	named   map[string]schema.Type // resolved so far
+	structs map[string]*item       // declared, in any order
+	broken  map[string]bool        // already reported, so that their uses are not
+	path    []string               // the structs being resolved, outermost first
+}
+
+func (f *faults) types() *types {
+	return &types{faults: f, names: f.scope(), named: map[string]schema.Type{}, structs: map[string]*item{}, broken: map[string]bool{}}
+}
+
+func (t *types) readEnums(table *item) (enums []schema.Type) {
+	const example = `Direction = ["Left", "Right"]`
+	for _, it := range t.entries(table, "[enums]") {
+		before := len(t.list)
+		t.names.declareType(it, "enum")
+		enum, variants := schema.Type{Kind: schema.Enum, Name: it.key}, t.scope()
+		for _, variant := range t.texts(it, example) {
+			if variants.declare(variant, "variant", variant.text) && len(t.list) == before {
+				t.names.take(variant, "the Go constant "+it.key+Pascal(variant.text), it.key+variant.text)
+			}
+			enum.Variants = append(enum.Variants, variant.text)
+		}
+		if n := len(enum.Variants); len(t.list) == before && (n == 0 || n > schema.MaxVariants) {
+			t.add(it, "enum %s has %d variants: give it from 1 to %d, as in %s", it.key, n, schema.MaxVariants, example)
+		}
+		t.named[it.key], t.broken[it.key] = enum, len(t.list) > before
+		enums = append(enums, enum)
+	}
+	return enums
+}
+
+func (t *types) readStructs(table *item) (structs []schema.Type) {
+	entries := t.entries(table, "[structs]")
+	for _, it := range entries {
+		if t.names.declareType(it, "struct") {
+			t.structs[it.key] = it
+		} else {
+			t.broken[it.key] = true
+		}
+	}
+	for _, it := range entries {
+		t.resolve(it.key)
+		structs = append(structs, t.named[it.key])
+	}
+	return structs
+}
+
+// resolve puts a declared struct in named, or in broken.
+func (t *types) resolve(name string) {
+	const example = `Vec2 = ["uint32 x", "uint32 y"]`
+	it := t.structs[name]
+	if _, done := t.named[name]; done || it == nil || t.broken[name] {
+		return
+	}
+	t.path = append(t.path, name)
+	members, ok := t.members(it, "member", example, t.scope())
+	t.path = t.path[:len(t.path)-1]
+	switch leaves := len(schema.Flatten(members)); {
+	case !ok:
+	case leaves == 0:
+		t.add(it, "struct %s has no members: list them as in %s", name, example)
+	case leaves > schema.MaxFields:
+		t.add(it, "struct %s holds %d values, and a model at most %d: split it", name, leaves, schema.MaxFields)
+	default:
+		t.named[name] = schema.Type{Kind: schema.Struct, Name: name, Members: members}
+		return
+	}
+	t.broken[name] = true
+}
+
+// members reads a list of declarations, and reports whether all were sound.
+func (t *types) members(list *item, what, example string, names scope) (members []schema.Member, ok bool) {
+	before := len(t.list)
+	ok = true
+	for _, it := range t.texts(list, example) {
+		member, sound := t.member(it)
+		if ok = ok && sound; sound && names.declare(it, what, member.Name) {
+			members = append(members, member)
+		}
+	}
+	return members, ok && len(t.list) == before
+}
+
+func (t *types) member(it *item) (schema.Member, bool) {
+	words := strings.Fields(it.text)
+	if len(words) != 2 || strings.ContainsAny(it.text, ":,;") {
+		t.add(it, `%q is not a type and then a name: write it as in "uint32 x"`, it.text)
+		return schema.Member{}, false
+	}
+	base, _, _ := strings.Cut(words[0], "[")
+	if start := slices.Index(t.path, base); start >= 0 {
+		t.add(it, "a cycle of structs, %s: a struct cannot hold itself, so hold a key to another record instead",
+			strings.Join(slices.Concat(t.path[start:], []string{base}), " > "))
+		return schema.Member{}, false
+	}
+	if t.resolve(base); t.broken[base] {
+		return schema.Member{}, false
+	}
+
+	member, err := schema.ParseMember(it.text, t.named)
+	_, isType := t.named[member.Name]
+	switch typ := member.Type; {
+	case err != nil:
+		t.add(it, "unknown type %q: %s", words[0], t.suggestType(base))
+	case typ.Kind == schema.Array && (typ.Size != 0 || typ.Elem.Width() == 0):
+		t.add(it, "a model cannot hold a %s: an array has no fixed length, and holds bools, integers, addresses, bytesN or enums; "+
+			"for anything else, use a model with the position as a key", typ)
+	case isType || t.structs[member.Name] != nil:
+		t.add(it, "%s is the name of a type: call the member %s", member.Name, strings.ToLower(member.Name))
+	default:
+		return member, true
+	}
+	return schema.Member{}, false
+}
+
+func (t *types) suggestType(given string) string {
+	choices := slices.Concat(slices.Sorted(maps.Keys(t.named)), slices.Sorted(maps.Keys(t.structs)),
+		strings.Fields("bool address string bytes bytes32 uint8 uint16 uint32 uint64 uint128 uint256 int8 int16 int32 int64 int128 int256"))
+	const all = "use bool, uintN or intN (N from 8 to 256, in steps of 8), address, bytesN, bytes, string, or declare it under [enums] or [structs]"
+	if bits, ok := strings.CutPrefix(given, "u"); ok && slices.Contains(choices, "uint"+bits) {
+		given = "uint" + bits // as Cairo and Rust spell it
+	} else if bits, ok := strings.CutPrefix(given, "i"); ok && slices.Contains(choices, "int"+bits) {
+		given = "int" + bits
+	}
+	return suggest(given, choices, all)
+}
+
+func (t *types) readModels(table *item) (models []schema.Model) {
+	const keysExample, fieldsExample = `keys = ["address player"]`, `fields = ["uint32 score"]`
+	for _, it := range t.entries(table, "[models.Position]") {
+		before := len(t.list)
+		if t.names.declareType(it, "model") {
+			t.names.take(it, "the generated type "+it.key+"Data", it.key+"Data")
+			t.names.take(it, "the generated type "+it.key+"Key", it.key+"Key")
+		}
+		t.entries(it, "[models."+it.key+"]")
+		t.only(it, "in model "+it.key, "keys", "fields", "indexed")
+		names := t.scope()
+		keys, keysOK := t.members(it.child("keys"), "key", keysExample, names)
+		fields, fieldsOK := t.members(it.child("fields"), "field", fieldsExample, names)
+		model := schema.Model{Name: it.key, Keys: keys, Fields: fields, Indexed: t.flag(it.child("indexed"))}
+		models = append(models, model)
+
+		switch dynamic := slices.IndexFunc(keys, func(m schema.Member) bool { return m.Type.IsDynamic() }); {
+		case len(t.list) > before || !keysOK || !fieldsOK:
+		case len(keys) == 0:
+			t.add(it, "model %s has no key field: add one, as in %s", it.key, keysExample)
+		case len(fields) == 0:
+			t.add(it, "model %s has only keys: add a field, as in %s", it.key, fieldsExample)
+		case dynamic >= 0:
+			t.add(it.child("keys").children[dynamic], "key %s is a %s, and a key must be of fixed size: use its hash, a bytes32",
+				keys[dynamic].Name, keys[dynamic].Type)
+		default:
+			if err := model.Check(); err != nil {
+				t.add(it, "%v: split the model", err)
+			}
+		}
+	}
+	return models
+}

@@ -1,0 +1,141 @@
+// Package tools finds the programs that a project needs, and says how to get those that are missing. It keeps no state.
+package tools
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/tatami/tatami/world/project/internal/imports"
+	"github.com/tatami/tatami/world/solc"
+)
+
+// Exe ends the name of a program.
+var Exe = map[string]string{"windows": ".exe"}[runtime.GOOS]
+
+// ErrNoSolc is the error of [FindSolc] when it was given no path, and finds no compiler.
+var ErrNoSolc = errors.New("the systems need a Solidity compiler, and there is none in node_modules or on PATH: " +
+	"run npm install in the project (npm install --save-dev solc, if package.json lacks it), or name one with --solc PATH")
+
+// Solc is a Solidity compiler: a program, or the folder of the npm package.
+type Solc struct {
+	Path  string
+	IsNPM bool
+}
+
+// FindSolc returns the compiler at given, or if that is empty the one of the project in dir, or else of PATH.
+func FindSolc(dir, given string) (Solc, error) {
+	if given != "" {
+		found, err := solcAt(given)
+		if err != nil {
+			return Solc{}, fmt.Errorf("--solc takes a solc program, or the folder of npm's solc: %w", err)
+		}
+		return found, found.check()
+	}
+	for _, candidate := range []string{imports.InNodeModules(dir, "solc"), "solc", "solcjs"} {
+		if found, err := solcAt(candidate); err == nil {
+			return found, found.check()
+		}
+	}
+	return Solc{}, ErrNoSolc
+}
+
+func solcAt(path string) (Solc, error) {
+	isPackage := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, "soljson.js"))
+		return dir != "" && err == nil
+	}
+	var err error
+	if !isPackage(path) {
+		if path, err = exec.LookPath(path); err != nil {
+			return Solc{}, err
+		}
+		// npm's command is a link into its package.
+		if target, err := filepath.EvalSymlinks(path); err == nil && isPackage(filepath.Dir(target)) {
+			path = filepath.Dir(target)
+		}
+	}
+	path, err = filepath.Abs(path)
+	return Solc{path, isPackage(path)}, err
+}
+
+func (s Solc) check() error {
+	if _, err := exec.LookPath("node"); s.IsNPM && err != nil {
+		return fmt.Errorf("the compiler in %s needs Node.js: install that, or name a native solc with --solc PATH", s.Path)
+	}
+	return nil
+}
+
+// Compiler returns the command line that compiles.
+func (s Solc) Compiler() solc.Compiler {
+	if s.IsNPM {
+		return solc.NPM(s.Path)
+	}
+	return solc.Native(s.Path)
+}
+
+// Version returns a text that differs between releases. It does not load npm's compiler, which takes seconds.
+func (s Solc) Version(ctx context.Context) (string, error) {
+	if !s.IsNPM {
+		out, err := exec.CommandContext(ctx, s.Path, "--version").Output()
+		if err != nil {
+			return "", fmt.Errorf("running %s --version: %w", s.Path, err)
+		}
+		return string(out), nil
+	}
+	var pkg struct{ Version string }
+	text, err := os.ReadFile(filepath.Join(s.Path, "package.json"))
+	if err == nil {
+		err = json.Unmarshal(text, &pkg)
+	}
+	return pkg.Version, err
+}
+
+//go:embed solc.cjs
+var adapter string
+
+// Adapter returns, by name, the files of a program that makes npm's compiler look like a native one to forge, and
+// the name of the one to run. They belong in one folder.
+func (s Solc) Adapter() (files map[string]string, program string) {
+	quoted, _ := json.Marshal(s.Path) // a string always encodes
+	files = map[string]string{"solc.cjs": strings.Replace(adapter, `"PACKAGE"`, string(quoted), 1)}
+	if runtime.GOOS == "windows" {
+		files["solc.cmd"] = `@node "%~dp0solc.cjs" %*`
+		return files, "solc.cmd"
+	}
+	return files, "solc.cjs"
+}
+
+// FindForge returns the forge of the project in dir, or else of PATH.
+func FindForge(dir string) (string, error) {
+	// The package's own command exits with 0 when tests fail, so this is the program that it would run.
+	platform := strings.Replace(runtime.GOOS, "windows", "win32", 1) + "-" + runtime.GOARCH
+	if path := imports.InNodeModules(dir, "@foundry-rs/forge-"+platform+"/bin/forge"+Exe); path != "" {
+		if _, err := exec.LookPath(path); err != nil {
+			return path, os.Chmod(path, 0o755) // npm leaves that to an install script, which may not have run
+		}
+		return path, nil
+	}
+	path, err := exec.LookPath("forge")
+	if err != nil {
+		return "", errors.New("tests in Solidity need forge, and there is none in node_modules or on PATH: " +
+			"run npm install in the project (npm install --save-dev @foundry-rs/forge, if package.json lacks it), or install Foundry")
+	}
+	return path, nil
+}
+
+// FindGo returns the go command.
+func FindGo() (string, error) {
+	path, err := exec.LookPath("go")
+	if err != nil {
+		return "", errors.New("systems in Go need the go command, and there is none on PATH: install it from https://go.dev/dl")
+	}
+	return path, nil
+}

@@ -1,0 +1,88 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+
+	"github.com/tatami/tatami/world/project/internal/tools"
+)
+
+// TestOptions says how to run a project's tests.
+type TestOptions struct {
+	BuildOptions
+	// Args are added to the command line of forge test or go test.
+	Args           []string
+	Stdout, Stderr io.Writer
+}
+
+// Test generates the project's code, then runs forge test if it has a foundry.toml, and go test if it has a go.mod.
+func (p *Project) Test(ctx context.Context, opts TestOptions) error {
+	useForge, useGo := exists(p.path(foundryFile)), exists(p.path("go.mod"))
+	switch {
+	case !useForge && !useGo:
+		return fmt.Errorf("there are no tests to run: %s has neither a %s nor a go.mod", p.dir, foundryFile)
+	case useForge && useGo && len(opts.Args) > 0:
+		return errors.New("this project has tests for both forge and go, which take different arguments: run one of them yourself")
+	}
+	if err := p.generate(); err != nil {
+		return err
+	}
+	if useForge {
+		if err := p.forgeTest(ctx, opts); err != nil {
+			return err
+		}
+	}
+	if !useGo {
+		return nil
+	}
+	goTool, err := tools.FindGo()
+	if err != nil {
+		return err
+	}
+	return p.runTests("go test", exec.CommandContext(ctx, goTool, "test", "./..."), opts)
+}
+
+func (p *Project) forgeTest(ctx context.Context, opts TestOptions) error {
+	forge, err := tools.FindForge(p.dir)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, forge, "test")
+	switch compiler, err := tools.FindSolc(p.dir, opts.Solc); {
+	case errors.Is(err, tools.ErrNoSolc): // forge fetches one
+	case err != nil:
+		return err
+	default:
+		program, err := p.asProgram(compiler)
+		if err != nil {
+			return err
+		}
+		cmd.Env = append(cmd.Environ(), "FOUNDRY_SOLC="+program, "FOUNDRY_OFFLINE=true")
+	}
+	return p.runTests("forge test", cmd, opts)
+}
+
+// asProgram returns the path of a program that forge can use as its compiler.
+func (p *Project) asProgram(compiler tools.Solc) (string, error) {
+	if !compiler.IsNPM {
+		return compiler.Path, nil
+	}
+	files, program := compiler.Adapter()
+	for name, text := range files {
+		if err := writeFile(p.path(scratchDir+"/"+name), []byte(text), 0o755); err != nil {
+			return "", err
+		}
+	}
+	return p.path(scratchDir + "/" + program), nil
+}
+
+func (p *Project) runTests(name string, cmd *exec.Cmd, opts TestOptions) error {
+	cmd.Args, cmd.Dir, cmd.Stdout, cmd.Stderr = append(cmd.Args, opts.Args...), p.dir, opts.Stdout, opts.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s failed: %w", name, err)
+	}
+	return nil
+}
