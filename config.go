@@ -3,11 +3,16 @@ package tatami
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/world/system"
 )
 
 // Values of [Config.Accounts].
@@ -21,7 +26,10 @@ const (
 type Config struct {
 	// Engine says whether the built-in contracts run as Go (the default) or as bytecode.
 	Engine executor.Engine
-	// Classes are a game's own Go systems, which run beside the built-in ones.
+	// Systems are a game's Go systems. The devnet runs them, and starts by installing them and their models in the
+	// genesis world, with transactions from its owner. A chain that has them already gets only what has changed.
+	Systems []*system.System
+	// Classes are other contracts written in Go. The devnet runs them wherever their code is deployed.
 	Classes []*executor.Class
 
 	// Accounts is the number of dev accounts: 0 means DefaultAccounts, and NoAccounts means none.
@@ -47,7 +55,27 @@ func (c *Config) check() error {
 	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{}:
 		return errors.New("leave Version and Info of Config.RPC unset: the devnet fills them in")
 	}
+	names := map[string]bool{}
+	for _, s := range c.Systems {
+		if s == nil {
+			return errors.New("one of Config.Systems is nil")
+		}
+		name := strings.ToLower(s.Name())
+		if names[name] {
+			return fmt.Errorf("two of Config.Systems are named %q", s.Name())
+		}
+		names[name] = true
+	}
 	return nil
+}
+
+// classes returns all the Go that the devnet runs.
+func (c *Config) classes() []*executor.Class {
+	classes := slices.Concat(genesis.Classes(), c.Classes)
+	for _, s := range c.Systems {
+		classes = append(classes, s.Class())
+	}
+	return classes
 }
 
 // deriveAccounts returns the world's owner and the dev accounts.

@@ -15,16 +15,20 @@ import (
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/world/system"
 )
 
 // Devnet is a running chain with its JSON-RPC server. It has every method of [node.Node], among them the dev
 // controls: Snapshot, Revert, Reset, Mine, SetAutomine, IncreaseTime, Impersonate, SetBalance and the rest.
 type Devnet struct {
 	*node.Node
-	server *rpc.Server
-	client *ethclient.Client
+	server  *rpc.Server
+	client  *ethclient.Client
+	owner   wallet.Account // of the genesis world
+	systems []*system.System
 }
 
 // New starts a devnet. It opens no port.
@@ -54,7 +58,7 @@ func New(cfg Config) (*Devnet, error) {
 	cfg.Chain.Alloc, cfg.Chain.Accounts, cfg.Chain.Engine = alloc, accounts, cfg.Engine
 	cfg.Chain.GenesisLogs = slices.Concat(logs, cfg.Chain.GenesisLogs)
 	cfg.Chain.Executor = executor.New(executor.Config{
-		Classes: slices.Concat(genesis.Classes(), cfg.Classes),
+		Classes: cfg.classes(),
 		OnPanic: func(class string, value any, stack []byte) {
 			cfg.Chain.OnError(fmt.Errorf("a call reverted because the Go class %s panicked: %v\n%s", class, value, stack))
 		},
@@ -73,7 +77,11 @@ func New(cfg Config) (*Devnet, error) {
 	if err != nil {
 		return nil, errors.Join(err, chain.Close())
 	}
-	return &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client())}, nil
+	d := &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client()), owner: owner, systems: slices.Clone(cfg.Systems)}
+	if err := d.installSystems(context.Background()); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
 }
 
 // TB is the part of testing.TB that [ForTest] needs.

@@ -17,16 +17,18 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/system"
 )
 
 // Options says what a binary adds to tatami. The zero value is tatami itself.
 type Options struct {
 	// Name is the program's name in help and errors. Empty means "tatami".
 	Name string
-	// Classes are the game's Go systems.
+	// Systems are the game's Go systems, and Classes its other contracts in Go, as in [tatami.Config].
+	Systems []*system.System
 	Classes []*executor.Class
-	// Setup, if not nil, runs each time the node starts, before it listens: the place to deploy the game.
-	// With --db or --state the chain may hold the game already.
+	// Setup, if not nil, runs each time the node starts, before it listens: the place to give the game its first
+	// state. With --db or --state the chain may hold that already.
 	Setup func(context.Context, *tatami.Devnet) error
 }
 

@@ -37,7 +37,7 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 		return err
 	}
 	printer := newPrinter(!c.Bool("disable-console-log"))
-	cfg.Classes = opts.Classes
+	cfg.Systems, cfg.Classes = opts.Systems, opts.Classes
 	cfg.RPC.SetLogging = printer.setEnabled
 	cfg.Chain.OnConsoleLog = printer.console
 	cfg.Chain.OnError = func(err error) { fmt.Fprintln(c.App.ErrWriter, "Error:", printableLines(err.Error(), "")) }

@@ -13,7 +13,7 @@
 //
 //	var Scores = system.MustNew("scores", system.Writes(Score{}), system.Func("add", add, "points"))
 //
-// The system is then a contract like any other, with an ABI, on a node that includes it: see tatami.Game. It has no
+// The system is then a contract like any other, with an ABI, on a node that includes it: see Systems in tatami.Config. It has no
 // bytecode, so it runs under either engine, and on no other chain.
 //
 // # Types

@@ -149,3 +149,25 @@ func (m Message) Decode(pointers ...any) error {
 	}
 	return nil
 }
+
+// EncodeMessage returns the Data and Types of a message that holds these values. An [Enum] is sent as a uint8.
+func EncodeMessage(values ...any) (data []byte, types []uint8, err error) {
+	members, types := make([]schema.Member, len(values)), make([]uint8, len(values))
+	for i, value := range values {
+		if value == nil {
+			return nil, nil, fmt.Errorf("value %d of the message is nil", i)
+		}
+		if members[i].Type, err = gotype.Of(reflect.TypeOf(value), ""); err != nil {
+			return nil, nil, fmt.Errorf("value %d of the message: %w", i, err)
+		}
+		if members[i].Type.Kind == schema.Enum {
+			members[i].Type = schema.Type{Kind: schema.Uint, Size: 1}
+		}
+		var ok bool
+		if types[i], ok = members[i].Type.Code(); !ok {
+			return nil, nil, fmt.Errorf("value %d of the message is a %T, for which ERC-7566 has no code", i, value)
+		}
+	}
+	data, err = gotype.Pack(members, values...)
+	return data, types, err
+}
