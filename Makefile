@@ -9,7 +9,7 @@ BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build dist setup test test-go test-clients lint format generate
+.PHONY: bench build dist setup test test-go test-clients lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -28,6 +28,10 @@ test-go: setup
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurrency=2 --test-reporter=spec $(SUITES)
+
+# Races anvil, in about ten minutes. Some rows: make bench BENCH="-rows send,call"
+bench: setup build
+	go run ./cmd/bench $(BENCH)
 
 lint: setup $(GOLANGCI)
 	go vet ./...

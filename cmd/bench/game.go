@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world"
+	"github.com/tatami/tatami/world/example"
+	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// play is work for the genesis world: some steps that are not timed, and then one step over and over.
+type play struct {
+	title string
+	setup func() []step
+	turn  func() step
+	logs  int // of each turn
+	// outcome returns a read of the world, and its right reply after so many turns.
+	outcome func(turns int) (input, want []byte)
+}
+
+// turns is below the most moves that a player can hold.
+const turns = 250
+
+func callStep(account int, to common.Address, signature string, args ...any) step {
+	return step{account, &to, executor.Sig(signature).Encode(args...), 3_000_000}
+}
+
+func entity(model string, keys ...any) []byte {
+	return executor.Sig("entity(bytes32,bytes)").Encode(schema.NameID(model), executor.Encode(keys...))
+}
+
+func actions() common.Address {
+	return world.SystemAddress(genesis.World, accounts()[0].Address, common.Hash{})
+}
+
+// moves is the Solidity example: its system is bytecode on every node.
+var moves = play{
+	title: "The example's `move`",
+	setup: func() (steps []step) {
+		owner := accounts()[0].Address
+		deploy := func(code []byte) common.Address {
+			steps = append(steps, step{data: executor.CreationCode(code), gas: 3_000_000})
+			return crypto.CreateAddress(owner, uint64(len(steps)-1))
+		}
+		tell := func(signature string, args ...any) {
+			steps = append(steps, callStep(0, genesis.World, signature, args...))
+		}
+		tell("deployContract(bytes32,address)", common.Hash{}, deploy(example.Actions.Code()))
+		for _, model := range example.Models() {
+			tell("registerModel(address)", deploy(model.ClassCode()))
+			tell("grantWriter(bytes32,address)", schema.NameID(model.Name), actions())
+		}
+		for range turns / 10 {
+			steps = append(steps, callStep(0, actions(), "spawn()"))
+		}
+		return steps
+	},
+	turn: func() step { return callStep(0, actions(), "move(uint8)", 2) }, // Right
+	logs: 3,
+	outcome: func(moved int) (input, want []byte) {
+		return entity("Position", accounts()[0].Address), executor.Encode(executor.Encode(turns+moved, turns))
+	},
+}
+
+// messages go from one member of a room to the other, and hold two numbers.
+var messages = play{
+	title: "A room message",
+	setup: func() []step {
+		return []step{
+			callStep(0, genesis.Rooms, "createRoom()"),
+			callStep(0, genesis.Rooms, "joinRoom(uint256)", 0),
+			callStep(1, genesis.Rooms, "joinRoom(uint256)", 0),
+		}
+	},
+	turn: func() step {
+		uint8Code := executor.Word(33)
+		return callStep(0, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])",
+			0, []common.Hash{executor.Word(1)}, executor.Encode(3, 4), []common.Hash{uint8Code, uint8Code})
+	},
+	logs: 6,
+	outcome: func(sent int) (input, want []byte) {
+		return entity("RoomInbox", 0, 1, sent-1), executor.Encode(executor.Encode(sent - 1))
+	},
+}
+
+func (p play) overHTTP(b *bench) measure {
+	setup, count := p.setup(), b.size(turns)
+	txs := signAll(append(setup, slices.Repeat([]step{p.turn()}, count)...))
+	input, want := p.outcome(count)
+	return func(n *process) (float64, error) {
+		if err := n.installWorld(); err != nil {
+			return 0, err
+		}
+		if _, err := n.transactAll(txs[:len(setup)], anyLogs); err != nil {
+			return 0, fmt.Errorf("setting up: %w", err)
+		}
+		mean, err := n.transactAll(txs[len(setup):], p.logs)
+		return mean, cmp.Or(err, n.expect(quoted(hexutil.Bytes(want)), "eth_call", callTo(genesis.World, input), "latest"))
+	}
+}
+
+// installWorld copies Tatami's genesis world to a node that lacks it, where the twins then run as bytecode.
+func (c *connection) installWorld() error {
+	var code hexutil.Bytes
+	if err := c.call(&code, "eth_getCode", genesis.World, "latest"); err != nil || len(code) > 0 {
+		return err
+	}
+	alloc, _, err := genesis.Build(accounts()[0].Address)
+	for address, account := range alloc {
+		err = errors.Join(err, c.install(address, account.Code), c.call(nil, "anvil_setNonce", address, hexutil.Uint64(account.Nonce)))
+		for slot, value := range account.Storage {
+			err = errors.Join(err, c.call(nil, "anvil_setStorageAt", address, slot, value))
+		}
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+// Command bench gives the same work to Tatami and to anvil, checks their answers, and prints the medians and
+// ratios as Markdown. docs/performance.md has the method. It runs on Linux, from the root of the repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// bench is one run's settings, and what it has measured.
+type bench struct {
+	ctx           context.Context
+	tatami, anvil string
+	rounds        int
+	quick         bool
+	cpu           bool
+	report        report
+}
+
+// row is a named piece of the benchmark, which adds to the report.
+type row struct {
+	name string
+	run  func(*bench) error
+}
+
+func rows() []row {
+	var all []row
+	for _, r := range races {
+		all = append(all, row{r.name, r.run})
+	}
+	return append(all, row{"engines", engines}, row{"embedded", embedded}, row{"growth", growth}, row{"million", million})
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run() error {
+	var names []string
+	for _, r := range rows() {
+		names = append(names, r.name)
+	}
+	b := new(bench)
+	flag.StringVar(&b.tatami, "tatami", "bin/tatami", "the tatami program")
+	flag.StringVar(&b.anvil, "anvil", "testdata/node_modules/@foundry-rs/anvil-linux-"+runtime.GOARCH+"/bin/anvil", "the anvil program")
+	flag.IntVar(&b.rounds, "rounds", 5, "the rounds to take each median of")
+	flag.BoolVar(&b.quick, "quick", false, "do a tenth of the work, once: enough to check the answers, not to compare")
+	flag.BoolVar(&b.cpu, "cpu", false, "count a node's processor time in place of the clock, which is steadier on a busy machine")
+	chosen := flag.String("rows", strings.Join(names, ","), "the rows to measure")
+	flag.Parse()
+	switch {
+	case flag.NArg() > 0:
+		return fmt.Errorf("unexpected argument %q: choose rows with -rows", flag.Arg(0))
+	case runtime.GOOS != "linux":
+		return errors.New("it reads memory and processor time from /proc, so it runs only on Linux")
+	case b.rounds < 1:
+		return errors.New("-rounds must be at least 1")
+	case b.quick:
+		b.rounds = 1
+	}
+	selected := strings.Split(*chosen, ",")
+	for _, name := range selected {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no row %q: choose from %s", name, strings.Join(names, ", "))
+		}
+	}
+
+	var stop context.CancelFunc
+	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	heading, err := b.heading()
+	if err != nil {
+		return err
+	}
+	var failures error
+	for _, r := range rows() {
+		if slices.Contains(selected, r.name) && b.ctx.Err() == nil {
+			log.Println("measuring", r.name)
+			if err := r.run(b); err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", r.name, err))
+			}
+		}
+	}
+	fmt.Print(heading, b.report.markdown())
+	return errors.Join(failures, b.ctx.Err())
+}
+
+// size scales an amount of work.
+func (b *bench) size(full int) int {
+	if b.quick {
+		return full / 10
+	}
+	return full
+}
+
+// medians measures each of count contestants once in each round, and returns the median for each. The one that
+// goes first changes from round to round.
+func medians(rounds, count int, measure func(contestant int) (float64, error)) ([]float64, error) {
+	samples := make([][]float64, count)
+	for round := range rounds {
+		for turn := range count {
+			i := (round + turn) % count
+			sample, err := measure(i)
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], sample)
+		}
+	}
+	result := make([]float64, count)
+	for i, s := range samples {
+		slices.Sort(s)
+		result[i] = (s[(rounds-1)/2] + s[rounds/2]) / 2
+	}
+	return result, nil
+}
