@@ -41,7 +41,7 @@ func Main(opts Options) {
 	app := newApp(opts)
 	args, err := rewriteArgs(app, os.Args)
 	if err == nil {
-		err = app.RunContext(ctx, args)
+		err = app.RunContext(ctx, flagsFirst(app, args))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, printableLines(app.Name+": "+err.Error(), ""))
@@ -89,8 +89,20 @@ func usageError(c *cli.Context, err error, _ bool) error {
 func reportUsageErrors(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError = usageError
+		command.HideHelpCommand = true // or else an argument "help" or "h" would be taken for it
+		if command.Action == nil {
+			command.Action = chooseSubcommand
+		}
 		reportUsageErrors(command.Subcommands)
 	}
+}
+
+// chooseSubcommand is the action of a command that only groups others.
+func chooseSubcommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+	}
+	return cli.ShowSubcommandHelp(c)
 }
 
 // refuseMisplacedFlags stops "tatami --port 1 COMMAND", where the flag would have no effect.

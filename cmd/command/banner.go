@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,6 +17,8 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/example"
 	"github.com/tatami/tatami/world/genesis"
 )
 
@@ -58,6 +61,12 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	row("Executor", genesis.Executor)
 	row("Base", genesis.Base)
 	row("Rooms", genesis.Rooms)
+	if actions, err := client.New(n.Client(), nil).World(genesis.World).System(ctx, example.System().Name); err == nil {
+		row("System actions", actions.Address)
+		if code, _ := n.Code(ctx, actions.Class, node.Latest); bytes.Equal(code, example.Actions.Code()) {
+			row("Example game", "tatami execute actions spawn")
+		}
+	}
 
 	out.WriteString("\n")
 	row("JSON-RPC", n.url()+" and ws://"+n.addresses[0])

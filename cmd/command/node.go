@@ -66,6 +66,11 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 
 // open deploys the game, if there is one, then listens and says so.
 func (n *runningNode) open(c *cli.Context, opts Options) error {
+	if c.Bool("example") {
+		if err := n.DeployExample(c.Context); err != nil {
+			return err
+		}
+	}
 	if opts.Setup != nil {
 		if err := opts.Setup(c.Context, n.Devnet); err != nil {
 			return fmt.Errorf("setting up the game: %w", err)

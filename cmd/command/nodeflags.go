@@ -37,6 +37,7 @@ func nodeFlags() []cli.Flag {
 		textFlag(accounts, "derive them below this `PATH`", wallet.DefaultPath, "derivation-path"),
 		switchFlag(accounts, "send transactions from any address, without its key", "auto-impersonate", "auto-unlock"),
 
+		switchFlag(chain, "deploy the example game", "example"),
 		textFlag(chain, "run the built-in contracts on this `ENGINE`: native (Go) or evm (exact gas)", "native", "engine"),
 		numberFlag(chain, "the chain's `ID`", node.DefaultChainID, "chain-id"),
 		textFlag(chain, "follow the rules of this `FORK`: shanghai, cancun, prague, osaka, bpo1 or bpo2", "osaka", "hardfork"),

@@ -130,7 +130,7 @@ func (w *World) EnsureModel(ctx context.Context, model schema.Model) error {
 	return nil
 }
 
-// EnsureSystem deploys or upgrades the system of that name, describes it, and makes it a writer of its models,
+// EnsureSystem deploys or upgrades the system of that name, makes it a writer of its models, and describes it,
 // each only where needed. It revokes nothing.
 func (w *World) EnsureSystem(ctx context.Context, spec SystemSpec) (System, error) {
 	if err := w.ensureSystem(ctx, spec); err != nil {
@@ -172,17 +172,18 @@ func (w *World) ensureSystem(ctx context.Context, spec SystemSpec) error {
 			return err
 		}
 	}
-	if system.Name != spec.Name || system.ABIJSON != string(spec.ABI) {
-		if _, err := w.DescribeSystem(ctx, system.Address, spec.Name, spec.ABI); err != nil {
-			return err
-		}
-	}
 	for _, model := range spec.Writes {
 		granted, err := w.IsWriter(ctx, model, system.Address)
 		if err == nil && !granted {
 			_, err = w.GrantWriter(ctx, model, system.Address)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	// The name comes last, so that a new system that can be found is ready for use.
+	if system.Name != spec.Name || system.ABIJSON != string(spec.ABI) {
+		if _, err := w.DescribeSystem(ctx, system.Address, spec.Name, spec.ABI); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -14,6 +15,11 @@ var actionsJSON []byte
 
 // Actions is the game's one system, compiled from Actions.sol. It writes both models.
 var Actions = executor.NewArtifact(actionsJSON)
+
+// System returns [Actions] for [client.World.Install], under the name "actions".
+func System() client.SystemSpec {
+	return client.SystemSpec{Name: "actions", Code: Actions.Code(), ABI: Actions.ABIJSON(), Writes: []string{"Position", "Moves"}}
+}
 
 // Models returns the game's models, Position and Moves.
 func Models() []schema.Model {

@@ -164,7 +164,7 @@ func (t Type) parseParts(text string) (Value, error) {
 	if brackets != "[]" && (t.Kind == Array || brackets != "()" && brackets != "{}") {
 		return nil, t.misfit(text)
 	}
-	items, err := splitList(text[1 : len(text)-1])
+	items, err := SplitList(text[1 : len(text)-1])
 	if err != nil {
 		return nil, err
 	}
@@ -195,8 +195,8 @@ func (t Type) parseItem(item string) (Value, error) {
 	return t.Parse(text)
 }
 
-// splitList cuts text at the commas that are outside all brackets and quotes.
-func splitList(text string) (items []string, err error) {
+// SplitList cuts text at the commas that are outside all brackets and quotes.
+func SplitList(text string) (items []string, err error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
@@ -231,7 +231,7 @@ func ParseArgs(members []Member, args []string) ([]Value, error) {
 
 // ParseList is [ParseArgs] for values in one text, with commas between.
 func ParseList(members []Member, text string) ([]Value, error) {
-	items, err := splitList(text)
+	items, err := SplitList(text)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,235 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/ethclient"
+	"github.com/ethereum/go-ethereum/rpc"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/schema"
+)
+
+const (
+	localURL = "http://127.0.0.1:8545"
+	// greetingTime bounds the first request, which shows whether a node is there at all.
+	greetingTime = 30 * time.Second
+	// patience is how long a transaction may be pending before the user is told what is being waited for.
+	patience = 3 * time.Second
+)
+
+// chainFlags are the flags of every command that talks to a chain. [connect] reads them.
+func chainFlags() []cli.Flag {
+	const category = "Connection"
+	return []cli.Flag{
+		textFlag(category, "the node's `URL` (else $TATAMI_RPC_URL, $ETH_RPC_URL, the project's, or "+localURL+")", "", "rpc-url", "r"),
+		&cli.DurationFlag{Category: category, Name: "timeout", Usage: "give up after this `TIME`, such as 30s", DefaultText: "never"},
+		switchFlag("", "print JSON", "json"),
+	}
+}
+
+// worldFlags are the chainFlags, and the flag that [connection.worldAddress] reads.
+func worldFlags() []cli.Flag {
+	return append(chainFlags(), textFlag("Connection",
+		"the `WORLD`: an address, or the name of one that the account deployed (else $TATAMI_WORLD, the project's, or the node's)", "", "world"))
+}
+
+// connection is a client command's way to its chain, account and world. It finds the latter two on first use.
+type connection struct {
+	cli     *cli.Context
+	eth     *ethclient.Client
+	chainID *big.Int
+	// url may hold an API key, so messages give host.
+	url, host string
+	project   projectDefaults
+	signer    *bind.TransactOpts
+}
+
+// clientAction makes a command's action of run: it connects, applies --timeout, and with --json also prints an
+// error as JSON.
+func clientAction(run func(context.Context, *connection) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		ctx := c.Context
+		if c.IsSet("timeout") {
+			if c.Duration("timeout") <= 0 {
+				return errors.New("--timeout: must be more than 0")
+			}
+			var cancel func()
+			ctx, cancel = context.WithTimeoutCause(ctx, c.Duration("timeout"), fmt.Errorf("--timeout of %s passed", c.Duration("timeout")))
+			defer cancel()
+		}
+		conn, err := connect(ctx, c)
+		if err == nil {
+			defer conn.eth.Close()
+			err = run(ctx, conn)
+		}
+		if err != nil && c.Bool("json") {
+			err = errors.Join(err, printJSON(c.App.Writer, errorJSON(err)))
+		}
+		return err
+	}
+}
+
+// setting returns a flag, or else the first of some environment variables that is set, and where it came from.
+func setting(c *cli.Context, flag string, variables ...string) (value, source string, err error) {
+	if c.IsSet(flag) {
+		if c.String(flag) == "" { // such as a shell variable that was never set
+			err = fmt.Errorf("--%s: %w", flag, errEmpty)
+		}
+		return c.String(flag), "--" + flag, err
+	}
+	for _, variable := range variables {
+		if value := os.Getenv(variable); value != "" {
+			return value, "$" + variable, nil
+		}
+	}
+	return "", "", nil
+}
+
+// connect reaches the chain that the chainFlags name. The caller closes eth.
+func connect(ctx context.Context, c *cli.Context) (*connection, error) {
+	given, source, err := setting(c, "rpc-url", "TATAMI_RPC_URL", "ETH_RPC_URL")
+	if err != nil {
+		return nil, err
+	}
+	conn := &connection{cli: c}
+	if conn.project, err = findProjectDefaults(c); err != nil {
+		return nil, err
+	}
+	conn.url = cmp.Or(given, conn.project.rpcURL, localURL)
+	if !strings.ContainsAny(conn.url, `/\`) && strings.Contains(conn.url, ":") {
+		conn.url = "http://" + conn.url
+	}
+	conn.host = conn.url
+	if parsed, err := url.Parse(conn.url); err == nil && parsed.Host != "" {
+		conn.host = parsed.Scheme + "://" + parsed.Host
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, greetingTime)
+	defer cancel()
+	if conn.eth, err = ethclient.DialContext(ctx, conn.url); err == nil {
+		if conn.chainID, err = conn.eth.ChainID(ctx); err == nil {
+			return conn, nil
+		}
+		conn.eth.Close()
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	if source != "" {
+		return nil, fmt.Errorf("no node answers at %s (from %s): %w", conn.host, source, err)
+	}
+	return nil, fmt.Errorf("no node answers at %s: %w; start one with %q, or give --rpc-url", conn.host, err, c.App.Name)
+}
+
+// optional calls a method that only some nodes have, and reports whether this one answered it.
+func (conn *connection) optional(ctx context.Context, result any, method string) (bool, error) {
+	err := conn.eth.Client().CallContext(ctx, result, method)
+	var refusal rpc.Error
+	var status rpc.HTTPError
+	if errors.As(err, &refusal) || errors.As(err, &status) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// reader returns a client with no account. If the command has --block, it reads there.
+func (conn *connection) reader() *client.Client {
+	reader := client.New(conn.eth, nil)
+	if conn.cli.IsSet("block") {
+		return reader.At(new(big.Int).SetUint64(conn.cli.Uint64("block")))
+	}
+	return reader
+}
+
+// sender returns a client that signs as [connection.account].
+func (conn *connection) sender(ctx context.Context) (*client.Client, error) {
+	signer, err := conn.account(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sender := client.New(conn.eth, signer)
+	var notice *time.Timer
+	sender.OnSent = func(tx *types.Transaction) {
+		notice = time.AfterFunc(patience, func() {
+			fmt.Fprintf(conn.cli.App.ErrWriter, "waiting for transaction %s to be mined\n", tx.Hash())
+		})
+	}
+	sender.OnMined = func(*types.Receipt) { notice.Stop() }
+	return sender, nil
+}
+
+// worldAddress returns the address of the world that the command is about. It does not check that one is there.
+func (conn *connection) worldAddress(ctx context.Context) (common.Address, error) {
+	text, source, err := setting(conn.cli, "world", "TATAMI_WORLD")
+	switch {
+	case err != nil:
+		return common.Address{}, err
+	case schema.CheckName(text) == nil:
+		deployer, err := conn.account(ctx)
+		if err != nil {
+			return common.Address{}, fmt.Errorf("%s is a name, so its address depends on the account: %w", source, err)
+		}
+		return client.WorldAddress(deployer.From, text), nil
+	case text != "":
+		address, err := parseAddress(text)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", source, err)
+		}
+		return address, err
+	case conn.project.world != nil:
+		if address, err := conn.project.world(ctx, conn); err != nil || address != (common.Address{}) {
+			return address, err
+		}
+	}
+	var info struct{ World common.Address }
+	if found, err := conn.optional(ctx, &info, "tatami_info"); found || err != nil {
+		return info.World, err
+	}
+	return common.Address{}, fmt.Errorf("the node at %s has no world of its own: give --world", conn.host)
+}
+
+// world returns the world that the command is about, as a client sees it.
+func (conn *connection) world(ctx context.Context, as *client.Client) (*client.World, error) {
+	address, err := conn.worldAddress(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if code, err := as.Code(ctx, address); err != nil {
+		return nil, err
+	} else if len(code) == 0 {
+		return nil, fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.host)
+	}
+	world := as.World(address)
+	if _, err := world.Call(ctx, "storageVersion"); err != nil {
+		return nil, fmt.Errorf("the contract at %s on %s does not answer as a world: %w", address, conn.host, err)
+	}
+	return world, nil
+}
+
+// worldToSend returns the world as the account sees it.
+func (conn *connection) worldToSend(ctx context.Context) (*client.World, error) {
+	sender, err := conn.sender(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.world(ctx, sender)
+}
+
+func parseAddress(text string) (common.Address, error) {
+	value, err := schema.Type{Kind: schema.Address}.Parse(text)
+	address, _ := value.(common.Address)
+	return address, err
+}

@@ -1,0 +1,223 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/schema"
+)
+
+const argumentsHelp = `SYSTEM is a system's name or address, or "world". Arguments are typed by its ABI: an enum by name or index,
+an array as [1,2], a struct as (1,2) or {x:1,y:2}.`
+
+func executeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "execute", Usage: "send a transaction to a system, and show its events", ArgsUsage: "SYSTEM FUNCTION [ARGUMENT...]",
+		Description: argumentsHelp + "\n\nExample: tatami execute actions move Right",
+		Flags:       sendFlags(invocationFlags()...),
+		Before:      arguments(2, anyNumber),
+		Action:      clientAction(execute),
+	}
+}
+
+func callCommand() *cli.Command {
+	return &cli.Command{
+		Name: "call", Usage: "call a system's function, and show its results; nothing changes", ArgsUsage: "SYSTEM FUNCTION [ARGUMENT...]",
+		Description: argumentsHelp + "\n\nExample: tatami call rooms getMemberCount 0",
+		Flags:       readFlags(append(invocationFlags(), textFlag("", "call as this `ADDRESS`, instead of the account", "", "from"))...),
+		Before:      arguments(2, anyNumber),
+		Action:      clientAction(call),
+	}
+}
+
+func invocationFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("", "all the arguments as one `LIST`, with commas between", "", "calldata", "c"),
+		textFlag("", "pay this many `WEI`, such as 1000 or 1.5e18", "", "value"),
+	}
+}
+
+const anyNumber = 1 << 30
+
+// arguments checks the number of a command's arguments, before it connects.
+func arguments(least, most int) cli.BeforeFunc {
+	return func(c *cli.Context) error {
+		switch {
+		case c.NArg() < least:
+			return usageError(c, fmt.Errorf("too few arguments: give %s", c.Command.ArgsUsage), false)
+		case c.NArg() > most:
+			return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(most)), false)
+		}
+		return nil
+	}
+}
+
+func execute(ctx context.Context, conn *connection) error {
+	world, err := conn.worldToSend(ctx)
+	if err != nil {
+		return err
+	}
+	in, err := readInvocation(ctx, conn.cli, world)
+	if err != nil {
+		return err
+	}
+	if m := in.function.Mutability; m == "view" || m == "pure" {
+		return fmt.Errorf("%s changes nothing: read it with \"%s call\"", in.function.Name, conn.cli.App.Name)
+	}
+	receipt, err := world.Client().Send(ctx, in.contract.Address, in.value, in.data)
+	if err != nil {
+		return err
+	}
+	return conn.printReceipt(ctx, receipt, nil)
+}
+
+func call(ctx context.Context, conn *connection) error {
+	caller, err := conn.caller(ctx)
+	if err != nil {
+		return err
+	}
+	world, err := conn.world(ctx, conn.reader().As(caller))
+	if err != nil {
+		return err
+	}
+	in, err := readInvocation(ctx, conn.cli, world)
+	if err != nil {
+		return err
+	}
+	output, err := world.Client().Call(ctx, in.contract.Address, in.value, in.data)
+	if err != nil {
+		return err
+	}
+	outputs := in.function.Outputs
+	values, err := schema.Unpack(outputs, output)
+	if err != nil {
+		return fmt.Errorf("the answer %#.100x does not fit the ABI of %s: %w", output, in.function.Name, err)
+	}
+	if len(outputs) == 1 {
+		return conn.print(outputs[0].Type.JSON(values[0]), outputs[0].Type.Format(values[0]))
+	}
+	var lines []string
+	for i := range outputs {
+		lines = append(lines, schema.FormatList(outputs[i:i+1], values[i:i+1]))
+	}
+	return conn.print(schema.Tuple(outputs).JSON(values), lines...)
+}
+
+// caller returns --from, or else the account, or else nil: reading takes no key.
+func (conn *connection) caller(ctx context.Context) (*bind.TransactOpts, error) {
+	if conn.cli.IsSet("from") {
+		from, err := parseAddress(conn.cli.String("from"))
+		if err != nil {
+			return nil, fmt.Errorf("--from: %w", err)
+		}
+		return &bind.TransactOpts{From: from}, nil
+	}
+	account, err := conn.account(ctx)
+	if errors.Is(err, errNoAccount) && !conn.cli.IsSet("dev-account") {
+		return nil, nil
+	}
+	return account, err
+}
+
+// invocation is a call as the command line gives it.
+type invocation struct {
+	contract client.Contract
+	function schema.Entry
+	data     []byte
+	value    *big.Int
+}
+
+func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (in invocation, err error) {
+	args := c.Args().Slice()
+	if in.contract = world.Contract; args[0] != "world" && !strings.EqualFold(args[0], world.Address.Hex()) {
+		system, err := findSystem(ctx, world, args[0])
+		if err != nil {
+			return in, err
+		}
+		in.contract = system.Contract
+	}
+	if c.IsSet("calldata") {
+		if len(args) > 2 {
+			return in, errors.New("give the arguments either after the function or in --calldata, not both")
+		}
+		in.function, in.data, err = encodeList(in.contract.ABI, args[1], c.String("calldata"))
+	} else {
+		in.function, in.data, err = encodeArgs(in.contract.ABI, args[1], args[2:])
+	}
+	if err != nil || !c.IsSet("value") {
+		return in, err
+	}
+	value, err := schema.Type{Kind: schema.Uint, Size: 32}.Parse(c.String("value"))
+	if err != nil {
+		return in, fmt.Errorf("--value, in wei: %w", err)
+	}
+	if in.value = value.(*big.Int); in.value.Sign() > 0 && in.function.Mutability == "nonpayable" {
+		return in, fmt.Errorf("--value: %s is not payable", in.function.Name)
+	}
+	return in, nil
+}
+
+// encodeArgs returns a function and its calldata, given a text for each argument.
+func encodeArgs(abi *schema.ABI, name string, args []string) (schema.Entry, []byte, error) {
+	return encodeCall(abi, name, len(args), func(inputs []schema.Member) ([]schema.Value, error) { return schema.ParseArgs(inputs, args) })
+}
+
+// encodeList is encodeArgs for arguments in one text.
+func encodeList(abi *schema.ABI, name, list string) (schema.Entry, []byte, error) {
+	items, err := schema.SplitList(list)
+	if err != nil {
+		return schema.Entry{}, nil, err
+	}
+	return encodeCall(abi, name, len(items), func(inputs []schema.Member) ([]schema.Value, error) { return schema.ParseList(inputs, list) })
+}
+
+func encodeCall(abi *schema.ABI, name string, count int, parse func([]schema.Member) ([]schema.Value, error)) (schema.Entry, []byte, error) {
+	function, err := abi.Function(name, count)
+	if err != nil {
+		return function, nil, err
+	}
+	values, err := parse(function.Inputs)
+	if err != nil {
+		return function, nil, fmt.Errorf("%s: %w", function.Name, err)
+	}
+	packed, err := schema.Pack(function.Inputs, values)
+	return function, slices.Concat(function.ID[:4], packed), err
+}
+
+// findSystem returns the system with a name or an address. If there is none, the error lists those there are.
+func findSystem(ctx context.Context, world *client.World, text string) (client.System, error) {
+	if strings.HasPrefix(text, "0x") {
+		address, err := parseAddress(text)
+		if err != nil {
+			return client.System{}, err
+		}
+		return world.SystemAt(ctx, address)
+	}
+	system, err := world.System(ctx, text)
+	if errors.Is(err, client.ErrNotFound) {
+		systems, _ := world.Systems(ctx) // only a hint
+		var names []string
+		for _, other := range systems {
+			if other.Name != "" {
+				names = append(names, other.Name)
+			}
+		}
+		err = withChoices(err, names)
+	}
+	return system, err
+}
+
+func withChoices(err error, names []string) error {
+	if len(names) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w, which has %.400s", err, strings.Join(names, ", "))
+}

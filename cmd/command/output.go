@@ -1,0 +1,112 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// object is a JSON object of a command's output. docs/commands.md gives the shapes.
+type object = map[string]any
+
+// print writes a command's result: value with --json, and lines without.
+func (conn *connection) print(value any, lines ...string) error {
+	if conn.cli.Bool("json") {
+		return printJSON(conn.cli.App.Writer, value)
+	}
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(conn.cli.App.Writer, printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printJSON writes one line. JSON lets through some characters that a terminal obeys, so it escapes those too.
+func printJSON(out io.Writer, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var line strings.Builder
+	for _, r := range string(data) {
+		if strconv.IsGraphic(r) {
+			line.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Fprintln(out, line.String())
+	return err
+}
+
+func errorJSON(err error) object {
+	failure := object{"message": err.Error()}
+	if revert, ok := errors.AsType[*client.RevertError](err); ok {
+		details := object{"reason": revert.Reason, "data": hexutil.Bytes(revert.Data)}
+		if custom := revert.Custom; custom.Name != "" {
+			details["name"], details["args"] = custom.Name, schema.Tuple(custom.Args).JSON(custom.Values)
+		}
+		failure["revert"] = details
+	}
+	return object{"error": failure}
+}
+
+// event is a log as the commands show it.
+type event struct {
+	log     *types.Log
+	decoded client.Decoded // with no Name if the log is of no world or system
+}
+
+func decodeEvent(ctx context.Context, decoder *client.Decoder, log *types.Log) event {
+	if decoded, ok := decoder.Log(ctx, log); ok {
+		return event{log, decoded}
+	}
+	return event{log: log}
+}
+
+func (e event) String() string {
+	if e.decoded.Name == "" {
+		return fmt.Sprintf("log of %s: topics %v, data %s", e.log.Address, e.log.Topics, hexutil.Bytes(e.log.Data))
+	}
+	return e.decoded.String()
+}
+
+func (e event) MarshalJSON() ([]byte, error) {
+	out := object{"blockNumber": e.log.BlockNumber, "transactionHash": e.log.TxHash, "logIndex": e.log.Index}
+	if d := e.decoded; d.Name != "" {
+		out["address"], out["contract"], out["name"], out["args"] = d.Address.Hex(), d.Contract, d.Name, schema.Tuple(d.Args).JSON(d.Values)
+	} else {
+		out["address"], out["topics"], out["data"] = e.log.Address.Hex(), append([]common.Hash{}, e.log.Topics...), hexutil.Bytes(e.log.Data)
+	}
+	return json.Marshal(out)
+}
+
+// printReceipt reports a transaction that succeeded, with its events. Result joins the JSON, and summary the text.
+func (conn *connection) printReceipt(ctx context.Context, receipt *types.Receipt, result object, summary ...string) error {
+	decoder, events := client.NewDecoder(conn.eth), []event{}
+	lines := []string{fmt.Sprintf("ok  block %d  gas %d  tx %s", receipt.BlockNumber, receipt.GasUsed, receipt.TxHash)}
+	for _, log := range receipt.Logs {
+		e := decodeEvent(ctx, decoder, log)
+		events, lines = append(events, e), append(lines, "  "+e.String())
+	}
+	if result == nil {
+		result = object{}
+	}
+	result["transactionHash"], result["blockNumber"], result["gasUsed"], result["events"] = receipt.TxHash, receipt.BlockNumber, receipt.GasUsed, events
+	return conn.print(result, append(lines, summary...)...)
+}
