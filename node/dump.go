@@ -25,6 +25,7 @@ const maxUnpackedDump = 1 << 30
 type dump[A any] struct {
 	Version  int                  `json:"tatami"`
 	Height   uint64               `json:"best_block_number"`
+	Block    *struct{}            `json:"block"`    // always null; without it anvil would not read the accounts
 	Accounts map[common.Address]A `json:"accounts"` // the working state
 	Chain    []byte               `json:"chain"`    // a dumpedChain, in RLP
 	Checksum common.Hash          `json:"checksum"` // of the accounts' state root and Chain
@@ -81,7 +82,7 @@ func (m *moment) encode(history bool) ([]byte, error) {
 		}
 		accounts[a.Address] = dumpedAccount{a.Nonce, (*hexutil.Big)(a.Balance.ToBig()), a.Code(), storage}
 	}
-	return json.Marshal(dump[dumpedAccount]{formatVersion, m.head.Number(), accounts, encoded, checksum(m.state, encoded)})
+	return json.Marshal(dump[dumpedAccount]{formatVersion, m.head.Number(), nil, accounts, encoded, checksum(m.state, encoded)})
 }
 
 func momentOf(d *dump[types.Account], keep int) (m moment, err error) {

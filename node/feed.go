@@ -82,6 +82,7 @@ type feed struct {
 	mu          sync.Mutex
 	limit       int
 	closed      bool
+	dropped     int
 	subscribers []*Subscription
 }
 
@@ -91,6 +92,7 @@ func (f *feed) send(d delta, arrived []*Tx, continued bool) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	before := len(f.subscribers)
 	f.subscribers = slices.DeleteFunc(f.subscribers, func(s *Subscription) bool {
 		var w news
 		if s.topics&PendingTxs != 0 {
@@ -106,12 +108,13 @@ func (f *feed) send(d delta, arrived []*Tx, continued bool) {
 		}
 		return !w.empty() && !s.push(w, continued)
 	})
+	f.dropped += before - len(f.subscribers)
 }
 
-func (f *feed) count() int {
+func (f *feed) count() (open, dropped int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(f.subscribers)
+	return len(f.subscribers), f.dropped
 }
 
 func (f *feed) close() {

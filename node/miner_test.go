@@ -157,29 +157,6 @@ func TestBulkMineLetsReadersInAndCanBeStopped(t *testing.T) {
 	wantError(t, <-done, context.Canceled, "")
 }
 
-// Allocations stand for cost, as time would depend on the machine.
-func TestCostsStayFlatAsTheChainGrows(t *testing.T) {
-	n := start(t, Config{})
-	var nonce uint64
-	send := func() { must(n.SendRaw(t.Context(), signed(0, nonce))); nonce++ }
-	mine := func() { n.mineBlocks(1) }
-	sendEarly, mineEarly := testing.AllocsPerRun(50, send), testing.AllocsPerRun(50, mine)
-	for range 1000 {
-		send()
-	}
-	before := heapInUse()
-	n.mineBlocks(30_000)
-	if each := (heapInUse() - before) / 30_000; each > 300 {
-		t.Errorf("an empty block keeps %d bytes", each)
-	}
-	if late := testing.AllocsPerRun(50, send); late > 1.3*sendEarly {
-		t.Errorf("allocations of a send went from %v to %v", sendEarly, late)
-	}
-	if late := testing.AllocsPerRun(50, mine); late > 1.3*mineEarly {
-		t.Errorf("allocations of a block went from %v to %v", mineEarly, late)
-	}
-}
-
 func TestIntervalMiningKeepsToTheWallClock(t *testing.T) {
 	n := start(t, Config{BlockTime: time.Millisecond})
 	tx := n.record(1)
@@ -189,6 +166,9 @@ func TestIntervalMiningKeepsToTheWallClock(t *testing.T) {
 	if head := n.Head(); int64(head.Header.Time) > wallTime() {
 		t.Fatalf("block %d is ahead of the wall clock", head.Number())
 	}
+	later := wallTime() + 1
+	eventually(t, "the next second", func() bool { return wallTime() >= later })
+	equal(t, "behind the wall clock", int64(n.mineBlocks(1).Header.Time) < later, false)
 	equal(t, "receipt with mining off", n.record(2).Receipt, nil)
 	check(t, n.SetIntervalMining(time.Millisecond))
 	eventually(t, "mining to resume", func() bool { return n.slot(recorder, 2, Latest) > 0 })

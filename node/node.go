@@ -156,6 +156,7 @@ type Info struct {
 	Snapshots       map[uint64]SnapshotInfo
 	Pending, Queued int // transactions in the pool
 	Subscribers     int
+	SlowSubscribers int // dropped so far
 }
 
 // SnapshotInfo is the head block of a snapshot.
@@ -171,8 +172,9 @@ func (n *Node) Info() Info {
 		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
 		Head: v.head, Genesis: v.chain.firstBlock(), InstanceID: v.instance, DevBalance: n.config.Balance,
 		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
-		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo), Subscribers: n.feed.count(),
+		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo),
 	}
+	info.Subscribers, info.SlowSubscribers = n.feed.count()
 	info.Resumed = n.store != nil && n.store.resumed
 	for s := v.snapshots; s != nil; s = s.previous {
 		info.Snapshots[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}

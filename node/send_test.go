@@ -84,6 +84,17 @@ func TestFullPoolRefusesButStillDrains(t *testing.T) {
 	equal(t, "mined", len(n.Head().Txs), 3)
 }
 
+func TestPoolIsBoundedInBytes(t *testing.T) {
+	n := start(t, Config{NoMining: true})
+	first, second := signed(0, 0), signed(0, 1)
+	check(t, n.set(func(d *draft) { d.pool.bytes = maxPoolBytes - first.Size() }))
+	must(n.SendRaw(t.Context(), first))
+	wantError(t, errorOf(n.SendRaw(t.Context(), second)), ErrRejected, "512 MiB")
+	n.mineBlocks(1)
+	check(t, n.DropAllTransactions())
+	must(n.SendRaw(t.Context(), second))
+}
+
 func TestGasCapOfOsakaIsOptional(t *testing.T) {
 	large := signed(0, 0, func(tx *types.DynamicFeeTx) { tx.Gas = 20_000_000 })
 	must(start(t, Config{}).SendRaw(t.Context(), large))

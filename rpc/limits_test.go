@@ -3,6 +3,7 @@ package rpc
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -130,11 +131,36 @@ func TestNodeLimits(t *testing.T) {
 	d.stillMines()
 }
 
+func TestFixedLimits(t *testing.T) {
+	d := start(t)
+	for _, c := range []struct {
+		method      string
+		limit, code int
+		params      func(n int) list
+	}{
+		{"eth_getProof", 10_000, codeInvalid, func(n int) list { return list{stranger, make([]int, n)} }},
+		{"eth_feeHistory", 100, codeInvalid, func(n int) list { return list{1, "latest", make([]int, n)} }},
+		{"eth_simulateV1", 256, -38026, func(n int) list { return list{object{"blockStateCalls": make([]struct{}, n)}} }},
+	} {
+		d.call(c.method, c.params(c.limit)...)
+		d.refused(c.code, fmt.Sprint(c.limit), c.method, c.params(c.limit+1)...)
+	}
+	d.refused(codeInvalid, "10000 blocks", "evm_mine_detailed", object{"blocks": mostDetailedBlocks + 1})
+	d.refused(codeInvalid, "the limit is 10000000", "anvil_mine", node.MaxMine+1)
+	d.expect("0x0", "eth_blockNumber")
+	d.stillMines()
+}
+
 var endless = object{"to": spinner, "gas": 1 << 60}
 
 func TestCallTimeLimit(t *testing.T) {
 	d := startWith(t, node.Config{CallGas: 1 << 60, CallTimeout: 50 * time.Millisecond}, Config{})
+	d.eventually("a short call ends in time", func() bool { // a busy machine may hold one up
+		return decode[message](d.post(request("eth_call", object{"to": reader}))).Error == nil
+	})
 	d.refused(codeServer, "--max-call-time", "eth_call", endless)
+	d.refused(codeServer, "--max-call-time", "eth_estimateGas", endless)
+	d.refused(codeServer, "--max-call-time", "eth_createAccessList", endless)
 	d.refused(codeServer, "--max-call-time", "debug_traceCall", endless, "latest", object{"tracer": "callTracer"})
 	d.expect(object{"status": "0x1"}, "eth_sendTransactionSync", object{"to": bob, "gas": 21_000})
 }
