@@ -72,6 +72,17 @@ func Init(dir string, opts InitOptions) (*Project, error) {
 	return p, p.generate()
 }
 
+// FirstSteps returns the commands that take a new project to a running game, one a line.
+func (p *Project) FirstSteps() string {
+	prepare := "npm install\n"
+	if sums, _ := os.ReadFile(p.path("go.sum")); p.HasGo() && len(sums) == 0 { // a project on the published module
+		prepare = "go mod tidy\n"
+	} else if p.HasGo() {
+		prepare = ""
+	}
+	return prepare + "tatami test\ntatami dev"
+}
+
 var (
 	accents    = regexp.MustCompile(`\p{Mn}`)
 	separators = regexp.MustCompile(`[^a-z0-9]+`)
