@@ -4,8 +4,8 @@ import "github.com/urfave/cli/v2"
 
 // commands lists the sub-commands, in the order that help shows them.
 func commands(opts Options) []*cli.Command {
-	return []*cli.Command{
+	return append([]*cli.Command{
 		executeCommand(),
 		callCommand(),
-	}
+	}, projectCommands(opts)...)
 }

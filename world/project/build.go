@@ -126,4 +126,3 @@ func (p *Project) checkABI(abiJSON []byte) error {
 	}
 	return nil
 }
-

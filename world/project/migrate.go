@@ -65,6 +65,7 @@ func (s *Step) String() string {
 // Apply sends the steps, and records the world in deployments.json. Done, if not nil, hears of each step once it is
 // mined. If Apply fails or is interrupted, a new plan has the steps that remain.
 func (m *Migration) Apply(ctx context.Context, done func(*Step)) error {
+	onMined := m.client.OnMined
 	for i, step := range m.Steps {
 		// A run that is killed must leave a record of every system that it may have given a right to.
 		if i == m.worldSteps {
@@ -74,6 +75,9 @@ func (m *Migration) Apply(ctx context.Context, done func(*Step)) error {
 		}
 		m.client.OnMined = func(receipt *types.Receipt) {
 			step.Transactions, step.GasUsed = append(step.Transactions, receipt.TxHash), step.GasUsed+receipt.GasUsed
+			if onMined != nil {
+				onMined(receipt)
+			}
 		}
 		if err := step.send(ctx); err != nil {
 			return fmt.Errorf("%s: %w\n%d of %d steps were done: migrate again to finish", step, err, i, len(m.Steps))

@@ -76,6 +76,9 @@ func Open(dir string) (*Project, error) {
 // Dir returns the project's folder.
 func (p *Project) Dir() string { return p.dir }
 
+// RPCURL returns the node that the project names, or "".
+func (p *Project) RPCURL() string { return p.config.RPCURL }
+
 // HasGo reports whether any of the project's systems is written in Go.
 func (p *Project) HasGo() bool { return slices.ContainsFunc(p.config.Systems, config.System.IsGo) }
 

@@ -87,11 +87,11 @@ func TestAFileAsEditorsSaveItBuildsTheSame(t *testing.T) {
 	}
 	crlf := strings.ReplaceAll(modelsOnly, "\n", "\r\n")
 	for folder, text := range map[string]string{
-		"CRLF":             crlf,
-		"byte-order mark":  "\ufeff" + crlf,
-		"UTF-16":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
-		"no last newline":  strings.TrimSpace(modelsOnly),
-		"trailing spaces":  strings.ReplaceAll(modelsOnly, "\n", " \t\n"),
+		"CRLF":            crlf,
+		"byte-order mark": "\ufeff" + crlf,
+		"UTF-16":          must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
+		"no last newline": strings.TrimSpace(modelsOnly),
+		"trailing spaces": strings.ReplaceAll(modelsOnly, "\n", " \t\n"),
 		"Mon jeu d'été 畳": modelsOnly,
 	} {
 		if !maps.Equal(build(folder, text), want) {

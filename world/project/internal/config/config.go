@@ -28,6 +28,7 @@ const (
 type Config struct {
 	Name    string
 	Rooms   bool
+	RPCURL  string
 	Enums   []schema.Type
 	Structs []schema.Type
 	Models  []schema.Model
@@ -59,10 +60,16 @@ func Parse(file string, data []byte) (*Config, error) {
 	if root == nil || !f.readFormat(root.child("format")) {
 		return nil, f.err()
 	}
-	f.only(root, "at the top", "format", "world", "enums", "structs", "models", "systems")
+	f.only(root, "at the top", "format", "world", "chain", "enums", "structs", "models", "systems")
 
 	c, t := new(Config), f.types()
 	c.readWorld(f, root)
+	if chain := root.child("chain"); f.is(chain, unstable.Table, "[chain]") {
+		f.only(chain, "in [chain]", "rpc_url")
+		if url := chain.child("rpc_url"); f.is(url, unstable.String, `rpc_url = "http://127.0.0.1:8546"`) {
+			c.RPCURL = url.text
+		}
+	}
 	if c.Rooms {
 		for _, model := range rooms.Models() {
 			t.names.take(root, "the rooms' own model "+model.Name, model.Name)

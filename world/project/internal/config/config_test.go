@@ -57,7 +57,8 @@ func TestEverySpellingGivesTheExampleGame(t *testing.T) {
 func TestAMistakeHasItsPlaceAndItsMend(t *testing.T) {
 	for _, test := range []struct{ from, to, want string }{
 		{`name =`, "name = \"a\"\nroom = true\n#", `3:1: unknown key "room" in [world]: did you mean "rooms"?`},
-		{`[enums]`, "[extras]\n[enums]", `4:2: unknown key "extras" at the top: use format, world, enums, structs, models or systems`},
+		{`[enums]`, "[extras]\n[enums]", `4:2: unknown key "extras" at the top: use format, world, chain, enums, structs, models or systems`},
+		{`[enums]`, "[chain]\nrpc-url = 'x'\n[enums]", `5:1: unknown key "rpc-url" in [chain]: did you mean "rpc_url"?`},
 		{`writes =`, `write =`, `20:1: unknown key "write" in system actions: did you mean "writes"?`},
 		{`uint32 x`, `u32 x`, `8:9: unknown type "u32": did you mean "uint32"?`},
 		{`Vec2 vec`, `Vec3 vec`, `12:11: unknown type "Vec3": did you mean "Vec2"?`},

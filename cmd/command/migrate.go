@@ -1,0 +1,132 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/world/project"
+	"github.com/tatami/tatami/world/schema"
+)
+
+func migrateCommand() *cli.Command {
+	return &cli.Command{
+		Name: "migrate", Category: projectCategory,
+		Usage:       "build, compare the project with a chain, and send only the difference",
+		Description: "It works on any EVM chain, except that a system in Go needs the game's own node.\n\nExample: tatami migrate --name test --plan",
+		Flags: slices.Concat([]cli.Flag{
+			worldNameFlag(),
+			textFlag("", "migrate the world that is at this `ADDRESS` already (else $TATAMI_WORLD)", "", "world"),
+			switchFlag("", "list the steps, and send nothing", "plan"),
+			solcFlag(),
+		}, chainFlags(), accountFlags()),
+		Before: arguments(0, 0),
+		Action: clientAction(migrate),
+	}
+}
+
+func migrate(ctx context.Context, conn *connection) error {
+	target, err := migrationTarget(ctx, conn)
+	if err != nil {
+		return err
+	}
+	p, built, err := buildProject(ctx, conn.cli)
+	if err != nil {
+		return err
+	}
+	m, err := p.Plan(ctx, built, target)
+	if err != nil {
+		return err
+	}
+
+	out := conn.cli.App.Writer
+	if conn.cli.Bool("json") {
+		out = io.Discard
+	}
+	printStep := stepPrinter(out, m)
+	if conn.cli.Bool("plan") {
+		for _, step := range m.Steps {
+			printStep(step)
+		}
+	} else if err := m.Apply(ctx, printStep); err != nil {
+		return err
+	}
+	printResources(out, m)
+	if conn.cli.Bool("plan") && len(m.Steps) > 0 {
+		return conn.print(m, "This is a plan: nothing was sent.")
+	}
+	return conn.print(m, outcome(m))
+}
+
+func migrationTarget(ctx context.Context, conn *connection) (target project.Target, err error) {
+	c := conn.cli
+	if c.IsSet("name") && c.IsSet("world") {
+		return target, errors.New("--name cannot be used with --world")
+	}
+	target.Chain = conn.eth
+	if target.Client, err = conn.sender(ctx); err != nil {
+		return target, err
+	}
+	if target.Name, _, err = setting(c, "name"); c.IsSet("name") {
+		return target, err
+	}
+	text, source, err := setting(c, "world", "TATAMI_WORLD")
+	if text == "" || schema.CheckName(text) == nil {
+		target.Name = text
+	} else if target.World, err = parseAddress(text); err != nil {
+		err = fmt.Errorf("%s: %w", source, err)
+	}
+	return target, err
+}
+
+func worldNameFlag() cli.Flag {
+	return textFlag("", "migrate the world of this `NAME`, in place of the one that tatami.toml names", "", "name")
+}
+
+// stepPrinter returns a function that prints each step of a migration in turn.
+func stepPrinter(out io.Writer, m *project.Migration) func(*project.Step) {
+	count, width := 0, 0
+	for _, step := range m.Steps {
+		width = max(width, len(step.String()))
+	}
+	return func(step *project.Step) {
+		count++
+		total := fmt.Sprint(len(m.Steps))
+		fmt.Fprintf(out, "[%*d/%s] ", len(total), count, total)
+		if n := len(step.Transactions); n > 0 {
+			fmt.Fprintf(out, "%-*s  %s\n", width, printable(step.String()), step.Transactions[n-1])
+		} else {
+			fmt.Fprintln(out, printable(step.String()))
+		}
+	}
+}
+
+// printResources lists a world's parts, each with its address and class hash.
+func printResources(out io.Writer, m *project.Migration) {
+	table := newTable(out)
+	fmt.Fprintf(table, "\n\tName\tAddress\tClass hash\nworld\t%s\t%s\t-\n", printable(m.Name), m.World)
+	for _, model := range m.Models {
+		fmt.Fprintf(table, "model\t%s\t%s\t%s\n", model.Name, model.Address, model.ClassHash)
+	}
+	for _, system := range m.Systems {
+		fmt.Fprintf(table, "system\t%s\t%s\t%s\n", system.Name, system.Address, system.ClassHash)
+	}
+	fmt.Fprintln(table)
+	_ = table.Flush() // text for a terminal
+}
+
+// outcome sums up a migration that has been applied.
+func outcome(m *project.Migration) string {
+	if len(m.Steps) == 0 {
+		return fmt.Sprintf("World %s on chain %d is up to date.", printable(m.Name), m.ChainID)
+	}
+	transactions, gas := 0, uint64(0)
+	for _, step := range m.Steps {
+		transactions, gas = transactions+len(step.Transactions), gas+step.GasUsed
+	}
+	return fmt.Sprintf("Migrated world %s on chain %d (transactions: %d, gas: %d).", printable(m.Name), m.ChainID, transactions, gas)
+}
