@@ -2,9 +2,12 @@ package node
 
 import (
 	"flag"
+	"math/big"
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/ethereum/go-ethereum/common"
 )
 
 var growthScale = flag.Int("growth", 1, "multiplies the growth tests' 10,000 transactions and 100,000 blocks")
@@ -37,7 +40,7 @@ func staysFlat(t *testing.T, what string, early, late float64) {
 
 func TestCostOfATransactionStaysFlat(t *testing.T) {
 	n := start(t, Config{})
-	check(t, n.SetBalance(stranger, gwei(1e9)))
+	check(t, n.SetBalance(stranger, new(big.Int).Lsh(common.Big1, 100)))
 	empty, sent := heapInUse(), 0
 	send := func() { // unsigned, since signing would be most of the test's time
 		sent++

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// arena is a node with the example game, for the tests that load, kill and reopen one.
+type arena struct {
+	*process
+	actions common.Address
+	players []common.Address
+}
+
+const arenaPlayers = 4
+
+// enterArena looks up the game and the players on a node that has the example.
+func enterArena(p *process) arena {
+	p.t.Helper()
+	a := arena{process: p}
+	a.actions = common.BytesToAddress(a.view(genesis.World, "systemAddress(bytes32)", schema.NameID("actions")))
+	must(p.t, p.client.Call(&a.players, "eth_accounts"))
+	a.players = a.players[:arenaPlayers]
+	return a
+}
+
+// newArena starts a node on which every player has spawned and is in room 0.
+func newArena(t *testing.T, flags ...string) arena {
+	t.Helper()
+	a := enterArena(startNode(t, append([]string{"--example"}, flags...)...))
+	a.succeeds(invocation(a.players[0], genesis.Rooms, "createRoom()"))
+	for _, player := range a.players {
+		a.succeeds(invocation(player, genesis.Rooms, "joinRoom(uint256)", uint64(0)))
+		a.succeeds(invocation(player, a.actions, "spawn()"))
+	}
+	return a
+}
+
+// invocation is a transaction with its own gas, so that it is mined even if it reverts.
+func invocation(from, to common.Address, function string, args ...any) object {
+	return object{"from": from, "to": to, "gas": 2_000_000, "data": hexutil.Bytes(executor.Sig(function).Encode(args...))}
+}
+
+func (a arena) succeeds(tx object) (receipt object) {
+	a.t.Helper()
+	receipt = a.call("eth_sendTransactionSync", tx).(object)
+	equal(a.t, receipt["status"], "0x1")
+	return receipt
+}
+
+func (a arena) view(to common.Address, function string, args ...any) []byte {
+	a.t.Helper()
+	return hexutil.MustDecode(a.call("eth_call", invocation(common.Address{}, to, function, args...)).(string))
+}
+
+// record returns the fields of an entity that holds only small numbers.
+func (a arena) record(model string, key any) (fields []uint64) {
+	a.t.Helper()
+	values := a.view(genesis.World, "entity(bytes32,bytes)", schema.NameID(model), executor.Encode(key))[64:]
+	for ; len(values) > 0; values = values[32:] {
+		fields = append(fields, common.Hash(values[:32]).Big().Uint64())
+	}
+	return fields
+}
+
+func (a arena) message(from common.Address, text string) object {
+	const stringType = 99
+	return invocation(from, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])",
+		uint64(0), []common.Hash{executor.Word(1)}, executor.Encode(text), []common.Hash{executor.Word(stringType)})
+}
+
+// turn is a random transaction: on the world, in the room, or a transfer.
+func (a arena) turn(random *rand.Rand) object {
+	player := a.players[random.IntN(len(a.players))]
+	switch random.IntN(8) {
+	case 0:
+		return invocation(player, a.actions, "spawn()")
+	case 1, 2, 3:
+		return invocation(player, a.actions, "move(uint8)", 1+random.Uint64N(4))
+	case 4, 5:
+		return a.message(player, fmt.Sprint(random.Uint64()))
+	default:
+		return object{"from": player, "to": common.Address{1, byte(random.Uint32())}, "value": 1}
+	}
+}
+
+// fetchFrom makes a request on a connection of its own, with headers given as name, value, name, value.
+func fetchFrom(ctx context.Context, p *process, method, path, body string, headers ...string) (status int, reply []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	r, err := http.NewRequestWithContext(ctx, method, "http://"+p.address+path, strings.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	r.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	r.Host, r.Close = r.Header.Get("Host"), true
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	reply, err = io.ReadAll(response.Body)
+	return response.StatusCode, reply, err
+}
+
+// metric reads one series from a node that was started with --metrics.
+func (p *process) metric(series string) int {
+	p.t.Helper()
+	_, page, err := fetchFrom(p.t.Context(), p, http.MethodGet, "/metrics", "")
+	must(p.t, err)
+	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(series) + ` (\d+)$`).FindSubmatch(page)
+	if match == nil {
+		return 0
+	}
+	value, err := strconv.Atoi(string(match[1]))
+	must(p.t, err)
+	return value
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/world/genesis"
+)
+
+// copyOfFormat copies a fixture, since opening a store changes it. testdata/formats/README.md says what they hold.
+func copyOfFormat(t *testing.T, name string) string {
+	t.Helper()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Join("../../testdata/formats", name))))
+	return dir
+}
+
+func TestFormat1(t *testing.T) {
+	t.Parallel()
+	const (
+		height   = 20
+		headHash = "0x1b00a7e7659ece7946d49078dd09a14436475842775d34095c568e14f72f2dce"
+		moveHash = "0x7f2821b16e47fd5418769087120f476aafac37e4e0b0232bbb9422433c1534b2"
+		nextTime = 4_000_001_000
+	)
+	for name, flags := range map[string][]string{"store": {"--db"}, "state": {"--chain-id", "7", "--load-state"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := enterArena(startNode(t, append(flags, copyOfFormat(t, "v1/"+name))...))
+			player := a.players[0]
+			equal(t, []any{a.call("eth_chainId"), a.call("eth_blockNumber"), a.block("latest")["hash"]}, []string{"0x7", quantity(height), headHash})
+			equal(t, a.block(quantity(height - 1))["hash"], a.block("latest")["parentHash"])
+			equal(t, a.record("Position", player), []int{11, 10})
+			if message := a.view(genesis.Rooms, "getMessage(uint256,uint256)", uint64(0), uint64(0)); !strings.Contains(string(message), "hello") {
+				t.Errorf("the room's message is %x", message)
+			}
+
+			move := a.call("eth_getTransactionReceipt", moveHash).(object)
+			equal(t, []any{move["status"], len(move["logs"].([]any))}, []any{"0x1", 3})
+			equal(t, a.call("debug_traceTransaction", moveHash, object{"tracer": "callTracer"}).(object)["to"], a.actions)
+			equal(t, a.call("eth_getBalance", stranger, move["blockNumber"]), "0x0")
+			equal(t, a.call("eth_getBalance", stranger, quantity(height-1)), "0x5")
+			equal(t, a.call("eth_getBalance", stranger), "0x2a") // a cheat that no block has seen
+			equal(t, a.call("txpool_status"), object{"pending": "0x0", "queued": "0x1"})
+
+			a.succeeds(invocation(player, a.actions, "move(uint8)", uint64(2)))
+			equal(t, a.block("latest")["timestamp"], hexutil.Uint64(nextTime))
+			equal(t, a.record("Position", player), []int{12, 10})
+		})
+	}
+}
+
+func TestStoreThatDoesNotFitIsRefusedAndKept(t *testing.T) {
+	t.Parallel()
+	dir := copyOfFormat(t, "v1/store")
+	refused := func(want string, flags ...string) {
+		p := launch(t, nodeCommand(append(flags, "--db", dir)...))
+		if code := p.wait(); code != 1 || !strings.Contains(p.output(), want) {
+			t.Errorf("exit code %d, want 1 and %q:\n%s", code, want, p.output())
+		}
+	}
+	refused("holds chain id 7, which conflicts with chain id 5", "--chain-id", "5")
+	format := filepath.Join(dir, "chain", "FORMAT")
+	must(t, os.WriteFile(format, []byte("2\n"), 0o644))
+	refused("format version 2, newer than this release's 1")
+	must(t, os.WriteFile(format, []byte("1\n"), 0o644))
+	equal(t, startNode(t, "--db", dir).call("eth_getBalance", stranger), "0x2a")
+}

@@ -1,0 +1,255 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"github.com/tatami/tatami/world/genesis"
+)
+
+var (
+	killCount = flag.Int("kills", 20, "how often TestKillsLoseNothing kills the node")
+	loadSeed  = flag.Uint64("load-seed", 1, "the seed of TestKillsLoseNothing and TestSoak")
+)
+
+// acknowledged is all that a node has told its clients is done.
+type acknowledged struct {
+	mu       sync.Mutex
+	receipts []json.RawMessage
+	hashes   []common.Hash
+	cheats   uint64 // the last number that was stored in the stranger's slot 0
+}
+
+func (k *acknowledged) send(p *process, tx object) error {
+	var receipt json.RawMessage
+	var fields struct{ TransactionHash common.Hash }
+	if err := p.client.CallContext(p.t.Context(), &receipt, "eth_sendTransactionSync", tx); err != nil {
+		return err
+	}
+	err := json.Unmarshal(receipt, &fields)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.receipts, k.hashes = append(k.receipts, receipt), append(k.hashes, fields.TransactionHash)
+	return err
+}
+
+func (k *acknowledged) cheat(p *process) error {
+	_, err := p.try("anvil_setStorageAt", stranger, 0, k.cheats+1)
+	if err == nil {
+		k.cheats++
+	}
+	return err
+}
+
+// check asks for every receipt again, and for the last cheat.
+func (k *acknowledged) check(p *process) {
+	p.t.Helper()
+	calls := make([]rpc.BatchElem, len(k.hashes))
+	for i, hash := range k.hashes {
+		calls[i] = rpc.BatchElem{Method: "eth_getTransactionReceipt", Args: []any{hash}, Result: new(json.RawMessage)}
+	}
+	for batch := range slices.Chunk(calls, 1000) {
+		must(p.t, p.client.BatchCall(batch))
+	}
+	for i, call := range calls {
+		if got := *call.Result.(*json.RawMessage); !bytes.Equal(got, k.receipts[i]) {
+			p.t.Fatalf("the receipt was\n%s\nand is now\n%s (%v)", k.receipts[i], got, call.Error)
+		}
+	}
+	stored := common.HexToHash(p.call("eth_getStorageAt", stranger, 0).(string)).Big().Uint64()
+	if stored != k.cheats && stored != k.cheats+1 { // one more may have been under way
+		p.t.Fatalf("cheat %d was acknowledged, but the slot holds %d", k.cheats, stored)
+	}
+	k.cheats = stored
+}
+
+// killUnderLoad has three clients send and one cheat, and kills the node while they are at it.
+func killUnderLoad(a arena, k *acknowledged, random *rand.Rand) {
+	sends, delay := random.IntN(12), time.Duration(random.IntN(3000))*time.Microsecond
+	enough, sent := make(chan struct{}), make(chan struct{}, sends)
+	var clients sync.WaitGroup
+	work := func(step func() error) {
+		clients.Go(func() {
+			err := step()
+			for err == nil {
+				err = step()
+			}
+			select {
+			case <-enough:
+			default:
+				a.t.Errorf("before the kill: %v", err)
+			}
+		})
+	}
+	work(func() error { return k.cheat(a.process) })
+	for range 3 {
+		own := rand.New(rand.NewPCG(random.Uint64(), 0))
+		work(func() error {
+			defer func() {
+				select {
+				case sent <- struct{}{}:
+				default:
+				}
+			}()
+			return k.send(a.process, a.turn(own))
+		})
+	}
+	until(a.t, "the sends", func() bool { return len(sent) == sends || a.t.Failed() })
+	time.Sleep(delay)
+	close(enough)
+	a.stop(os.Kill)
+	clients.Wait()
+}
+
+func TestKillsLoseNothing(t *testing.T) {
+	t.Parallel()
+	random, dir := rand.New(rand.NewPCG(*loadSeed, 0)), t.TempDir()
+	a, k := newArena(t, "--db", dir), new(acknowledged)
+	for kill := 1; kill <= *killCount && !t.Failed(); kill++ {
+		killUnderLoad(a, k, random)
+		began := time.Now()
+		a.process = startNode(t, "--example", "--db", dir)
+		if kill%5 == 0 { // two more: of an idle node, and of one that is recovering
+			startTime := time.Since(began)
+			a.stop(os.Kill)
+			starting := launch(t, nodeCommand("--example", "--db", dir))
+			time.Sleep(time.Duration(random.Float64() * float64(startTime)))
+			starting.stop(os.Kill)
+			a.process = startNode(t, "--example", "--db", dir)
+		}
+		k.check(a.process)
+	}
+	t.Logf("%d kills under load; %d receipts and %d cheats acknowledged", *killCount, len(k.receipts), k.cheats)
+}
+
+func TestKillDuringASaveLeavesTheLastWholeOne(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	file := filepath.Join(dir, "state.json")
+	p := startNode(t, "--state", file)
+	p.call("anvil_setCode", stranger, make(hexutil.Bytes, 200_000))
+	first := p.call("eth_getTransactionReceipt", p.send(object{"to": account1}))
+	p.stop(os.Interrupt)
+
+	files := func() int {
+		entries, err := os.ReadDir(dir)
+		must(t, err)
+		return len(entries)
+	}
+	// A save has a second file until it ends, so one that is left over shows that the kill fell inside a save.
+	until(t, "a kill inside a save", func() bool {
+		p = startNode(t, "--state", file, "--state-interval", "0.001", "--block-time", "0.01")
+		for end := time.Now().Add(deadline); files() == 1 && time.Now().Before(end); {
+			time.Sleep(100 * time.Microsecond)
+		}
+		p.stop(os.Kill)
+		return files() > 1
+	})
+	p = startNode(t, "--state", file)
+	equal(t, p.call("eth_getTransactionReceipt", first.(object)["transactionHash"]), first)
+	equal(t, files(), 1)
+}
+
+func TestRestartGivesTheSameAnswers(t *testing.T) {
+	t.Parallel()
+	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "state.json")
+	a := newArena(t, "--db", dir, "--dump-state", file, "--preserve-historical-states")
+	before := a.call("eth_blockNumber")
+	a.call("anvil_setBalance", stranger, 5)
+	a.call("evm_increaseTime", 1e8)
+	move := a.succeeds(invocation(a.players[0], a.actions, "move(uint8)", uint64(2)))["transactionHash"]
+	a.call("anvil_mine", 300)
+	answers := func(p *process) []any {
+		return []any{
+			p.block("latest"), p.block("earliest"), p.block("0x20"), p.call("tatami_genesisLogs"),
+			p.call("eth_getBalance", stranger, before), p.call("eth_getBalance", stranger, "0x20"),
+			p.call("eth_getProof", genesis.World, []int{0}, before),
+			p.call("eth_getLogs", object{"fromBlock": 0}),
+			p.call("debug_traceTransaction", move, object{"tracer": "callTracer"}),
+		}
+	}
+	want, last := answers(a.process), a.block("latest")["timestamp"].(string)
+
+	second := launch(t, nodeCommand("--db", dir))
+	if second.wait() == 0 || !strings.Contains(second.output(), "in use by another node") {
+		t.Errorf("a second node on the store:\n%s", second.output())
+	}
+	a.stop(os.Interrupt)
+
+	// Each block keeps its engine, and the chain its genesis, whatever the flags are now.
+	for _, flags := range [][]string{{"--db", dir, "--engine", "evm", "--balance", "1"}, {"--load-state", file}} {
+		a.process = startNode(t, flags...)
+		equal(t, answers(a.process), want)
+		a.succeeds(invocation(a.players[0], a.actions, "move(uint8)", uint64(2)))
+		if now := a.block("latest")["timestamp"].(string); hexutil.MustDecodeUint64(now) < hexutil.MustDecodeUint64(last) {
+			t.Errorf("%s: time went back from %s to %s", flags, last, now)
+		}
+	}
+}
+
+// A later release knows no Go for the twins that an earlier one stored. A byte more of code has the same effect.
+func TestStoredWorldRunsWhenItsTwinsAreUnknown(t *testing.T) {
+	t.Parallel()
+	const classSlot = "0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc" // ERC-1967
+	dir := t.TempDir()
+	a := newArena(t, "--db", dir)
+	move := invocation(a.players[0], a.actions, "move(uint8)", uint64(2))
+	a.succeeds(move)
+	native := a.succeeds(move)["gasUsed"].(string)
+	twins := []common.Address{genesis.Executor, genesis.Base, a.actions}
+	for _, base := range []common.Address{genesis.World, genesis.Rooms} {
+		twins = append(twins, base, common.HexToAddress(a.call("eth_getStorageAt", base, classSlot).(string)))
+	}
+	for _, twin := range twins {
+		a.call("anvil_setCode", twin, a.call("eth_getCode", twin).(string)+"00")
+	}
+	a.stop(os.Interrupt)
+
+	a.process = startNode(t, "--db", dir)
+	if bytecode := a.succeeds(move)["gasUsed"].(string); hexutil.MustDecodeUint64(bytecode) <= hexutil.MustDecodeUint64(native) {
+		t.Errorf("the move took %s gas, and %s as Go: it did not run as bytecode", bytecode, native)
+	}
+	a.succeeds(a.message(a.players[0], "still here"))
+	equal(t, a.record("Position", a.players[0]), []int{13, 10})
+}
+
+// A limit on the size of files fails writes as a full disk does, and needs no privilege.
+func TestFullDiskIsReportedAndDamagesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := launch(t, exec.Command("sh", "-c", `ulimit -f 2000 && exec tatami --port 0 --db "$0"`, dir))
+	p.connect(p.await(listening)[1])
+	k := new(acknowledged)
+	var err error
+	for err == nil && len(k.receipts) < 100 {
+		err = k.send(p, object{"from": account0, "to": stranger, "gas": 2_000_000, "data": make(hexutil.Bytes, 100_000)})
+	}
+	if err == nil || !strings.Contains(err.Error(), "cannot write to the store") || len(k.receipts) == 0 {
+		t.Fatalf("after %d sends: %v", len(k.receipts), err)
+	}
+	k.check(p)
+	status, health, err := fetchFrom(t.Context(), p, http.MethodGet, "/health", "")
+	if status != http.StatusServiceUnavailable || !bytes.Contains(health, []byte("file too large")) {
+		t.Errorf("/health: %d %s (%v)", status, health, err)
+	}
+	p.stop(os.Interrupt)
+
+	p = startNode(t, "--db", dir)
+	k.check(p)
+	p.send(object{"to": stranger})
+}
