@@ -20,7 +20,9 @@ import (
 // embedded times what a Go test pays for a chain of its own: from nothing to a receipt.
 func embedded(b *bench) error {
 	chainID := params.AllDevChainProtocolChanges.ChainID
-	tx := write(0, 1).sign(chainID.Int64(), 0)
+	first := write(0, 1)
+	first.gas = 500_000 // go-ethereum's dev chain follows the next hardfork, in which a new slot costs more
+	tx := first.sign(chainID.Int64(), 0)
 	alloc := func() types.GenesisAlloc {
 		return types.GenesisAlloc{
 			writer:                {Code: writerCode(), Balance: new(big.Int)},

@@ -67,7 +67,7 @@ const devChainID = 31337
 
 func (s step) sign(chainID int64, nonce uint64) *types.Transaction {
 	return types.MustSignNewTx(accounts()[s.account].Key, types.LatestSignerForChainID(big.NewInt(chainID)), &types.DynamicFeeTx{
-		Nonce: nonce, To: s.to, Data: s.data, Gas: s.gas, GasFeeCap: big.NewInt(100 * params.GWei), GasTipCap: big.NewInt(1),
+		Nonce: nonce, To: s.to, Data: s.data, Gas: s.gas, GasFeeCap: big.NewInt(100 * params.GWei), GasTipCap: big.NewInt(params.GWei),
 	})
 }
 
