@@ -59,7 +59,14 @@ func Derive(mnemonic, path string, count int) ([]Account, error) {
 	return slices.Clone(list), err
 }
 
+func accountOf(key *ecdsa.PrivateKey) Account {
+	return Account{crypto.PubkeyToAddress(key.PublicKey), key}
+}
+
 func (r request) derive() ([]Account, error) {
+	if r.mnemonic == DefaultMnemonic && r.path == DefaultPath && r.count <= len(knownKeys) {
+		return known(r.count)
+	}
 	if !strings.HasPrefix(r.path, "m/") {
 		return nil, fmt.Errorf("invalid derivation path %q: it must begin with m/", r.path)
 	}
@@ -94,7 +101,7 @@ func (r request) derive() ([]Account, error) {
 		if err != nil {
 			return nil, err
 		}
-		list[i] = Account{crypto.PubkeyToAddress(key.PublicKey), key}
+		list[i] = accountOf(key)
 	}
 	return list, nil
 }

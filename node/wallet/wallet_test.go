@@ -55,3 +55,19 @@ func TestNewMnemonicCanBeDerivedFrom(t *testing.T) {
 		t.Fatal("13 words were accepted")
 	}
 }
+
+func TestKnownKeysAreTheDerivedOnes(t *testing.T) {
+	listed, err := Derive("", "", len(knownKeys))
+	if err != nil {
+		t.Fatal(err)
+	}
+	derived, err := Derive("", "", len(knownKeys)+1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, account := range listed {
+		if account.Address != derived[i].Address || !account.Key.Equal(derived[i].Key) {
+			t.Errorf("account %d is listed as %s, and derived as %s", i, account.Address, derived[i].Address)
+		}
+	}
+}
