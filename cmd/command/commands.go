@@ -7,5 +7,10 @@ func commands(opts Options) []*cli.Command {
 	return append([]*cli.Command{
 		executeCommand(),
 		callCommand(),
+		modelCommand(),
+		registerCommand(),
+		authCommand(),
+		eventsCommand(),
+		roomCommand(),
 	}, projectCommands(opts)...)
 }

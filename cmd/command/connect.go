@@ -137,12 +137,17 @@ func connect(ctx context.Context, c *cli.Context) (*connection, error) {
 // optional calls a method that only some nodes have, and reports whether this one answered it.
 func (conn *connection) optional(ctx context.Context, result any, method string) (bool, error) {
 	err := conn.eth.Client().CallContext(ctx, result, method)
-	var refusal rpc.Error
-	var status rpc.HTTPError
-	if errors.As(err, &refusal) || errors.As(err, &status) {
+	if isRefusal(err) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// isRefusal reports whether err is a node's answer, and not a failure to reach it.
+func isRefusal(err error) bool {
+	var answer rpc.Error
+	var status rpc.HTTPError
+	return errors.As(err, &answer) || errors.As(err, &status)
 }
 
 // reader returns a client with no account. If the command has --block, it reads there.
@@ -217,6 +222,11 @@ func (conn *connection) world(ctx context.Context, as *client.Client) (*client.W
 		return nil, fmt.Errorf("the contract at %s on %s does not answer as a world: %w", address, conn.host, err)
 	}
 	return world, nil
+}
+
+// worldToRead returns the world as [connection.reader] sees it.
+func (conn *connection) worldToRead(ctx context.Context) (*client.World, error) {
+	return conn.world(ctx, conn.reader())
 }
 
 // worldToSend returns the world as the account sees it.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/urfave/cli/v2"
@@ -137,7 +136,7 @@ type invocation struct {
 
 func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (in invocation, err error) {
 	args := c.Args().Slice()
-	if in.contract = world.Contract; args[0] != "world" && !strings.EqualFold(args[0], world.Address.Hex()) {
+	if in.contract = world.Contract; !namesWorld(world, args[0]) {
 		system, err := findSystem(ctx, world, args[0])
 		if err != nil {
 			return in, err
@@ -190,34 +189,4 @@ func encodeCall(abi *schema.ABI, name string, count int, parse func([]schema.Mem
 	}
 	packed, err := schema.Pack(function.Inputs, values)
 	return function, slices.Concat(function.ID[:4], packed), err
-}
-
-// findSystem returns the system with a name or an address. If there is none, the error lists those there are.
-func findSystem(ctx context.Context, world *client.World, text string) (client.System, error) {
-	if strings.HasPrefix(text, "0x") {
-		address, err := parseAddress(text)
-		if err != nil {
-			return client.System{}, err
-		}
-		return world.SystemAt(ctx, address)
-	}
-	system, err := world.System(ctx, text)
-	if errors.Is(err, client.ErrNotFound) {
-		systems, _ := world.Systems(ctx) // only a hint
-		var names []string
-		for _, other := range systems {
-			if other.Name != "" {
-				names = append(names, other.Name)
-			}
-		}
-		err = withChoices(err, names)
-	}
-	return system, err
-}
-
-func withChoices(err error, names []string) error {
-	if len(names) == 0 {
-		return err
-	}
-	return fmt.Errorf("%w, which has %.400s", err, strings.Join(names, ", "))
 }

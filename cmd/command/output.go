@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -15,6 +16,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -86,6 +88,24 @@ func (e event) String() string {
 	return e.decoded.String()
 }
 
+// model returns the name of the model that an event of the world is about, or "".
+func (e event) model() string {
+	if e.decoded.Contract != "world" {
+		return ""
+	}
+	arg := "model"
+	if e.decoded.Name == "ModelRegistered" {
+		arg = "name"
+	}
+	name, _ := e.decoded.Value(arg).(string)
+	return name
+}
+
+// isRoomBookkeeping reports whether the event is one of the many writes that an event of the rooms sums up.
+func (e event) isRoomBookkeeping() bool {
+	return strings.HasPrefix(e.decoded.Name, "Store") && slices.ContainsFunc(rooms.Models(), func(m schema.Model) bool { return m.Name == e.model() })
+}
+
 func (e event) MarshalJSON() ([]byte, error) {
 	out := object{"blockNumber": e.log.BlockNumber, "transactionHash": e.log.TxHash, "logIndex": e.log.Index}
 	if d := e.decoded; d.Name != "" {
@@ -101,8 +121,13 @@ func (conn *connection) printReceipt(ctx context.Context, receipt *types.Receipt
 	decoder, events := client.NewDecoder(conn.eth), []event{}
 	lines := []string{fmt.Sprintf("ok  block %d  gas %d  tx %s", receipt.BlockNumber, receipt.GasUsed, receipt.TxHash)}
 	for _, log := range receipt.Logs {
-		e := decodeEvent(ctx, decoder, log)
-		events, lines = append(events, e), append(lines, "  "+e.String())
+		events = append(events, decodeEvent(ctx, decoder, log))
+	}
+	inRoom := slices.ContainsFunc(events, func(e event) bool { return e.decoded.Contract == rooms.Name })
+	for _, e := range events {
+		if !inRoom || !e.isRoomBookkeeping() {
+			lines = append(lines, "  "+e.String())
+		}
 	}
 	if result == nil {
 		result = object{}

@@ -122,6 +122,7 @@ func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
 		event, err := feed.Next(ctx)
 		if errors.Is(err, node.ErrSlowSubscriber) {
 			feed = p.devnet.Subscribe(node.Logs)
+			format = newTxFormatter(p.devnet) // it has missed logs
 			p.print("(some transactions left out: they were mined faster than they could be printed)")
 			continue
 		}
@@ -142,6 +143,7 @@ func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
 func (p *printer) report(format *txFormatter, event node.Event) {
 	switch {
 	case event.Rewound != nil:
+		format.rewound()
 		p.print(fmt.Sprintf("head is now block %d", event.Rewound.Number()))
 	case event.Block != nil && !event.Removed:
 		for _, tx := range event.Block.Txs {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ethereum/go-ethereum"
 	"github.com/ethereum/go-ethereum/common"
@@ -182,7 +183,7 @@ func (d *Decoder) contract(ctx context.Context, address common.Address) *known {
 			return nil, err
 		}
 		label := nameOf(values[1])
-		if schema.CheckName(label) != nil || label == worldLabel { // no system may pass for the world
+		if schema.CheckName(label) != nil || strings.EqualFold(label, worldLabel) { // no system may pass for the world
 			label = address.Hex()
 		}
 		return &known{label, world, abiOrEmpty(values[2].(string))}, nil

@@ -115,9 +115,35 @@ func (w *World) HasModel(ctx context.Context, model schema.Model) (bool, error) 
 	return bytes.Equal(current.Encode(), model.Encode()), schema.CheckUpgrade(current.Model, model)
 }
 
+// CheckMayRegister fails if the client's account lacks the right to register or upgrade a model of that name. It
+// saves paying for a class that the world would refuse.
+func (w *World) CheckMayRegister(ctx context.Context, name string) error {
+	account := w.client.From()
+	if owner, err := w.IsOwner(ctx, Resource{}, account); owner || err != nil {
+		return err
+	}
+	var may bool
+	var why string
+	_, err := w.Model(ctx, name)
+	if errors.Is(err, ErrNotFound) {
+		may, err = callOne[bool](ctx, w.Contract, "isRegistrationOpen")
+		why = "registration is closed, and it does not own the world"
+	} else if err == nil {
+		may, err = w.IsOwner(ctx, ModelResource(name), account)
+		why = "it owns neither the model nor the world"
+	}
+	if may || err != nil {
+		return err
+	}
+	return fmt.Errorf("%s may not register model %s: %s", account, name, why)
+}
+
 // EnsureModel deploys a model's class and registers it, unless [World.HasModel].
 func (w *World) EnsureModel(ctx context.Context, model schema.Model) error {
 	if has, err := w.HasModel(ctx, model); has || err != nil {
+		return err
+	}
+	if err := w.CheckMayRegister(ctx, model.Name); err != nil {
 		return err
 	}
 	class, err := w.client.DeployClass(ctx, model.ClassCode())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -13,7 +14,10 @@ import (
 )
 
 // Rooms is a world's ERC-7566 rooms. Ids count from 0, and member and message ids count within their room.
-type Rooms struct{ Contract }
+type Rooms struct {
+	Contract
+	world *World
+}
 
 // Rooms returns the world's rooms.
 func (w *World) Rooms(ctx context.Context) (*Rooms, error) {
@@ -21,7 +25,7 @@ func (w *World) Rooms(ctx context.Context) (*Rooms, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rooms{w.client.Contract(system.Address, roomsABI())}, nil
+	return &Rooms{w.client.Contract(system.Address, roomsABI()), w}, nil
 }
 
 // Create creates a room, and does not join it. Rules is a system of the same world, or zero for none.
@@ -82,6 +86,21 @@ func (r *Rooms) Member(ctx context.Context, room, member uint64) (player common.
 		return player, 0, err
 	}
 	return values[0].(common.Address), number(values[1]), nil
+}
+
+// MessageCount returns the number of messages that have been sent in a room.
+func (r *Rooms) MessageCount(ctx context.Context, room uint64) (uint64, error) {
+	// Rooms refuses a room that does not exist, where its model would read as zeros.
+	if _, err := r.MemberCount(ctx, room); err != nil {
+		return 0, err
+	}
+	models := rooms.Models()
+	model := models[slices.IndexFunc(models, func(m schema.Model) bool { return m.Name == "Room" })]
+	record, err := r.world.Entity(ctx, model, room)
+	if err != nil {
+		return 0, err
+	}
+	return number(record.Fields[slices.IndexFunc(model.Fields, func(m schema.Member) bool { return m.Name == "messages" })]), nil
 }
 
 // Inbox returns the ids of the messages that a member has received, oldest first.

@@ -119,6 +119,11 @@ func abiOrEmpty(abiJSON string) *schema.ABI {
 	return parsed
 }
 
+// SystemAddresses returns the addresses of all the systems, oldest first.
+func (w *World) SystemAddresses(ctx context.Context) ([]common.Address, error) {
+	return list(ctx, w, "systems", func(address schema.Value) (common.Address, error) { return address.(common.Address), nil })
+}
+
 // Systems returns all the systems, oldest first.
 func (w *World) Systems(ctx context.Context) ([]System, error) {
 	return list(ctx, w, "systems", func(address schema.Value) (System, error) { return w.SystemAt(ctx, address.(common.Address)) })

@@ -186,6 +186,9 @@ var arraySuffix = regexp.MustCompile(`^(.+)\[([1-9][0-9]{0,5})?\]$`)
 
 // ParseType reads a type as Solidity spells it. Named holds the enums and structs that it may refer to.
 func ParseType(text string, named map[string]Type) (Type, error) {
+	if strings.Count(text, "[") > maxParamDepth {
+		return Type{}, fmt.Errorf("type %.80q nests more than %d deep", text, maxParamDepth)
+	}
 	if match := arraySuffix.FindStringSubmatch(text); match != nil {
 		elem, err := ParseType(match[1], named)
 		size, _ := strconv.Atoi(match[2]) // 0 for no digits

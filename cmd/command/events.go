@@ -1,0 +1,180 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ethereum/go-ethereum"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rpc"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/world/client"
+)
+
+const (
+	followPause = 250 * time.Millisecond
+	// maxCheckpoints bounds the heads that --follow remembers. After a deeper rewind it starts again.
+	maxCheckpoints = 1024
+)
+
+func eventsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "events", Usage: "show the events of a world and its systems, oldest first", ArgsUsage: "[NAME...]",
+		Description: "A NAME keeps only the events of that name (Moved), system (rooms), both (rooms.MemberJoined) or model (Position).\n" +
+			"With --json, each event is one line.\n\nExample: tatami events Moved --follow",
+		Flags: slices.Concat([]cli.Flag{
+			&cli.Uint64Flag{Name: "from-block", Base: 10, Usage: "start at this block `NUMBER`"},
+			&cli.Uint64Flag{Name: "to-block", Base: 10, Usage: "end at this block `NUMBER`", DefaultText: "the latest"},
+			switchFlag("", "go on showing new events, until interrupted", "follow", "f"),
+		}, worldFlags(), accountFlags()),
+		Before: func(c *cli.Context) error {
+			switch {
+			case c.IsSet("to-block") && c.Bool("follow"):
+				return errors.New("--to-block cannot be used with --follow")
+			case c.IsSet("to-block") && c.Uint64("to-block") < c.Uint64("from-block"):
+				return errors.New("--to-block is before --from-block")
+			}
+			return nil
+		},
+		Action: clientAction(showEvents),
+	}
+}
+
+// eventLister prints the events of one world.
+type eventLister struct {
+	conn    *connection
+	world   *client.World
+	decoder *client.Decoder
+	from    uint64
+}
+
+func showEvents(ctx context.Context, conn *connection) error {
+	world, err := conn.worldToRead(ctx)
+	if err != nil {
+		return err
+	}
+	l := &eventLister{conn, world, client.NewDecoder(conn.eth), conn.cli.Uint64("from-block")}
+	if conn.cli.Bool("follow") {
+		if err := l.follow(ctx); ctx.Err() == nil {
+			return err
+		}
+		return nil // an interrupt or --timeout is how following ends
+	}
+	to, err := conn.eth.BlockNumber(ctx)
+	if err != nil {
+		return err
+	}
+	if conn.cli.IsSet("to-block") {
+		to = min(to, conn.cli.Uint64("to-block"))
+	}
+	return l.list(ctx, l.from, to)
+}
+
+// list prints the events of some blocks. Nodes limit a query's blocks or logs, each in its own way, so one that
+// is refused is halved.
+func (l *eventLister) list(ctx context.Context, from, to uint64) error {
+	if from > to {
+		return nil
+	}
+	systems, err := l.world.SystemAddresses(ctx)
+	if err != nil {
+		return err
+	}
+	query := ethereum.FilterQuery{Addresses: append(systems, l.world.Address)}
+	for span := to - from + 1; from <= to; {
+		span = min(span, to-from+1)
+		query.FromBlock, query.ToBlock = new(big.Int).SetUint64(from), new(big.Int).SetUint64(from+span-1)
+		logs, err := l.conn.eth.FilterLogs(ctx, query)
+		if isRefusal(err) && span > 1 {
+			span /= 2
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("reading the logs of block %d: %w", from, err)
+		}
+		for i := range logs {
+			l.decoder.Observe([]*types.Log{&logs[i]})
+			if e := decodeEvent(ctx, l.decoder, &logs[i]); e.matches(l.conn.cli.Args().Slice()) {
+				if err := l.conn.print(e, fmt.Sprintf("block %d  %s", e.log.BlockNumber, e)); err != nil {
+					return err
+				}
+			}
+		}
+		from, span = from+span, span+span/4+1
+	}
+	return nil
+}
+
+// matches reports whether the event has one of some names, or there are none.
+func (e event) matches(names []string) bool {
+	d := e.decoded
+	own := []string{d.Name, d.Contract, d.Contract + "." + d.Name, e.model()}
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc(own, func(other string) bool { return other != "" && strings.EqualFold(name, other) })
+	})
+}
+
+// checkpoint is a head up to which events have been printed. Its hash is the node's own word, since not every
+// chain hashes a header as Ethereum does.
+type checkpoint struct {
+	Number hexutil.Uint64
+	Hash   common.Hash
+}
+
+// checkpoint returns the zero value for a block that the chain does not have.
+func (l *eventLister) checkpoint(ctx context.Context, block rpc.BlockNumber) (point checkpoint, err error) {
+	err = l.conn.eth.Client().CallContext(ctx, &point, "eth_getBlockByNumber", block, false)
+	return point, err
+}
+
+func (l *eventLister) follow(ctx context.Context) error {
+	var seen []checkpoint
+	for {
+		head, err := l.checkpoint(ctx, rpc.LatestBlockNumber)
+		if err != nil {
+			return err
+		}
+		if len(seen) == 0 || seen[len(seen)-1] != head {
+			if seen, err = l.advance(ctx, seen, head); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(followPause):
+		}
+	}
+}
+
+// advance prints the events up to a new head. If the chain has dropped blocks that were printed, it says so first.
+func (l *eventLister) advance(ctx context.Context, seen []checkpoint, head checkpoint) ([]checkpoint, error) {
+	kept, from := len(seen), l.from
+	for ; kept > 0; kept-- {
+		last := seen[kept-1]
+		if last.Number > head.Number {
+			continue
+		}
+		if now, err := l.checkpoint(ctx, rpc.BlockNumber(last.Number)); err != nil {
+			return nil, err
+		} else if now == last {
+			from = max(from, uint64(last.Number)+1)
+			break
+		}
+	}
+	if kept < len(seen) {
+		l.decoder.Forget()
+		if err := l.conn.print(object{"restartAt": from}, fmt.Sprintf("the chain was rewound: showing it again from block %d", from)); err != nil {
+			return nil, err
+		}
+	}
+	return append(seen[max(0, kept-maxCheckpoints):kept], head), l.list(ctx, from, uint64(head.Number))
+}

@@ -1,0 +1,217 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/schema"
+)
+
+const (
+	examplePlayer = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266"
+	getExample    = "Example: tatami model get Position " + examplePlayer
+)
+
+func modelCommand() *cli.Command {
+	return &cli.Command{
+		Name: "model", Usage: "read and write a world's models", Description: getExample,
+		Subcommands: []*cli.Command{{
+			Name: "list", Usage: "list the models",
+			Description: "Example: tatami model list",
+			Flags:       readFlags(), Before: arguments(0, 0), Action: clientAction(listModels),
+		}, {
+			Name: "schema", Usage: "show a model's keys and fields", ArgsUsage: "MODEL",
+			Description: "Example: tatami model schema Moves",
+			Flags:       readFlags(), Before: arguments(1, 1), Action: modelAction((*connection).worldToRead, showSchema),
+		}, {
+			Name: "class-hash", Usage: "show the code hash of a model's class", ArgsUsage: "MODEL",
+			Description: "Example: tatami model class-hash Position",
+			Flags:       readFlags(), Before: arguments(1, 1), Action: modelAction((*connection).worldToRead, showClassHash),
+		}, {
+			Name: "get", Usage: "read a record; with no keys, all those of an indexed model", ArgsUsage: "MODEL [KEY...]",
+			Description: "A record that was never set reads as zeros.\n\n" + getExample,
+			Flags:       readFlags(), Before: arguments(1, anyNumber), Action: modelAction((*connection).worldToRead, getRecord),
+		}, {
+			Name: "set", Usage: "write a record, as a writer or an owner of its model", ArgsUsage: "MODEL KEY... FIELD...",
+			Description: "Example: tatami model set Moves " + examplePlayer + " 99 Left",
+			Flags:       sendFlags(), Before: arguments(1, anyNumber), Action: modelAction((*connection).worldToSend, setRecord),
+		}, {
+			Name: "delete", Usage: "delete a record, as a writer or an owner of its model", ArgsUsage: "MODEL KEY...",
+			Description: "Example: tatami model delete Moves " + examplePlayer,
+			Flags:       sendFlags(), Before: arguments(1, anyNumber), Action: modelAction((*connection).worldToSend, deleteRecord),
+		}},
+	}
+}
+
+// modelAction makes the action of a command whose first argument is a model.
+func modelAction(
+	open func(*connection, context.Context) (*client.World, error),
+	run func(context.Context, *connection, *client.World, client.Model) error,
+) cli.ActionFunc {
+	return clientAction(func(ctx context.Context, conn *connection) error {
+		world, err := open(conn, ctx)
+		if err != nil {
+			return err
+		}
+		model, err := findModel(ctx, world, conn.cli.Args().First())
+		if err != nil {
+			return err
+		}
+		return run(ctx, conn, world, model)
+	})
+}
+
+func listModels(ctx context.Context, conn *connection) error {
+	world, err := conn.worldToRead(ctx)
+	if err != nil {
+		return err
+	}
+	models, err := world.Models(ctx)
+	if err != nil {
+		return err
+	}
+	list, lines, width := []object{}, []string{}, 0
+	for _, model := range models {
+		width = max(width, len(model.Name))
+	}
+	for _, model := range models {
+		list = append(list, modelJSON(model))
+		lines = append(lines, fmt.Sprintf("%-*s  %s: %s", width, model.Name, schema.Tuple(model.Keys), schema.Tuple(model.Fields)))
+	}
+	return conn.print(list, lines...)
+}
+
+func showSchema(_ context.Context, conn *connection, _ *client.World, model client.Model) error {
+	title := model.Name
+	if model.Indexed {
+		title += " (indexed)"
+	}
+	lines := appendOutline([]string{title}, model.Keys, "  ", " (key)")
+	return conn.print(modelJSON(model), appendOutline(lines, model.Fields, "  ", "")...)
+}
+
+func appendOutline(lines []string, members []schema.Member, indent, note string) []string {
+	for _, m := range members {
+		line := indent + m.Type.String() + " " + m.Name + note
+		if variants := variantsOf(m.Type); variants != nil {
+			line += ": " + strings.Join(variants, ", ")
+		}
+		lines = appendOutline(append(lines, line), m.Type.Members, indent+"  ", "")
+	}
+	return lines
+}
+
+// variantsOf returns those of an enum, or of an array of one.
+func variantsOf(t schema.Type) []string {
+	if t.Kind == schema.Array {
+		return t.Elem.Variants
+	}
+	return t.Variants
+}
+
+func modelJSON(model client.Model) object {
+	return object{
+		"name": model.Name, "class": model.Class.Hex(), "indexed": model.Indexed,
+		"keys": membersJSON(model.Keys), "fields": membersJSON(model.Fields),
+	}
+}
+
+type memberJSON struct {
+	Name     string       `json:"name"`
+	Type     string       `json:"type"`
+	Variants []string     `json:"variants,omitempty"`
+	Members  []memberJSON `json:"members,omitempty"`
+}
+
+func membersJSON(members []schema.Member) (out []memberJSON) {
+	for _, m := range members {
+		out = append(out, memberJSON{m.Name, m.Type.String(), variantsOf(m.Type), membersJSON(m.Type.Members)})
+	}
+	return out
+}
+
+func showClassHash(ctx context.Context, conn *connection, world *client.World, model client.Model) error {
+	code, err := world.Client().Code(ctx, model.Class)
+	if err != nil {
+		return err
+	}
+	hash := crypto.Keccak256Hash(code)
+	return conn.print(object{"class": model.Class.Hex(), "classHash": hash}, hash.Hex())
+}
+
+// recordArgs reads the arguments that follow the model's name.
+func recordArgs(c *cli.Context, model client.Model, members []schema.Member) ([]schema.Value, error) {
+	values, err := schema.ParseArgs(members, c.Args().Tail())
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", model.Name, err)
+	}
+	return values, nil
+}
+
+func getRecord(ctx context.Context, conn *connection, world *client.World, model client.Model) error {
+	if conn.cli.NArg() == 1 && model.Indexed {
+		return getAllRecords(ctx, conn, world, model)
+	}
+	keys, err := recordArgs(conn.cli, model, model.Keys)
+	if err != nil {
+		return err
+	}
+	record, err := world.Entity(ctx, model.Model, keys...)
+	if err != nil {
+		return err
+	}
+	return conn.print(record, record.String())
+}
+
+func getAllRecords(ctx context.Context, conn *connection, world *client.World, model client.Model) error {
+	if !conn.cli.IsSet("block") { // many reads must see one state
+		head, err := conn.eth.BlockNumber(ctx)
+		if err != nil {
+			return err
+		}
+		world = world.Client().At(new(big.Int).SetUint64(head)).World(world.Address)
+	}
+	entities, err := world.Entities(ctx, model.Model)
+	if err != nil {
+		return err
+	}
+	records, lines := []client.Record{}, []string{}
+	for _, keys := range entities {
+		record, err := world.Entity(ctx, model.Model, keys...)
+		if err != nil {
+			return err
+		}
+		records, lines = append(records, record), append(lines, record.String())
+	}
+	return conn.print(records, lines...)
+}
+
+func setRecord(ctx context.Context, conn *connection, world *client.World, model client.Model) error {
+	values, err := recordArgs(conn.cli, model, model.Members())
+	if err != nil {
+		return err
+	}
+	receipt, err := world.SetEntity(ctx, model.Model, values[:len(model.Keys)], values[len(model.Keys):])
+	if err != nil {
+		return err
+	}
+	return conn.printReceipt(ctx, receipt, nil)
+}
+
+func deleteRecord(ctx context.Context, conn *connection, world *client.World, model client.Model) error {
+	keys, err := recordArgs(conn.cli, model, model.Keys)
+	if err != nil {
+		return err
+	}
+	receipt, err := world.DeleteEntity(ctx, model.Model, keys...)
+	if err != nil {
+		return err
+	}
+	return conn.printReceipt(ctx, receipt, nil)
+}
