@@ -18,6 +18,7 @@ const (
 	codeServer   = -32000
 	codeRejected = -32003
 	codeInvalid  = -32602
+	codeCrashed  = -32603 // a bug of ours
 )
 
 // codedError is an error as JSON-RPC carries it.

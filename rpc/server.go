@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
@@ -37,6 +38,8 @@ type Server struct {
 	mux     *http.ServeMux
 	metrics *metrics // nil unless asked for
 	filters *filterTable
+
+	handlers func() map[string]reflect.Value
 
 	ctx    context.Context // ends with Close
 	cancel context.CancelFunc
@@ -59,6 +62,7 @@ func New(n *node.Node, config Config) (*Server, error) {
 	}
 	config.Limits, config.Version = limits, cmp.Or(config.Version, "dev")
 	s := &Server{node: n, config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
+	s.handlers = sync.OnceValue(s.findHandlers)
 	s.front = &transport.Front{
 		RPC:    gethrpc.NewServer(),
 		Limits: transport.Limits{Bytes: limits.RequestBytes, Batch: limits.Batch, Depth: limits.JSONDepth, ReplyBytes: limits.ReplyBytes},

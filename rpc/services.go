@@ -33,16 +33,25 @@ func (s *Server) services() []gethrpc.API {
 	return all
 }
 
-// methods returns the name of every method that the server answers.
-func (s *Server) methods() map[string]bool {
-	names := map[string]bool{"eth_subscribe": true, "eth_unsubscribe": true, "rpc_modules": true}
+// findHandlers returns every method that a plain call can reach, by its name.
+func (s *Server) findHandlers() map[string]reflect.Value {
+	handlers := map[string]reflect.Value{}
 	for _, api := range s.services() {
 		if _, kinds := api.Service.(ethSubscriptions); kinds {
 			continue
 		}
-		for method := range reflect.TypeOf(api.Service).Methods() {
-			names[api.Namespace+"_"+strings.ToLower(method.Name[:1])+method.Name[1:]] = true
+		for method, handler := range reflect.ValueOf(api.Service).Methods() {
+			handlers[api.Namespace+"_"+strings.ToLower(method.Name[:1])+method.Name[1:]] = handler
 		}
+	}
+	return handlers
+}
+
+// methods returns the name of every method that the server answers.
+func (s *Server) methods() map[string]bool {
+	names := map[string]bool{"eth_subscribe": true, "eth_unsubscribe": true, "rpc_modules": true}
+	for name := range s.handlers() {
+		names[name] = true
 	}
 	return names
 }
