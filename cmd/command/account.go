@@ -29,19 +29,19 @@ func accountFlags() []cli.Flag {
 		textFlag(category, "sign with this hex `KEY` (else $TATAMI_PRIVATE_KEY)", "", "private-key"),
 		textFlag(category, "sign with the key in this encrypted `FILE` (else $TATAMI_KEYSTORE)", "", "keystore"),
 		textFlag(category, "read the keystore's password from `FILE` (else it is $TATAMI_PASSWORD)", "", "password-file"),
-		&cli.Uint64Flag{Category: category, Name: "dev-account", Base: 10, Usage: "on a dev chain, sign as its account `N`"},
+		&cli.Uint64Flag{Category: category, Name: "dev-account", Usage: "on a dev chain, sign as its account `N`"},
 	}
 }
 
 // readFlags are the flags of a command that reads a world, after its own.
 func readFlags(own ...cli.Flag) []cli.Flag {
-	block := &cli.Uint64Flag{Name: "block", Base: 10, Usage: "read at this block `NUMBER`", DefaultText: "the latest"}
+	block := &cli.Uint64Flag{Name: "block", Usage: "read at this block `NUMBER`", DefaultText: "the latest"}
 	return slices.Concat(own, []cli.Flag{block}, worldFlags(), accountFlags())
 }
 
 // sendFlags are the flags of a command that sends transactions to a world, after its own.
 func sendFlags(own ...cli.Flag) []cli.Flag {
-	gas := &cli.Uint64Flag{Name: "gas-limit", Base: 10, Usage: "send with this much `GAS`, even what would revert", DefaultText: "an estimate"}
+	gas := &cli.Uint64Flag{Name: "gas-limit", Usage: "send with this much `GAS`, even what would revert", DefaultText: "an estimate"}
 	return slices.Concat(own, []cli.Flag{gas}, worldFlags(), accountFlags())
 }
 

@@ -31,8 +31,8 @@ func eventsCommand() *cli.Command {
 		Description: "A NAME keeps only the events of that name (Moved), system (rooms), both (rooms.MemberJoined) or model (Position).\n" +
 			"With --json, each event is one line.\n\nExample: tatami events Moved --follow",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.Uint64Flag{Name: "from-block", Base: 10, Usage: "start at this block `NUMBER`"},
-			&cli.Uint64Flag{Name: "to-block", Base: 10, Usage: "end at this block `NUMBER`", DefaultText: "the latest"},
+			&cli.Uint64Flag{Name: "from-block", Usage: "start at this block `NUMBER`"},
+			&cli.Uint64Flag{Name: "to-block", Usage: "end at this block `NUMBER`", DefaultText: "the latest"},
 			switchFlag("", "go on showing new events, until interrupted", "follow", "f"),
 		}, worldFlags(), accountFlags()),
 		Before: func(c *cli.Context) error {

@@ -32,16 +32,19 @@ func flagsFirst(app *cli.App, args []string) []string {
 		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		flag, _ := findFlag(command.Flags, name).(cli.DocGenerationFlag)
-		out = append(out, arg)
 		switch {
 		case flag == nil || name == "help" || name == "h":
-			return out // the library shows help, or names the unknown flag
+			return append(out, arg) // the library shows help, or names the unknown flag
 		case flag.TakesValue() && !hasValue:
 			if rest = rest[1:]; len(rest) == 0 {
-				return out // the library says that the value is missing
+				return append(out, arg) // the library says that the value is missing
 			}
-			out = append(out, rest[0])
+			arg += "=" + rest[0]
 		}
+		if _, ok := flag.(*cli.Uint64Flag); ok {
+			arg = leadingZeros.ReplaceAllString(arg, "=$1")
+		}
+		out = append(out, arg)
 	}
 	return slices.Concat(out, []string{"--"}, positional)
 }
