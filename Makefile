@@ -4,6 +4,7 @@ GOLANGCI_VERSION := v2.15.0
 TOOLS            ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tatami/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI         := $(TOOLS)/golangci-lint
 BIOME            := testdata/node_modules/.bin/biome
+TSC              := testdata/node_modules/.bin/tsc
 NODE_MODULES     := testdata/node_modules/.package-lock.json
 BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
@@ -37,6 +38,7 @@ lint: setup $(GOLANGCI)
 	go vet ./...
 	$(GOLANGCI) run ./...
 	$(BIOME) ci --error-on-warnings
+	$(TSC) -p rpc/explorer
 
 format: setup $(GOLANGCI)
 	$(GOLANGCI) fmt ./...

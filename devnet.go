@@ -17,6 +17,7 @@ import (
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/rpc/explorer"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/system"
 )
@@ -77,6 +78,7 @@ func New(cfg Config) (*Devnet, error) {
 	if err != nil {
 		return nil, errors.Join(err, chain.Close())
 	}
+	server.Handle("GET /", explorer.Handler())
 	d := &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client()), owner: owner, systems: slices.Clone(cfg.Systems)}
 	if err := d.installSystems(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())

@@ -1,0 +1,73 @@
+import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../lib/format";
+import { NoIndex } from "./graphql";
+import { refresh, revision } from "./node";
+
+export interface Live<T> {
+  data?: T;
+  error?: string;
+  /** The read needs the index, and the node has none. */
+  noIndex?: boolean;
+}
+
+/**
+ * Runs `read` now and after each change to the chain, until the returned function is called. Runs never overlap,
+ * and each is followed by a rest as long as itself, so a slow read on a busy chain takes at most half of the time.
+ */
+export function keepReading<T>(read: () => Promise<T>, report: (outcome: Live<T>) => void): () => void {
+  let stopped = false;
+  let running = false;
+  const run = async (): Promise<void> => {
+    if (running) return;
+    running = true;
+    for (let seen: string | undefined; !stopped && seen !== revision.value; ) {
+      seen = revision.value;
+      const start = performance.now();
+      const outcome = await read().then(
+        (data) => ({ data }),
+        (error) => (error instanceof NoIndex ? { noIndex: true } : { error: messageOf(error) }),
+      );
+      if (!stopped) report(outcome);
+      await new Promise((resolve) => setTimeout(resolve, Math.min(performance.now() - start, 2000)));
+    }
+    running = false;
+  };
+  const unwatch = revision.watch(run);
+  void run();
+  return () => {
+    stopped = true;
+    unwatch();
+  };
+}
+
+/** Keeps a view's data current. The last answer stays until the next arrives, also when `inputs` change. */
+export function useLive<T>(read: () => Promise<T>, inputs: unknown[]): Live<T> {
+  const [state, setState] = useState<Live<T>>({});
+  useEffect(() => keepReading(read, setState), inputs);
+  return state;
+}
+
+export interface Action {
+  busy: boolean;
+  error: string;
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** Runs what a button does to the node, keeps its failure for showing, and then has everything read again. */
+export function useAction(): Action {
+  const [state, setState] = useState({ busy: false, error: "" });
+  return {
+    ...state,
+    async run(work) {
+      setState({ busy: true, error: "" });
+      let error = "";
+      try {
+        await work();
+      } catch (failure) {
+        error = messageOf(failure);
+      }
+      await refresh();
+      setState({ busy: false, error });
+    },
+  };
+}

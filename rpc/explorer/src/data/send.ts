@@ -1,0 +1,69 @@
+// Calls a contract as the chosen account.
+import { type Hex, isHex, numberToHex } from "viem";
+import { rememberedCell, useCell } from "../lib/cell";
+import { decode, encodeCall, type Field, type Item, isRead, type Value } from "./abi";
+import { accounts } from "./node";
+import { type Frame, type Receipt, RpcError, rpc, type Transaction } from "./rpc";
+import { sendByWallet, wallet } from "./wallet";
+
+/** A dev account's index, or "wallet". */
+export const actor = rememberedCell("actor", "0");
+
+export function senderAddress(): Hex | undefined {
+  return actor.value === "wallet" ? wallet.value : (accounts.value[Number(actor.value)] ?? accounts.value[0]);
+}
+
+export function useSender(): Hex | undefined {
+  useCell(actor);
+  return senderAddress();
+}
+
+export type Outcome =
+  { kind: "read"; fields: Field[] } | { kind: "refused"; to: Hex; data: Hex } | { kind: "sent"; hash: Hex; item: Item };
+
+const reverted = 3;
+
+/** A transaction is tried as a call first. If that reverts, nothing is sent. */
+export async function invoke(to: Hex, item: Item, args: Value[], wei = 0n): Promise<Outcome> {
+  const from = senderAddress();
+  if (!from && !isRead(item)) throw new Error("There is no account to send from. Connect a wallet under Act.");
+  const call = { from, to, data: encodeCall(item, args), value: numberToHex(wei) };
+  try {
+    const output = await rpc<Hex>("eth_call", call, isRead(item) ? "latest" : "pending");
+    if (isRead(item)) return { kind: "read", fields: decode(item.outputs, output) };
+  } catch (error) {
+    if (!(error instanceof RpcError && error.code === reverted)) throw error;
+    return { kind: "refused", to, data: isHex(error.data) ? error.data : "0x" };
+  }
+  const hash = await (actor.value === "wallet" ? sendByWallet(call) : rpc<Hex>("eth_sendTransaction", call));
+  return { kind: "sent", hash, item };
+}
+
+export interface Sent {
+  transaction: Transaction | null;
+  receipt: Receipt | null;
+}
+
+export async function readSent(hash: Hex): Promise<Sent> {
+  const [transaction, receipt] = await Promise.all([
+    rpc<Transaction | null>("eth_getTransactionByHash", hash),
+    rpc<Receipt | null>("eth_getTransactionReceipt", hash),
+  ]);
+  return { transaction, receipt };
+}
+
+let traced: { key: string; frame: Promise<Frame> } | undefined;
+
+/** A trace replays the transaction, so the last one is kept for as long as its block stands. */
+export function trace({ transactionHash, blockHash }: Receipt, onlyTopCall: boolean): Promise<Frame> {
+  const key = [transactionHash, blockHash, onlyTopCall].join();
+  if (traced?.key !== key) {
+    const frame = rpc<Frame>("debug_traceTransaction", transactionHash, {
+      tracer: "callTracer",
+      tracerConfig: { onlyTopCall },
+    });
+    frame.catch(() => (traced = undefined));
+    traced = { key, frame };
+  }
+  return traced.frame;
+}

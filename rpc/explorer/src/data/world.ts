@@ -1,0 +1,173 @@
+// The world that the page shows. Its models and systems come from the chain, so they need no index.
+import { getAddress, type Hex, isAddress } from "viem";
+import { Cell } from "../lib/cell";
+import { messageOf } from "../lib/format";
+import { decode, encodeCall, type Item, nameIn, readAbi, type Value } from "./abi";
+import { graphql, ifIndexed } from "./graphql";
+import { keepReading, type Live } from "./live";
+import { status } from "./node";
+import { readCounts } from "./records";
+import { rpc } from "./rpc";
+import { type Model, readModel } from "./schema";
+
+export interface Contract {
+  address: Hex;
+  /** Empty for a system that was never described. */
+  name: string;
+  abi: Item[];
+}
+
+export interface System extends Contract {
+  class: Hex;
+  /** Why its ABI cannot be read, if so. */
+  fault?: string;
+}
+
+export interface WorldName {
+  address: Hex;
+  name: string;
+}
+
+export interface World extends WorldName {
+  contract: Contract;
+  open: boolean;
+  models: Model[];
+  systems: System[];
+  rooms?: System;
+  /** Every world on the chain, oldest first. Only the index knows them. */
+  all: WorldName[];
+  /** The ABIs of the contracts that a world is made of. */
+  builtIn: Item[];
+}
+
+export const world = new Cell<Live<World>>({});
+
+/** The number of records in each model, once the index has told. */
+export const counts = new Cell<Map<string, number> | undefined>(undefined);
+
+/** A link chooses its world with ?world=, as a request to the index does. */
+export const chosenWorld = new URLSearchParams(location.search).get("world") ?? "";
+
+export const sameAddress = (a?: string | null, b?: string | null): boolean =>
+  !!a && a.toLowerCase() === b?.toLowerCase();
+
+export function functionOf(contract: Contract, name: string): Item {
+  const item = contract.abi.find((item) => item.type === "function" && item.name === name);
+  if (!item) throw new Error(`${contract.name} has no function ${name}.`);
+  return item;
+}
+
+/** Calls a view, and returns its outputs. */
+export async function view<T extends Value[]>(contract: Contract, name: string, ...args: Value[]): Promise<T> {
+  const item = functionOf(contract, name);
+  const output = await rpc<Hex>("eth_call", { to: contract.address, data: encodeCall(item, args) }, "latest");
+  if (output === "0x") throw new Error(`There is no ${contract.name} at ${contract.address}.`);
+  return decode(item.outputs, output).map((field) => field.value) as T;
+}
+
+async function listAll(contract: Contract, name: string): Promise<Hex[]> {
+  const all: Hex[] = [];
+  for (;;) {
+    const [page, total] = await view<[Hex[], bigint]>(contract, name, all.length, 1000);
+    all.push(...page);
+    if (page.length === 0 || all.length >= total) return all;
+  }
+}
+
+async function findWorlds(): Promise<{ address: Hex; all: WorldName[] }> {
+  const query = "{ worlds { address name isDefault } }";
+  const reply = await ifIndexed(graphql<{ worlds: (WorldName & { isDefault: boolean })[] }>(undefined, query));
+  const all = reply?.worlds ?? [];
+  const found = all.findLast(({ name, isDefault }) => (chosenWorld ? name === chosenWorld : isDefault))?.address;
+  const address = found ?? (chosenWorld || status.value?.info.world) ?? "";
+  if (!isAddress(address, { strict: false })) {
+    throw new Error(reply ? `No world is named ${address}.` : "With --no-index, ?world= takes an address, not a name.");
+  }
+  return { address: getAddress(address), all };
+}
+
+function readSystem(address: Hex, [systemClass, name, abiJson]: [Hex, Hex, string]): System {
+  const system = { address, class: systemClass, name: nameIn(name) ?? "", abi: [] };
+  try {
+    return { ...system, abi: readAbi(JSON.parse(abiJson || "[]")) };
+  } catch (error) {
+    return { ...system, fault: messageOf(error) };
+  }
+}
+
+let abis: { world: Item[]; all: Item[] } | undefined;
+let last: { source: string; world: World } | undefined;
+
+/** Returns the same object for as long as nothing in it has changed. */
+async function readWorld(): Promise<World> {
+  if (!abis) {
+    const json: Record<string, unknown> = await (await fetch("explorer/abis.json")).json();
+    abis = { world: readAbi(json.world), all: Object.values(json).flatMap(readAbi) };
+  }
+  const { address, all } = await findWorlds();
+  const contract = { address, name: "world", abi: abis.world };
+  const [[name], [open], names, addresses] = await Promise.all([
+    view<[Hex]>(contract, "name"),
+    view<[boolean]>(contract, "isRegistrationOpen"),
+    listAll(contract, "models"),
+    listAll(contract, "systems"),
+  ]);
+  const [models, described] = await Promise.all([
+    Promise.all(names.map((name) => view<[Hex, Hex]>(contract, "model", name))),
+    Promise.all(addresses.map((address) => view<[Hex, Hex, string]>(contract, "system", address))),
+  ]);
+
+  const source = JSON.stringify([address, all, name, open, names, addresses, models, described]);
+  if (source === last?.source) return last.world;
+  const systems = described.map((parts, i) => readSystem(addresses[i] as Hex, parts));
+  const read: World = {
+    address,
+    name: nameIn(name) ?? address,
+    contract,
+    open,
+    models: models.map((parts, i) => readModel(nameIn(names[i] as Hex) ?? "", ...parts)),
+    systems,
+    rooms: systems.find((system) => system.name === "rooms"),
+    all,
+    builtIn: abis.all,
+  };
+  last = { source, world: read };
+  return read;
+}
+
+/** Keeps `world` and `counts` current, for as long as the page is open. */
+export function followWorld(): void {
+  let stopCounting = (): void => {};
+  keepReading(readWorld, ({ data, error }) => {
+    const before = world.value.data;
+    // A read that fails as the node stops must not take the forms, and what was typed in them, off the page.
+    if (error && before && !chosenWorld) return;
+    if (data !== before || error !== world.value.error) world.set({ data, error });
+    if (data?.address === before?.address) return;
+    stopCounting();
+    counts.set(undefined);
+    if (!data) return;
+    stopCounting = keepReading(
+      () => readCounts(data.address),
+      (outcome) => counts.set(outcome.data),
+    );
+  });
+}
+
+export function findModel({ models }: World, name: string): Model | undefined {
+  return models.find((model) => model.name.toLowerCase() === name.toLowerCase());
+}
+
+/** Finds a system by its name or address, or the world by its address. */
+export function findContract({ systems, contract }: World, id: string): Contract | undefined {
+  if (sameAddress(id, contract.address)) return contract;
+  return systems.find(({ address, name }) => sameAddress(id, address) || sameAddress(id, name));
+}
+
+const roomModels = /^Room(Counter|Member|Seat|Player|Joined|Message|Inbox)?$/;
+
+/** The models that the game declared, and those that Rooms keeps its state in. */
+export function splitModels({ models, rooms }: World): { game: Model[]; rooms: Model[] } {
+  const ofRooms = ({ name }: Model): boolean => rooms !== undefined && roomModels.test(name);
+  return { game: models.filter((model) => !ofRooms(model)), rooms: models.filter(ofRooms) };
+}

@@ -1,0 +1,89 @@
+// The explorer. data/ talks to the node, ui/ holds the shared parts, and views/ holds one view for each kind of link.
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/parts.css";
+import "./styles/views.css";
+import { type ComponentType, type JSX, render } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import { accounts, follow, status } from "./data/node";
+import { actor } from "./data/send";
+import { connectWallet, wallet } from "./data/wallet";
+import { chosenWorld, followWorld, type World, world } from "./data/world";
+import { useCell } from "./lib/cell";
+import { messageOf } from "./lib/format";
+import { href, route } from "./lib/router";
+import { Empty, Loaded, Problem, View } from "./ui/layout";
+import { Shell } from "./ui/shell";
+import { ActView } from "./views/act";
+import { AddressView } from "./views/address";
+import { BlockView } from "./views/block";
+import { BlocksView, TransactionsView } from "./views/chain";
+import { ControlsView } from "./views/controls";
+import { EntityView } from "./views/entity";
+import { ModelView } from "./views/model";
+import { OverviewView } from "./views/overview";
+import type { ViewProps } from "./views/props";
+import { RoomsView } from "./views/rooms";
+import { SearchView } from "./views/search";
+import { SystemsView } from "./views/systems";
+import { TransactionView } from "./views/transaction";
+
+const views = new Map<string, ComponentType<ViewProps>>([
+  ["", OverviewView],
+  ["models", ModelView],
+  ["entities", EntityView],
+  ["systems", SystemsView],
+  ["act", ActView],
+  ["rooms", RoomsView],
+  ["blocks", BlocksView],
+  ["transactions", TransactionsView],
+  ["block", BlockView],
+  ["tx", TransactionView],
+  ["address", AddressView],
+  ["controls", ControlsView],
+  ["search", SearchView],
+]);
+
+function NoView(): JSX.Element {
+  return (
+    <View title="Not found">
+      <Empty title="The explorer has no such view">
+        Start again from the <a href={href()}>world</a>.
+      </Empty>
+    </View>
+  );
+}
+
+function Routed({ world }: { world: World }): JSX.Element {
+  const [error] = useErrorBoundary();
+  if (error) return <Problem>This view cannot be shown: {messageOf(error)}</Problem>;
+  const [name = "", id = ""] = route.value.path;
+  const Current = views.get(name) ?? NoView;
+  return <Current world={world} id={id} query={route.value.query} />;
+}
+
+function App(): JSX.Element {
+  // Names for addresses come from these, so all is drawn again when one changes.
+  useCell(accounts);
+  useCell(wallet);
+  const live = useCell(world);
+  const { path } = useCell(route);
+  return (
+    <Shell world={live.data}>
+      <Loaded live={live}>{(data) => <Routed key={[data.address, ...path].join("/")} world={data} />}</Loaded>
+      {live.error && chosenWorld && (
+        <p class="empty">
+          <a href="./">Show the newest world</a>
+        </p>
+      )}
+    </Shell>
+  );
+}
+
+const stopWaiting = status.watch(() => {
+  stopWaiting();
+  followWorld();
+});
+void follow();
+if (actor.value === "wallet") connectWallet("eth_accounts").catch(() => actor.set("0"));
+render(<App />, document.body);

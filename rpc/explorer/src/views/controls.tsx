@@ -1,0 +1,154 @@
+// The devnet's own controls: mining, the clock and snapshots.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Hex, numberToHex } from "viem";
+import { useAction } from "../data/live";
+import { type Status, status } from "../data/node";
+import { rpc } from "../data/rpc";
+import { useCell } from "../lib/cell";
+import { counted, dateTime, grouped } from "../lib/format";
+import { Select, TextInput } from "../ui/inputs";
+import { Button, Card, Facts, Form, Problem, Table, useFirst, View } from "../ui/layout";
+import { BlockLink } from "../ui/values";
+
+function parseCount(what: string, text: string): bigint {
+  if (!/^0*[1-9]\d{0,14}$/.test(text.trim()))
+    throw new Error(`${what}: enter a whole number above 0, of up to 15 digits`);
+  return BigInt(text);
+}
+
+function Mining({ node }: { node: Status }): JSX.Element {
+  const [blocks, setBlocks] = useState("1");
+  const action = useAction();
+  const mode = node.interval ? String(node.interval) : node.automine ? "auto" : "manual";
+  const intervals = [...new Set([1, 5, 12, node.interval ?? 1])].sort((a, b) => a - b);
+  const modes: [string, string][] = [
+    ["auto", "A block for each transaction"],
+    ...intervals.map((seconds): [string, string] => [String(seconds), `A block every ${seconds} s`]),
+    ["manual", "Only when asked"],
+  ];
+  const setMode = async (next: string): Promise<void> => {
+    await rpc("evm_setIntervalMining", Number(next) || 0);
+    if (!Number(next)) await rpc("evm_setAutomine", next === "auto");
+  };
+  const mine = async (): Promise<unknown> => rpc("anvil_mine", numberToHex(parseCount("Blocks", blocks)));
+  return (
+    <Card title="Mining">
+      <Facts
+        of={{
+          Head: <BlockLink number={node.head.number} />,
+          Pool: counted(node.pooled, "transaction"),
+          Mode: (
+            <Select
+              label="Mining mode"
+              value={mode}
+              options={modes}
+              onChange={(next) => action.run(() => setMode(next))}
+            />
+          ),
+        }}
+      />
+      <Form class="pad composer" label="Mine" onSubmit={() => action.run(mine)}>
+        <div class="line">
+          <TextInput label="Blocks" hint="Blocks" value={blocks} onChange={setBlocks} />
+          <Button primary busy={action.busy}>
+            Mine
+          </Button>
+        </div>
+        <Problem>{action.error}</Problem>
+      </Form>
+    </Card>
+  );
+}
+
+const units: [string, string][] = [
+  ["1", "seconds"],
+  ["60", "minutes"],
+  ["3600", "hours"],
+  ["86400", "days"],
+];
+
+function Clock({ node }: { node: Status }): JSX.Element {
+  const [amount, setAmount] = useState("1");
+  const [unit, setUnit] = useState("3600");
+  const action = useAction();
+  const advance = async (): Promise<void> => {
+    await rpc("evm_increaseTime", numberToHex(parseCount("Amount", amount) * BigInt(unit)));
+    await rpc("evm_mine");
+  };
+  return (
+    <Card title="Time">
+      <Facts of={{ "Last block": dateTime(node.head.timestamp), "Next block": dateTime(node.nextTime) }} />
+      <Form class="pad composer" label="Move time" onSubmit={() => action.run(advance)}>
+        <p class="muted">This also mines a block, so that contracts see the new time.</p>
+        <div class="line">
+          <TextInput label="Amount" value={amount} onChange={setAmount} />
+          <Select label="Unit" value={unit} onChange={setUnit} options={units} />
+          <Button primary busy={action.busy}>
+            Move ahead
+          </Button>
+        </div>
+        <Problem>{action.error}</Problem>
+      </Form>
+    </Card>
+  );
+}
+
+function Snapshots({ node }: { node: Status }): JSX.Element {
+  const action = useAction();
+  const [shown, more] = useFirst(node.snapshots, 10);
+  const revert = async (id: Hex): Promise<void> => {
+    if (!(await rpc<boolean>("evm_revert", id))) throw new Error(`Snapshot ${Number(id)} has been used up.`);
+  };
+  return (
+    <Card title="Snapshots" note={grouped(node.snapshots.length)}>
+      <div class="pad">
+        <div class="spread">
+          <p class="muted">
+            A snapshot keeps the chain, its clock and its pool. Reverting uses it up, with all later ones.
+          </p>
+          <Button primary busy={action.busy} onClick={() => action.run(() => rpc("evm_snapshot"))}>
+            Take a snapshot
+          </Button>
+        </div>
+        <Problem>{action.error}</Problem>
+      </div>
+      {shown.length > 0 && (
+        <Table label="Snapshots" head={["Snapshot", "At block", "Blocks since", "Action"]}>
+          {shown.map(({ id, block }) => (
+            <tr key={id}>
+              <td class="mono">{Number(id)}</td>
+              <td>
+                <BlockLink number={block} />
+              </td>
+              <td class="mono">{grouped(Math.max(Number(node.head.number) - block, 0))}</td>
+              <td>
+                <Button
+                  label={`Revert to snapshot ${Number(id)}`}
+                  busy={action.busy}
+                  onClick={() => action.run(() => revert(id))}
+                >
+                  Revert
+                </Button>
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+      {more}
+    </Card>
+  );
+}
+
+export function ControlsView(): JSX.Element {
+  const node = useCell(status) as Status;
+  return (
+    <View title="Controls" about={`Tatami ${node.info.version}. These act on the node, so every client sees them.`}>
+      <div class="tiles wide">
+        <Mining node={node} />
+        <Clock node={node} />
+      </div>
+      <Snapshots node={node} />
+    </View>
+  );
+}

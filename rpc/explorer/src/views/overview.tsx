@@ -1,0 +1,132 @@
+// The first view: the game's models with their newest records, its systems, and what has just happened.
+import type { JSX } from "preact";
+import { typeName } from "../data/abi";
+import { useLive } from "../data/live";
+import { readActivity, readRows } from "../data/records";
+import type { Model } from "../data/schema";
+import { counts, splitModels, type World } from "../data/world";
+import { useCell } from "../lib/cell";
+import { counted, grouped, shortHex } from "../lib/format";
+import { href } from "../lib/router";
+import { SystemForms } from "../ui/call";
+import { ActivityList } from "../ui/changes";
+import { Select } from "../ui/inputs";
+import { Card, Columns, Empty, Loaded, Table, View } from "../ui/layout";
+import { RecordTable } from "../ui/records";
+import { Copyable } from "../ui/values";
+import type { ViewProps } from "./props";
+
+/** Each table costs a query after every block. */
+const mostTables = 4;
+
+function Preview({ world, model }: { world: World; model: Model }): JSX.Element {
+  const live = useLive(() => readRows(world.address, model.name, { first: 5 }), [world]);
+  const link = href("models", model.name);
+  return (
+    <Card title={model.name} note={<a href={link}>{live.data ? counted(live.data.total, "record") : "Schema"}</a>}>
+      <Loaded live={live} what="Records">
+        {({ nodes }) => (
+          <>
+            <RecordTable model={model} rows={nodes} sortLink={(field) => `${link}?sort=${field}`} />
+            {nodes.length === 0 && <p class="empty">No records yet. Call a system that writes {model.name}.</p>}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function ModelList({ title, models }: { title: string; models: Model[] }): JSX.Element | null {
+  const known = useCell(counts);
+  if (models.length === 0) return null;
+  const list = (params: Model["members"]): JSX.Element => (
+    <span class="row">
+      {params.map((param) => (
+        <span key={param.name}>
+          {param.name} <span class="type">{typeName(param)}</span>
+        </span>
+      ))}
+    </span>
+  );
+  return (
+    <Card title={title}>
+      <Table label={title} head={["Model", "Keys", "Fields", "Records"]}>
+        {models.map(({ name, members, keyMembers }) => (
+          <tr key={name}>
+            <td>
+              <a href={href("models", name)}>{name}</a>
+            </td>
+            <td>{list(members.slice(0, keyMembers))}</td>
+            <td>{list(members.slice(keyMembers))}</td>
+            <td class="mono">{known?.has(name) ? grouped(known.get(name) ?? 0) : "–"}</td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+export function LatestActivity({ world }: { world: World }): JSX.Element {
+  const live = useLive(() => readActivity(world.address, { first: 6 }), [world]);
+  return (
+    <Card title="Activity" note={<a href={href("transactions")}>All</a>}>
+      <Loaded live={live} what="Changes">
+        {({ nodes }) =>
+          nodes.length > 0 ? (
+            <ActivityList world={world} activity={nodes} />
+          ) : (
+            <Empty title="Nothing has happened yet" run="tatami room create" />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function WorldPicker({ world }: { world: World }): JSX.Element | null {
+  if (world.all.length < 2) return null;
+  const options = world.all.map(({ address, name }): [string, string] => [
+    address.toLowerCase(),
+    `${name} · ${shortHex(address)}`,
+  ]);
+  const choose = (address: string): void => location.assign(`?world=${address}`);
+  return <Select label="World" value={world.address.toLowerCase()} options={options} onChange={choose} />;
+}
+
+export function OverviewView({ world }: ViewProps): JSX.Element {
+  const { game, rooms } = splitModels(world);
+  const systems = world.systems.filter((system) => system !== world.rooms);
+  return (
+    <View
+      title={world.name}
+      kind="World"
+      about={<Copyable text={world.address} />}
+      actions={<WorldPicker world={world} />}
+    >
+      <Columns
+        side={
+          <>
+            <SystemForms systems={systems.slice(0, 1)} />
+            <LatestActivity world={world} />
+          </>
+        }
+      >
+        {game.length === 0 && (
+          <Card title="Models">
+            <Empty
+              title="This world has no game yet"
+              run={"tatami --example\n\ntatami init game && cd game && tatami dev"}
+            >
+              Start the node with the example game, or make your own.
+            </Empty>
+          </Card>
+        )}
+        {game.slice(0, mostTables).map((model) => (
+          <Preview key={model.name} world={world} model={model} />
+        ))}
+        <ModelList title="More models" models={game.slice(mostTables)} />
+        <ModelList title="Room models" models={rooms} />
+      </Columns>
+    </View>
+  );
+}

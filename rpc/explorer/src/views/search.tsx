@@ -1,0 +1,128 @@
+// What a hash, address, number or name stands for. A lone match is opened at once.
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { type Hex, isAddress, isHash, keccak256, maxUint256, numberToHex } from "viem";
+import { ifIndexed } from "../data/graphql";
+import { useLive } from "../data/live";
+import { addressOf } from "../data/names";
+import { readChanges } from "../data/records";
+import { countRooms } from "../data/rooms";
+import { readSent } from "../data/send";
+import { findContract, type World } from "../data/world";
+import { shortHex, visible } from "../lib/format";
+import { href } from "../lib/router";
+import { actLink } from "../ui/call";
+import { Empty, Loaded, Table, useFirst, View } from "../ui/layout";
+import { readBlock } from "./block";
+import type { ViewProps } from "./props";
+
+interface Match {
+  kind: string;
+  label: string;
+  link: string;
+}
+
+const matchIf = (found: unknown, kind: string, label: string, link: string): Match[] =>
+  found ? [{ kind, label, link }] : [];
+
+async function hasHistory(world: World, entity: Hex): Promise<boolean> {
+  return !!(await ifIndexed(readChanges(world.address, { entity }, { first: 1 })))?.total;
+}
+
+async function byHash(world: World, hash: Hex): Promise<Match[]> {
+  const [{ transaction }, block, entity] = await Promise.all([
+    readSent(hash),
+    readBlock(hash),
+    hasHistory(world, hash),
+  ]);
+  return [
+    ...matchIf(transaction, "Transaction", shortHex(hash), href("tx", hash)),
+    ...matchIf(block, "Block", shortHex(hash), href("block", hash)),
+    ...matchIf(entity, "Entity", shortHex(hash), href("entities", hash)),
+  ];
+}
+
+async function byNumber(world: World, number: bigint): Promise<Match[]> {
+  if (number > maxUint256) return [];
+  const id = keccak256(numberToHex(number, { size: 32 }));
+  const [block, rooms, entity] = await Promise.all([
+    readBlock(String(number)),
+    world.rooms ? countRooms(world.rooms) : 0,
+    hasHistory(world, id),
+  ]);
+  return [
+    ...matchIf(block, "Block", `Block ${number}`, href("block", number)),
+    ...matchIf(number < rooms, "Room", `Room ${number}`, href("rooms", number)),
+    ...matchIf(entity, "Entity", `The entity with the key ${number}`, href("entities", id)),
+  ];
+}
+
+function byName(world: World, text: string): Match[] {
+  const address = addressOf(text);
+  const all = [
+    ...matchIf(address && !findContract(world, address), "Account", text, href("address", address ?? "")),
+    ...world.models.map(({ name }) => ({ kind: "Model", label: name, link: href("models", name) })),
+    ...[...world.systems, world.contract].flatMap((contract) => [
+      { kind: "System", label: contract.name, link: actLink(contract) },
+      ...contract.abi
+        .filter(({ type }) => type === "function")
+        .map(({ name }) => ({ kind: `Function of ${contract.name}`, label: name, link: actLink(contract) })),
+    ]),
+  ];
+  const exact = all.filter(({ label }) => label.toLowerCase() === text.toLowerCase());
+  return exact.length > 0 ? exact : all.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
+}
+
+async function search(world: World, text: string): Promise<Match[]> {
+  if (isAddress(text, { strict: false })) return [{ kind: "Address", label: text, link: href("address", text) }];
+  if (isHash(text)) return byHash(world, text);
+  // The page itself writes 100000 as 100,000.
+  const digits = /^#?(\d[\d,]*|0x[0-9a-f]+)$/i.exec(text)?.[1];
+  return digits ? byNumber(world, BigInt(digits.replaceAll(",", ""))) : byName(world, text);
+}
+
+function Results({ world, text }: { world: World; text: string }): JSX.Element {
+  const live = useLive(() => search(world, text), [world]);
+  const [shown, more] = useFirst(live.data ?? []);
+  const only = live.data?.length === 1 ? live.data[0]?.link : undefined;
+  useEffect(() => {
+    if (only) location.replace(only);
+  }, [only]);
+  return (
+    <Loaded live={live}>
+      {(matches) =>
+        matches.length === 0 ? (
+          <Empty title="Nothing matches">
+            Try a transaction, block or entity hash, an address, a block or room number, or the name of a model, system
+            or function.
+          </Empty>
+        ) : (
+          <>
+            <Table label="Matches" head={["Match", "Kind"]}>
+              {shown.map(({ kind, label, link }, i) => (
+                <tr key={i}>
+                  <td>
+                    <a href={link}>{visible(label)}</a>
+                  </td>
+                  <td class="muted">{kind}</td>
+                </tr>
+              ))}
+            </Table>
+            {more}
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function SearchView({ world, query }: ViewProps): JSX.Element {
+  const text = query.get("q") ?? "";
+  return (
+    <View title={visible(text) || "Search"} kind="Search">
+      <div class="card">
+        <Results key={text} world={world} text={text} />
+      </div>
+    </View>
+  );
+}
