@@ -45,11 +45,11 @@ func (p play) execute(engine executor.Engine, count int) (float64, error) {
 	for _, s := range p.setup() {
 		m.apply(s)
 	}
-	turn := p.turn()
+	steps := p.turns(count)
 	runtime.GC()
 	began := time.Now()
-	for range count {
-		m.apply(turn)
+	for _, s := range steps {
+		m.apply(s)
 	}
 	mean := time.Since(began).Seconds() / float64(count)
 	input, want := p.outcome(count)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -17,18 +16,22 @@ import (
 	"github.com/tatami/tatami/world/schema"
 )
 
-// play is work for the genesis world: some steps that are not timed, and then one step over and over.
+// play is work for the genesis world: some steps that are not timed, and then many turns.
 type play struct {
 	title string
 	setup func() []step
-	turn  func() step
+	turn  func(i int) step
 	logs  int // of each turn
 	// outcome returns a read of the world, and its right reply after so many turns.
 	outcome func(turns int) (input, want []byte)
 }
 
-// turns is below the most moves that a player can hold.
-const turns = 250
+// The players take turns, since none can hold more than 255 moves.
+const (
+	turns     = 1000
+	players   = 4
+	movesEach = turns / players
+)
 
 func callStep(account int, to common.Address, signature string, args ...any) step {
 	return step{account, &to, executor.Sig(signature).Encode(args...), 3_000_000}
@@ -59,15 +62,15 @@ var moves = play{
 			tell("registerModel(address)", deploy(model.ClassCode()))
 			tell("grantWriter(bytes32,address)", schema.NameID(model.Name), actions())
 		}
-		for range turns / 10 {
-			steps = append(steps, callStep(0, actions(), "spawn()"))
+		for i := range turns / 10 {
+			steps = append(steps, callStep(i%players, actions(), "spawn()"))
 		}
 		return steps
 	},
-	turn: func() step { return callStep(0, actions(), "move(uint8)", 2) }, // Right
+	turn: func(i int) step { return callStep(i%players, actions(), "move(uint8)", 2) }, // Right
 	logs: 3,
 	outcome: func(moved int) (input, want []byte) {
-		return entity("Position", accounts()[0].Address), executor.Encode(executor.Encode(turns+moved, turns))
+		return entity("Position", accounts()[0].Address), executor.Encode(executor.Encode(movesEach+moved/players, movesEach))
 	},
 }
 
@@ -81,7 +84,7 @@ var messages = play{
 			callStep(1, genesis.Rooms, "joinRoom(uint256)", 0),
 		}
 	},
-	turn: func() step {
+	turn: func(int) step {
 		uint8Code := executor.Word(33)
 		return callStep(0, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])",
 			0, []common.Hash{executor.Word(1)}, executor.Encode(3, 4), []common.Hash{uint8Code, uint8Code})
@@ -92,9 +95,17 @@ var messages = play{
 	},
 }
 
+func (p play) turns(count int) []step {
+	steps := make([]step, count)
+	for i := range steps {
+		steps[i] = p.turn(i)
+	}
+	return steps
+}
+
 func (p play) overHTTP(b *bench) measure {
 	setup, count := p.setup(), b.size(turns)
-	txs := signAll(append(setup, slices.Repeat([]step{p.turn()}, count)...))
+	txs := signAll(append(setup, p.turns(count)...))
 	input, want := p.outcome(count)
 	return func(n *process) (float64, error) {
 		if err := n.installWorld(); err != nil {

@@ -35,7 +35,8 @@ var races = []race{
 	{name: "loop", title: "`eth_call`, a loop of 100,000 turns", prepare: loopCall, lead: 0.55},
 	{name: "logs", title: "`eth_getLogs`, one topic in 1,000 blocks", prepare: logs, lead: 2},
 	{name: "mine", title: "Bulk mining, each block", prepare: mine, lead: 30},
-	{name: "snapshot", title: "Snapshot, set storage, mine, revert", prepare: snapshot, lead: 3},
+	{name: "snapshot", title: "Snapshot, set storage, mine, revert, after 1,000 transactions", prepare: snapshotAfter(1000), lead: 3},
+	{name: "fresh-snapshot", title: "The same on a new chain", prepare: snapshotAfter(0), lead: 3},
 	{name: "memory", title: "Peak memory, after 1,000 transactions", prepare: memory, lead: 1.3, memory: true},
 	{name: "move", title: "The example's `move`, and its receipt", prepare: moves.overHTTP, lead: 4},
 	{name: "message", title: "A room message, and its receipt", prepare: messages.overHTTP, lead: 4},
@@ -172,28 +173,40 @@ func mine(b *bench) measure {
 	}
 }
 
-func snapshot(b *bench) measure {
-	return func(n *process) (float64, error) {
-		if err := n.install(writer, writerCode()); err != nil {
-			return 0, err
+func snapshotAfter(transactions int) func(*bench) measure {
+	return func(b *bench) measure {
+		txs := writes(b.size(transactions), 1)
+		return func(n *process) (float64, error) {
+			if err := n.install(writer, writerCode()); err != nil {
+				return 0, err
+			}
+			if _, err := n.transactAll(txs, 1); err != nil {
+				return 0, err
+			}
+			return n.cycleSnapshots(b.size(200), len(txs))
 		}
-		cycle := func(slot int, look func() error) error {
-			var id string
-			return errors.Join(
-				n.call(&id, "evm_snapshot"),
-				n.expect("true", "anvil_setStorageAt", writer, executor.Word(slot), executor.Word(slot)),
-				n.call(nil, "evm_mine"),
-				look(),
-				n.expect("true", "evm_revert", id),
-			)
-		}
-		mean, err := n.each(b.size(200), func(i int) error { return cycle(i+1, func() error { return nil }) })
-		return mean, cmp.Or(err,
-			cycle(1, func() error { return n.checkWrites(1, 1) }),
-			n.checkHeight(0),
-			n.expect(quoted(common.Hash{}), "eth_getStorageAt", writer, executor.Word(1), "latest"),
+	}
+}
+
+// cycleSnapshots works on a chain that has one block, and one slot, for each of so many writes.
+func (n *process) cycleSnapshots(count, written int) (float64, error) {
+	cycle := func(slot int, look func() error) error {
+		var id string
+		return errors.Join(
+			n.call(&id, "evm_snapshot"),
+			n.expect("true", "anvil_setStorageAt", writer, executor.Word(slot), executor.Word(slot)),
+			n.call(nil, "evm_mine"),
+			look(),
+			n.expect("true", "evm_revert", id),
 		)
 	}
+	next := written + 1
+	mean, err := n.each(count, func(i int) error { return cycle(next+i, func() error { return nil }) })
+	return mean, cmp.Or(err,
+		cycle(next, func() error { return n.checkWrites(next, next) }),
+		n.checkHeight(written),
+		n.expect(quoted(common.Hash{}), "eth_getStorageAt", writer, executor.Word(next), "latest"),
+	)
 }
 
 func concurrent(b *bench) measure {
