@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 
@@ -14,6 +15,8 @@ import (
 
 	"github.com/tatami/tatami"
 )
+
+const ballast = 12 << 20
 
 // runningNode is a devnet that the command line has started.
 type runningNode struct {
@@ -31,6 +34,10 @@ func (n *runningNode) url() string { return "http://" + n.addresses[0] }
 func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNode) error) error {
 	// A launcher that closes our output must not cost the user the state that is saved on exit.
 	signal.Ignore(syscall.SIGPIPE)
+
+	// A young chain's heap is so small that the collector would run every few hundred requests. This counts as heap,
+	// but is never touched, so it takes no memory itself.
+	defer runtime.KeepAlive(make([]byte, ballast))
 
 	cfg, err := nodeConfig(c)
 	if err != nil {

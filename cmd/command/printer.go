@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	printerBacklog = 10_000          // lines that may wait for a slow reader
-	printerGrace   = 2 * time.Second // how long a stopping node waits for that reader
+	printerBacklog = 10_000                // lines that may wait for a slow reader
+	printerRest    = 20 * time.Millisecond // how late a line may be
+	printerGrace   = 2 * time.Second       // how long a stopping node waits for that reader
 )
 
 // printer reports what a running node does. Launchers often stop reading the output once the node listens, so
@@ -119,7 +120,7 @@ func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
 	defer func() { feed.Close() }()
 	format := newTxFormatter(p.devnet)
 	for {
-		event, err := feed.Next(ctx)
+		event, err := nextEvent(ctx, feed)
 		if errors.Is(err, node.ErrSlowSubscriber) {
 			feed = p.devnet.Subscribe(node.Logs)
 			format = newTxFormatter(p.devnet) // it has missed logs
@@ -138,6 +139,19 @@ func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
 		}
 		p.report(format, event)
 	}
+}
+
+// nextEvent is feed.Next, but rests when the queue is empty. So a busy node wakes the printer once for many
+// transactions: a wake-up costs the miner more than their lines do.
+func nextEvent(ctx context.Context, feed *node.Subscription) (node.Event, error) {
+	if event, ok, err := feed.Poll(); ok || err != nil {
+		return event, err
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(printerRest):
+	}
+	return feed.Next(ctx)
 }
 
 func (p *printer) report(format *txFormatter, event node.Event) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -110,13 +111,13 @@ func (t Type) parseScalar(text string) (Value, bool) {
 	return data, err == nil
 }
 
-var (
-	decimalInteger = regexp.MustCompile(`^-?[0-9]{1,80}(\.[0-9]{1,80})?([eE]\+?[0-9]{1,2})?$`)
-	hexInteger     = regexp.MustCompile(`^-?0[xX][0-9a-fA-F]{1,80}$`)
-)
+// integerText is compiled when it is first needed: its counted repeats would take a millisecond of every start.
+var integerText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^-?([0-9]{1,80}(\.[0-9]{1,80})?([eE]\+?[0-9]{1,2})?|0[xX][0-9a-fA-F]{1,80})$`)
+})
 
 func parseInteger(text string) (*big.Int, bool) {
-	if !decimalInteger.MatchString(text) && !hexInteger.MatchString(text) {
+	if !integerText().MatchString(text) {
 		return nil, false
 	}
 	n, ok := new(big.Rat).SetString(text)

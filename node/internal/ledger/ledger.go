@@ -53,7 +53,7 @@ func encodeSlot(w rlp.EncoderBuffer, s *Slot) { w.WriteBytes(common.TrimLeftZero
 func (s State) Root() common.Hash { return s.accounts.Hash(encodeAccount) }
 
 func (s State) find(address common.Address) *Account {
-	return s.accounts.Get(crypto.Keccak256Hash(address[:]))
+	return s.accounts.Get(addressPaths.of(address))
 }
 
 // Account returns the account at address, which is empty if there is none.
@@ -78,7 +78,7 @@ func (s State) Update(accounts ...Account) State {
 }
 
 func (s *State) put(a Account) {
-	key := crypto.Keccak256Hash(a.Address[:])
+	key := addressPaths.of(a.Address)
 	if a == (Account{Address: a.Address}) {
 		s.accounts = s.accounts.Delete(key)
 	} else {
@@ -88,7 +88,7 @@ func (s *State) put(a Account) {
 
 // Prove returns the Merkle proof of an account, or of its absence.
 func (s State) Prove(address common.Address) [][]byte {
-	return s.accounts.Prove(crypto.Keccak256Hash(address[:]), encodeAccount)
+	return s.accounts.Prove(addressPaths.of(address), encodeAccount)
 }
 
 func (a *Account) Code() []byte {
@@ -116,14 +116,14 @@ func (a *Account) SetCode(bytes []byte) {
 func (s Storage) Root() common.Hash { return s.slots.Hash(encodeSlot) }
 
 func (s Storage) Get(key common.Hash) common.Hash {
-	if slot := s.slots.Get(crypto.Keccak256Hash(key[:])); slot != nil {
+	if slot := s.slots.Get(slotPaths.of(key)); slot != nil {
 		return slot.Value
 	}
 	return common.Hash{}
 }
 
 func (s *Storage) Set(key, value common.Hash) {
-	hashed := crypto.Keccak256Hash(key[:])
+	hashed := slotPaths.of(key)
 	if value == (common.Hash{}) {
 		s.slots = s.slots.Delete(hashed)
 	} else {
@@ -143,5 +143,5 @@ func (s Storage) Slots(yield func(*Slot) bool) { s.slots.Values(yield) }
 
 // Prove returns the Merkle proof of a slot, or of its absence.
 func (s Storage) Prove(key common.Hash) [][]byte {
-	return s.slots.Prove(crypto.Keccak256Hash(key[:]), encodeSlot)
+	return s.slots.Prove(slotPaths.of(key), encodeSlot)
 }
