@@ -18,7 +18,7 @@ func (d *Devnet) DeployExample(ctx context.Context) error {
 		err = world.Install(ctx, example.Models(), []client.SystemSpec{actions})
 	}
 	if err != nil {
-		return fmt.Errorf("deploying the example: %w", err)
+		return fmt.Errorf("deploying the example from account 0: %w", err)
 	}
 	return nil
 }

@@ -110,11 +110,20 @@ func unlock(c *cli.Context, file string) (*ecdsa.PrivateKey, error) {
 	} else if !given {
 		return nil, errors.New("give its password with --password-file or $TATAMI_PASSWORD")
 	}
-	key, err := keystore.DecryptKey([]byte(encrypted), password)
+	key, err := decrypt(encrypted, password)
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", file, err)
 	}
 	return key.PrivateKey, nil
+}
+
+func decrypt(encrypted, password string) (key *keystore.Key, err error) {
+	defer func() { // go-ethereum panics where a parameter is missing or of the wrong type
+		if recover() != nil {
+			err = errors.New("its encryption parameters are damaged")
+		}
+	}()
+	return keystore.DecryptKey([]byte(encrypted), password)
 }
 
 // readText reads a file without the byte order mark that some editors add.

@@ -75,10 +75,21 @@ func clientAction(run func(context.Context, *connection) error) cli.ActionFunc {
 			defer conn.eth.Close()
 			err = run(ctx, conn)
 		}
-		if err != nil && c.Bool("json") {
-			err = errors.Join(err, printJSON(c.App.Writer, errorJSON(err)))
+		if err == nil {
+			return nil
 		}
-		return err
+		message := err.Error()
+		if request, ok := errors.AsType[*url.Error](err); ok && conn != nil {
+			message = strings.ReplaceAll(message, request.URL, conn.host)
+		}
+		var printErr error
+		if c.Bool("json") {
+			printErr = printJSON(c.App.Writer, errorJSON(message, err))
+		}
+		if revert, ok := errors.AsType[*client.RevertError](err); ok { // a contract's text must not begin a line
+			message = strings.Replace(message, revert.Error(), printable(revert.Error()), 1)
+		}
+		return errors.Join(errors.New(message), printErr)
 	}
 }
 

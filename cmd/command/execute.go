@@ -69,7 +69,7 @@ func execute(ctx context.Context, conn *connection) error {
 		return err
 	}
 	if m := in.function.Mutability; m == "view" || m == "pure" {
-		return fmt.Errorf("%s changes nothing: read it with \"%s call\"", in.function.Name, conn.cli.App.Name)
+		return fmt.Errorf("%s changes nothing: read it with \"%s call\"", printable(in.function.Name), conn.cli.App.Name)
 	}
 	receipt, err := world.Client().Send(ctx, in.contract.Address, in.value, in.data)
 	if err != nil {
@@ -151,8 +151,11 @@ func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (i
 	} else {
 		in.function, in.data, err = encodeArgs(in.contract.ABI, args[1], args[2:])
 	}
-	if err != nil || !c.IsSet("value") {
-		return in, err
+	if err != nil {
+		return in, errors.New(printable(err.Error())) // it quotes the ABI, which is anyone's text
+	}
+	if !c.IsSet("value") {
+		return in, nil
 	}
 	value, err := schema.Type{Kind: schema.Uint, Size: 32}.Parse(c.String("value"))
 	if err != nil {

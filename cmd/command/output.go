@@ -56,8 +56,8 @@ func printJSON(out io.Writer, value any) error {
 	return err
 }
 
-func errorJSON(err error) object {
-	failure := object{"message": err.Error()}
+func errorJSON(message string, err error) object {
+	failure := object{"message": message}
 	if revert, ok := errors.AsType[*client.RevertError](err); ok {
 		details := object{"reason": revert.Reason, "data": hexutil.Bytes(revert.Data)}
 		if custom := revert.Custom; custom.Name != "" {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -98,6 +99,31 @@ func TestTheNodeDecodesWorldSystemAndRoomCalls(t *testing.T) {
 		if !strings.Contains(lines[block-1], want) {
 			t.Errorf("block %d is reported as\n%s\nwhich lacks\n%s", block, lines[block-1], want)
 		}
+	}
+}
+
+func TestAContractsTextStaysOnOneLine(t *testing.T) {
+	t.Parallel()
+	p := startNode(t, "--example")
+	system := strings.TrimSpace(p.runClient(0, "call", "world", "systemAddress", "actions"))
+	p.call("anvil_setCode", strings.TrimSpace(p.runClient(0, "call", "world", "systemClass", system)), revertWithInput)
+	p.runClient(0, "execute", "world", "describeSystem", system, "actions", `[{"name":"Error","inputs":[{"type":"string"}]},{"name":"a\nb"}]`)
+	equal(t, p.runClient(1, "call", "actions", "Error", "no\nok\x1b[2J"), `tatami: reverted: no\nok\x1b[2J`+"\n")
+	equal(t, p.runClient(1, "call", "actions", "c"), `tatami: no function "c": there are Error, a\nb`+"\n")
+}
+
+func TestALostConnectionKeepsItsURLSecret(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); !bytes.Contains(body, []byte("eth_chainId")) {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"result":"0x1"}`)
+	}))
+	defer server.Close()
+	p := &process{t: t, address: server.Listener.Addr().String() + "/secret"}
+	if output := p.runClient(1, "model", "list", "--json"); strings.Contains(output, "secret") || !strings.Contains(output, `Post "`+server.URL+`"`) {
+		t.Error(output)
 	}
 }
 
