@@ -95,13 +95,11 @@ func stepPrinter(out io.Writer, m *project.Migration) func(*project.Step) {
 	}
 	return func(step *project.Step) {
 		count++
-		total := fmt.Sprint(len(m.Steps))
-		fmt.Fprintf(out, "[%*d/%s] ", len(total), count, total)
+		text := printable(step.String())
 		if n := len(step.Transactions); n > 0 {
-			fmt.Fprintf(out, "%-*s  %s\n", width, printable(step.String()), step.Transactions[n-1])
-		} else {
-			fmt.Fprintln(out, printable(step.String()))
+			text = fmt.Sprintf("%-*s  %s", width, text, step.Transactions[n-1])
 		}
+		fmt.Fprintf(out, "[%*d/%d] %s\n", len(fmt.Sprint(len(m.Steps))), count, len(m.Steps), text)
 	}
 }
 

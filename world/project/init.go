@@ -34,6 +34,9 @@ type InitOptions struct {
 
 // Init writes a project in dir, which it makes if need be. If that would replace a file, it writes nothing.
 func Init(dir string, opts InitOptions) (*Project, error) {
+	if dir == "" {
+		return nil, errors.New("the folder's name is empty: use . for the current one")
+	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err

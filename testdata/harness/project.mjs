@@ -1,0 +1,75 @@
+// Projects in scratch folders, driven through the real binary.
+import assert from "node:assert/strict";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { start, tatami, tatamiPath } from "./devnet.mjs";
+import { nodeModules, scratch } from "./paths.mjs";
+import { run, until } from "./run.mjs";
+
+const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+
+/** Stands in for `npm install`, offline: links the repository's packages, which must be the versions asked for. */
+export function install(dir) {
+  const { dependencies, devDependencies } = readJson(dir, "package.json");
+  for (const [name, version] of Object.entries({ ...dependencies, ...devDependencies })) {
+    assert.equal(readJson(nodeModules, name, "package.json").version, version, `the template's ${name}`);
+  }
+  symlinkSync(nodeModules, join(dir, "node_modules"), "junction");
+}
+
+/** Replaces the first `from` in a file, which must have one. */
+export function edit(file, from, to) {
+  const text = readFileSync(file, "utf8");
+  assert.ok(text.includes(from), `${file} has no ${from}`);
+  writeFileSync(
+    file,
+    text.replace(from, () => to),
+  );
+}
+
+// Gives Go's tools their caches under the scratch HOME of a node.
+const goEnv = async () => JSON.parse(await run("go", ["env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH", "GOENV"]));
+
+/**
+ * Starts `tatami dev` in a folder. Beside all that a node has, `settled(change)` calls `change`, waits for the end of
+ * the build that follows, and resolves with what was printed meanwhile. With no argument it waits for the first build.
+ */
+export async function startDev(dir, flags = [], program = tatamiPath()) {
+  const node = await start(await program, ["dev", "--port", "0", ...flags], { cwd: dir, env: await goEnv() });
+  const settled = async (change) => {
+    const from = change ? node.output().length : 0;
+    change?.();
+    const printed = () => node.output().slice(from);
+    await until("a build to end", () => /^(Watching for changes|Waiting for a save)/m.test(printed()));
+    return printed();
+  };
+  return { ...node, settled };
+}
+
+/**
+ * Runs `tatami init` in an empty folder, and installs. The project has:
+ *
+ * - `dir`, `edit(file, from, to)`;
+ * - `url`: to be set before a command that talks to a node;
+ * - `tatami(...args)`, `json(...args)`: resolve with a command's output, as text or parsed;
+ * - `play(script)`: compiles the client strictly, and resolves with a script's output.
+ */
+export async function initProject(folder, ...flags) {
+  const parent = scratch();
+  await tatami(["init", folder, ...flags], { cwd: parent });
+  const dir = join(parent, folder);
+  install(dir);
+  const options = () => ({ cwd: dir, timeout: 600_000, env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url } });
+  const project = {
+    dir,
+    url: join(parent, "no-node.ipc"),
+    edit: (file, from, to) => edit(join(dir, file), from, to),
+    tatami: (...args) => tatami(args, options()),
+    json: async (...args) => JSON.parse(await project.tatami(...args, "--json")),
+    async play(script = "play") {
+      await run("node", [join(nodeModules, "typescript/bin/tsc")], options());
+      return run("node", [`dist/client/${script}.js`], options());
+    },
+  };
+  return project;
+}

@@ -1,0 +1,97 @@
+// Projects in Go, built against this checkout.
+import assert from "node:assert/strict";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { devAccount } from "../harness/accounts.mjs";
+import { start, startAnvil, startTatami } from "../harness/devnet.mjs";
+import { exe, root, testdata } from "../harness/paths.mjs";
+import { initProject, startDev } from "../harness/project.mjs";
+import { until } from "../harness/run.mjs";
+
+const initGo = (folder, ...flags) => initProject(folder, "--lang", "go", "--checkout", root, ...flags);
+const player = devAccount(0).address;
+
+describe("the example game", async () => {
+  const game = await initGo("my game");
+  const position = async () => (await game.json("model", "get", "Position", player)).vec;
+
+  test("builds, and passes its tests", async () => {
+    assert.match(await game.tatami("build"), /^system +actions/m);
+    assert.match(await game.tatami("test"), /^ok\s+example.com\/my_game/m);
+  });
+
+  for (const [starter, refusal] of [
+    [startAnvil, /written in Go, and this node is not Tatami.*write it in Solidity/],
+    [startTatami, /written in Go, and this node lacks it.*tatami dev/],
+  ]) {
+    test(`is refused, with nothing sent, after ${starter.name}`, async (t) => {
+      const node = await starter();
+      t.after(() => node.stop());
+      await assert.rejects(game.tatami("migrate", "--rpc-url", node.url), refusal);
+      assert.equal(await node.rpc("eth_blockNumber"), "0x0");
+    });
+  }
+
+  test("has a binary of its own, whose node it migrates to", async (t) => {
+    const node = await start(join(game.dir, `.tatami/game${exe}`), ["--port", "0"]);
+    t.after(() => node.stop());
+    game.url = node.url;
+    await game.tatami("execute", "actions", "spawn"); // in the genesis world
+    await game.tatami("migrate", "--name", "test");
+    await game.tatami("execute", "actions", "spawn");
+    await game.tatami("execute", "actions", "move", "-c", "1");
+    assert.deepEqual(await position(), { x: 9, y: 10 });
+    assert.match(await game.play(), /is at 11, 10 with 9 moves left/);
+  });
+
+  test("dev restarts its node on the same chain and port, and leaves none behind", async (t) => {
+    const dev = await startDev(game.dir, ["--chain-id", "7566", "--mnemonic-random"]);
+    t.after(() => dev.stop());
+    game.url = dev.url;
+    assert.match(await dev.settled(), /Migrated world my_game on chain 7566/);
+    const [account] = await dev.rpc("eth_accounts");
+    const x = async () => (await game.json("model", "get", "Position", account)).vec.x;
+    await game.tatami("execute", "actions", "spawn");
+
+    const save = (...change) => dev.settled(() => game.edit(...change));
+    assert.match(await save("actions.go", "Vec.X, 10)", "Vec.X, far)"), /actions.go:\d+:\d+: undefined: far/);
+    assert.equal(await x(), 10);
+    const printed = await save("actions.go", "far)", "100)");
+    assert.match(printed, /Restarted the node/);
+    assert.doesNotMatch(printed, /Private Keys/);
+    await game.tatami("execute", "actions", "spawn");
+    assert.equal(await x(), 110);
+
+    const refused = await save("tatami.toml", "uint8 remaining", "uint16 remaining");
+    assert.match(refused, /field remaining changes/);
+    assert.doesNotMatch(refused, /Restarted/);
+
+    // The output closes only once the game's node, which shares it, has ended too.
+    let ended;
+    dev.stop("SIGKILL").then((signal) => (ended = signal));
+    assert.equal(await until("the game's node to end", () => ended), "SIGKILL");
+  });
+});
+
+test("the duel passes its tests, and is played to its end", async (t) => {
+  const duel = await initGo("duel", "--template", "duel");
+  assert.match(await duel.tatami("test"), /^ok\s+example.com\/duel/m);
+  const dev = await startDev(duel.dir);
+  t.after(() => dev.stop());
+  assert.match(await dev.settled(), /Migrated world duel/);
+  duel.url = dev.url;
+  assert.match(await duel.play(), new RegExp(`heals.*${devAccount(1).address} wins`, "s"));
+  assert.equal(await dev.stop(), 0);
+});
+
+test("generated Go carries every type", async () => {
+  const game = await initGo("bindings");
+  const fixture = join(testdata, "projects/bindings");
+  for (const file of ["main.go", "actions.go", "actions_test.go"]) rmSync(join(game.dir, file));
+  cpSync(join(fixture, "models_test.go"), join(game.dir, "models_test.go"));
+  const [models] = readFileSync(join(fixture, "tatami.toml"), "utf8").split("[systems.");
+  writeFileSync(join(game.dir, "tatami.toml"), models);
+  await game.tatami("build");
+  assert.match(await game.tatami("test"), /^ok\s+example.com\/bindings/m);
+});

@@ -1,0 +1,151 @@
+// Projects in Solidity, from an empty folder to a running game.
+import assert from "node:assert/strict";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { devAccount } from "../harness/accounts.mjs";
+import { startAnvil, startTatami } from "../harness/devnet.mjs";
+import { forge } from "../harness/foundry.mjs";
+import { scratch, testdata } from "../harness/paths.mjs";
+import { initProject, startDev } from "../harness/project.mjs";
+
+const player = devAccount(0).address;
+const stepsOf = ({ steps }) => steps.map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+
+async function started(t, starting) {
+  const node = await starting;
+  t.after(() => node.stop());
+  return node;
+}
+
+describe("the example game, in a folder with spaces and accents", async () => {
+  const game = await initProject("mon jeu d'été");
+  const position = async (...flags) => (await game.json("model", "get", "Position", player, ...flags)).vec;
+
+  test("builds, and passes its tests", async () => {
+    assert.match(await game.tatami("build"), /^system +actions +0x[0-9a-f]{64}$/m);
+    assert.match(await game.tatami("test"), /3 passed; 0 failed/);
+  });
+
+  test("a test that fails makes the command fail", async () => {
+    const failing = join(game.dir, "test/Failing.t.sol");
+    writeFileSync(failing, "contract Failing { function testFalse() public pure { assert(false); } }");
+    await assert.rejects(game.tatami("test", "--", "--match-test", "testFalse"), {
+      code: 1,
+      stdout: /0 passed; 1 failed/,
+    });
+    rmSync(failing);
+  });
+
+  test("is a Foundry project, whose code is what migrate deploys", async () => {
+    const elsewhere = { FOUNDRY_OUT: scratch(), FOUNDRY_CACHE_PATH: scratch() };
+    const code = await forge(["inspect", "Actions", "bytecode"], { cwd: game.dir, env: elsewhere });
+    const { systems } = JSON.parse(readFileSync(join(game.dir, "generated/manifest.json"), "utf8"));
+    assert.equal(code, systems[0].creationCode);
+  });
+
+  for (const [name, start] of Object.entries({ tatami: startTatami, anvil: startAnvil })) {
+    test(`migrates to ${name}, and is played`, async (t) => {
+      const node = await started(t, start());
+      const url = ["--rpc-url", node.url];
+      await assert.rejects(game.tatami("execute", "actions", "spawn", ...url), /is not on the chain.*tatami migrate/);
+
+      rmSync(join(game.dir, "deployments.json"), { force: true });
+      assert.match(
+        await game.tatami("migrate", "--name", "test", "--plan", ...url),
+        /create world test\n.*nothing was sent/s,
+      );
+      assert.equal(await node.rpc("eth_blockNumber"), "0x0");
+      assert.equal(existsSync(join(game.dir, "deployments.json")), false);
+
+      const printed = await game.tatami("migrate", "--name", "test", ...url);
+      assert.match(printed, /^\[11\/11\] grant writer actions of Moves +0x[0-9a-f]{64}$/m);
+      assert.match(printed, /^system +actions +0x\w{40} +0x\w{64}$/m);
+      await game.tatami("execute", "actions", "spawn", ...url);
+      await game.tatami("execute", "actions", "move", "-c", "1", ...url);
+      assert.deepEqual(await position(...url), { x: 9, y: 10 });
+      assert.match(await game.tatami("migrate", "--name", "test", ...url), /is up to date/);
+
+      game.url = node.url;
+      assert.match(await game.play(), /is at 11, 10 with 9 moves left/);
+    });
+  }
+
+  test("names its node in tatami.toml", async (t) => {
+    const node = await started(t, startTatami(["--chain-id", "7566"]));
+    const table = `[chain]\nrpc_url = "${node.url}"\n\n[enums]`;
+    game.edit("tatami.toml", "[enums]", table);
+    game.url = "";
+    process.env.ETH_RPC_URL = "";
+    assert.equal((await game.json("migrate", "--plan")).chainId, 7566);
+    game.url = node.url;
+    game.edit("tatami.toml", table, "[enums]");
+  });
+
+  test("builds the same from Solidity that a Windows editor saved", async () => {
+    const [source, manifest] = ["src/Actions.sol", "generated/manifest.json"].map((file) => join(game.dir, file));
+    const [text, want] = [source, manifest].map((file) => readFileSync(file, "utf8"));
+    writeFileSync(source, `\ufeff${text.replaceAll("\n", "\r\n")}`);
+    rmSync(manifest);
+    await game.tatami("build");
+    assert.equal(readFileSync(manifest, "utf8"), want);
+    writeFileSync(source, text);
+  });
+
+  test("dev upgrades on each save, keeping addresses and data, and outlasts mistakes", async (t) => {
+    const dev = await started(t, startDev(game.dir));
+    game.url = dev.url;
+    assert.match(await dev.settled(), /Migrated world mon_jeu_d_ete/);
+    await game.tatami("execute", "actions", "spawn");
+    const before = await game.json("migrate", "--plan");
+
+    const save = (...change) => dev.settled(() => game.edit(...change));
+    assert.match(await save("src/Actions.sol", "vec.x + 10", "vec.x + ?"), /ParserError.*src\/Actions.sol:14/s);
+    assert.deepEqual(await position(), { x: 10, y: 10 });
+    assert.match(await save("src/Actions.sol", "vec.x + ?", "vec.x + 100"), /upgrade system actions/);
+    assert.match(
+      await save("tatami.toml", 'last_direction"', 'last_direction", "u32 steps"'),
+      /tatami.toml:\d+:\d+: unknown type/,
+    );
+    assert.match(await save("tatami.toml", "u32", "uint32"), /upgrade model Moves/);
+
+    await game.tatami("execute", "actions", "spawn");
+    assert.deepEqual(await position(), { x: 110, y: 20 });
+    const { remaining, steps } = await game.json("model", "get", "Moves", player);
+    assert.deepEqual([remaining, steps], [20, 0]);
+    const after = await game.json("migrate");
+    assert.deepEqual(
+      [stepsOf(after), after.world, after.systems[0].address],
+      [[], before.world, before.systems[0].address],
+    );
+
+    const height = await dev.rpc("eth_blockNumber");
+    assert.match(
+      await save("tatami.toml", "uint32 steps", "uint64 steps"),
+      /field steps changes from uint32 to uint64/,
+    );
+    await assert.rejects(game.tatami("migrate"), /nothing was sent.*field steps changes/s);
+    assert.equal(await dev.rpc("eth_blockNumber"), height);
+    assert.equal(await dev.stop(), 0);
+  });
+});
+
+test("the duel passes its tests, and is played to its end on anvil", async (t) => {
+  const duel = await initProject("duel", "--template", "duel");
+  assert.match(await duel.tatami("test"), /5 passed; 0 failed/);
+  duel.url = (await started(t, startAnvil())).url;
+  assert.ok(stepsOf(await duel.json("migrate")).includes("deploy system rooms"));
+  assert.match(await duel.play(), new RegExp(`^player 0 has 100 health.*heals.*${devAccount(1).address} wins`, "s"));
+});
+
+test("generated Solidity and TypeScript carry every type, and lose no digit", async (t) => {
+  const game = await initProject("bindings");
+  rmSync(join(game.dir, "client/play.ts"));
+  cpSync(join(testdata, "projects/bindings"), game.dir, { recursive: true });
+  // Mining on request shows, besides, that dev mines its own migration.
+  const dev = await started(t, startDev(game.dir, ["--no-mining"]));
+  assert.match(await dev.settled(), /Migrated world/);
+  await dev.rpc("evm_setAutomine", true);
+  game.url = dev.url;
+  assert.equal(await game.play("check"), "checked\n");
+});

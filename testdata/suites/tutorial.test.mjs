@@ -1,0 +1,77 @@
+// Follows docs/tutorial.md, block by block. Two things differ from a reader's run: the node takes a free port, and
+// `npm install` links the repository's packages.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { test } from "node:test";
+import { root, scratch } from "../harness/paths.mjs";
+import { edit, install, startDev } from "../harness/project.mjs";
+import { run } from "../harness/run.mjs";
+
+const page = readFileSync(join(root, "docs/tutorial.md"), "utf8");
+
+/** Each line of a text block is a line of the output, in order. An ellipsis stands for anything. */
+function pattern(text) {
+  const lines = text.trim().split("\n");
+  const quoted = lines.map((line) => line.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll("…", ".*"));
+  return new RegExp(quoted.map((line) => `^${line}$`).join("[^]*"), "m");
+}
+
+function side(diff, sign) {
+  const lines = diff.trimEnd().split("\n");
+  const kept = lines.filter((line) => line[0] === " " || line[0] === sign);
+  return kept.map((line) => line.slice(1)).join("\n");
+}
+
+test("the tutorial works as printed", async (t) => {
+  const bin = scratch();
+  const env = {
+    GOBIN: bin,
+    PATH: bin + delimiter + process.env.PATH,
+    NO_COLOR: "1",
+    TATAMI_RPC_URL: join(bin, "none"),
+  };
+  let cwd = root;
+  let output = "";
+  let dev;
+  const onOurPort = (text) => {
+    assert.ok(dev || !text.includes(":8545"), "no node is running yet");
+    return dev ? text.replaceAll("127.0.0.1:8545", new URL(dev.url).host) : text;
+  };
+
+  async function command(line) {
+    if (line.startsWith("cd ")) {
+      cwd = join(cwd, line.slice(3));
+    } else if (line === "npm install") {
+      install(cwd);
+    } else if (line === "tatami dev") {
+      dev = await startDev(cwd, [], join(bin, "tatami"));
+      t.after(() => dev.stop());
+      env.TATAMI_RPC_URL = dev.url;
+      output += await dev.settled();
+    } else {
+      output += await run("sh", ["-c", onOurPort(line)], { cwd, env, timeout: 600_000 });
+      if (cwd === root) cwd = scratch(); // the install is done
+    }
+  }
+
+  let checked = 0;
+  for (const block of page.matchAll(/^```(\w*)\n(.*?)^```$/gms)) {
+    const [, kind, text] = block;
+    const file = () => join(cwd, [...page.slice(0, block.index).matchAll(/`([\w/]+\.(?:toml|sol))`/g)].at(-1)[1]);
+    if (kind === "sh") {
+      output = "";
+      for (const line of text.trim().split(/(?<!\\)\n/)) await command(line);
+    } else if (kind === "diff") {
+      output = await dev.settled(() => edit(file(), side(text, "-"), side(text, "+")));
+    } else if (kind === "toml") {
+      assert.ok(readFileSync(file(), "utf8").includes(text), `${file()} lacks\n${text}`);
+    } else {
+      assert.equal(kind, "text");
+      assert.match(output, pattern(onOurPort(text)));
+      checked++;
+    }
+  }
+  assert.equal(checked, page.split("```text").length - 1);
+  assert.ok(dev, "the tutorial starts no node");
+});
