@@ -43,7 +43,7 @@ func chainFlags() []cli.Flag {
 // worldFlags are the chainFlags, and the flag that [connection.worldAddress] reads.
 func worldFlags() []cli.Flag {
 	return append(chainFlags(), textFlag("Connection",
-		"the `WORLD`: an address, or the name of one that the account deployed (else $TATAMI_WORLD, the project's, or the node's)", "", "world"))
+		"the `WORLD`: an address, or the name of one that the project or the account deployed (else $TATAMI_WORLD, the project's, or the node's)", "", "world"))
 }
 
 // connection is a client command's way to its chain, account and world. It finds the latter two on first use.
@@ -194,6 +194,9 @@ func (conn *connection) worldAddress(ctx context.Context) (common.Address, error
 	case err != nil:
 		return common.Address{}, err
 	case schema.CheckName(text) == nil:
+		if address, err := conn.project.recordedWorld(ctx, conn, text); err != nil || address != (common.Address{}) {
+			return address, err
+		}
 		deployer, err := conn.account(ctx)
 		if err != nil {
 			return common.Address{}, fmt.Errorf("%s is a name, so its address depends on the account: %w", source, err)
@@ -205,7 +208,7 @@ func (conn *connection) worldAddress(ctx context.Context) (common.Address, error
 			err = fmt.Errorf("%s: %w", source, err)
 		}
 		return address, err
-	case conn.project.world != nil:
+	default:
 		if address, err := conn.project.world(ctx, conn); err != nil || address != (common.Address{}) {
 			return address, err
 		}

@@ -152,7 +152,7 @@ func (s *devSession) plan(ctx context.Context, p *project.Project, built *projec
 	}
 	sender := client.New(s.chain, bind.NewKeyedTransactor(accounts[0].Key, chainID))
 	sender.OnSent = func(tx *types.Transaction) { s.mineNow(ctx, tx) }
-	return p.Plan(ctx, built, project.Target{Chain: s.chain, Client: sender, Name: s.c.String("name")})
+	return planMigration(ctx, s.c, p, built, project.Target{Chain: s.chain, Client: sender, Name: s.c.String("name")})
 }
 
 // mineNow spares a migration the wait for a block for each step, which under --no-mining would never end.

@@ -38,7 +38,7 @@ func migrate(ctx context.Context, conn *connection) error {
 	if err != nil {
 		return err
 	}
-	m, err := p.Plan(ctx, built, target)
+	m, err := planMigration(ctx, conn.cli, p, built, target)
 	if err != nil {
 		return err
 	}
@@ -60,6 +60,16 @@ func migrate(ctx context.Context, conn *connection) error {
 		return conn.print(m, "This is a plan: nothing was sent.")
 	}
 	return conn.print(m, outcome(m))
+}
+
+// planMigration is [project.Project.Plan], and says so if that has to wait.
+func planMigration(ctx context.Context, c *cli.Context, p *project.Project, built *project.Manifest, target project.Target) (*project.Migration, error) {
+	from := target.Client.From()
+	sent, sentErr := target.Chain.PendingNonceAt(ctx, from)
+	if mined, err := target.Chain.NonceAt(ctx, from, nil); sentErr == nil && err == nil && mined < sent {
+		fmt.Fprintf(c.App.ErrWriter, "waiting for the pending transactions of %s to be mined\n", from)
+	}
+	return p.Plan(ctx, built, target)
 }
 
 func migrationTarget(ctx context.Context, conn *connection) (target project.Target, err error) {

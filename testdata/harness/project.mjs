@@ -59,7 +59,11 @@ export async function initProject(folder, ...flags) {
   await tatami(["init", folder, ...flags], { cwd: parent });
   const dir = join(parent, folder);
   install(dir);
-  const options = () => ({ cwd: dir, timeout: 600_000, env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url } });
+  const options = () => ({
+    cwd: dir,
+    timeout: 600_000,
+    env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url, ETH_RPC_URL: "" },
+  });
   const project = {
     dir,
     url: join(parent, "no-node.ipc"),

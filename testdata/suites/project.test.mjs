@@ -1,13 +1,17 @@
 // Projects in Solidity, from an empty folder to a running game.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
-import { startAnvil, startTatami } from "../harness/devnet.mjs";
+import { startAnvil, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
 import { forge } from "../harness/foundry.mjs";
 import { scratch, testdata } from "../harness/paths.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
+import { deadline, run, until } from "../harness/run.mjs";
 
 const player = devAccount(0).address;
 const stepsOf = ({ steps }) => steps.map(({ action, kind, name }) => `${action} ${kind} ${name}`);
@@ -66,17 +70,59 @@ describe("the example game, in a folder with spaces and accents", async () => {
       assert.deepEqual(await position(...url), { x: 9, y: 10 });
       assert.match(await game.tatami("migrate", "--name", "test", ...url), /is up to date/);
 
+      assert.deepEqual(await position(...url, "--world", "test", "--dev-account", "3"), { x: 9, y: 10 });
+
       game.url = node.url;
       assert.match(await game.play(), /is at 11, 10 with 9 moves left/);
     });
   }
+
+  test("a migration that is killed with a transaction pending is finished by the next", {
+    timeout: deadline,
+  }, async (t) => {
+    const node = await started(t, startAnvil(["--no-mining", "--disable-default-create2-deployer"]));
+    game.url = node.url;
+    const killer = new AbortController();
+    const first = tatami(["migrate", "--rpc-url", node.url], {
+      cwd: game.dir,
+      signal: killer.signal,
+      killSignal: "SIGKILL",
+    });
+    const pending = () => until("a transaction", async () => (await node.rpc("txpool_status")).pending === "0x1");
+    for (let mined = 0; mined < 10; mined++) await pending().then(() => node.rpc("evm_mine"));
+    await pending();
+    killer.abort();
+    await assert.rejects(first, { name: "AbortError" });
+
+    const second = spawn(await tatamiPath(), ["migrate", "--json", "--rpc-url", node.url], { cwd: game.dir });
+    t.after(() => second.kill());
+    const printed = json(second.stdout);
+    assert.match(String(await once(second.stderr, "data")), /waiting for the pending transactions/);
+    await until("the migration to end", () => node.rpc("evm_mine").then(() => second.exitCode !== null));
+    assert.equal(stepsOf(await printed)[0], "deploy system actions");
+    // The 14 of an unbroken run, and one that pays for the CREATE2 deployer.
+    assert.equal(Number(await node.rpc("eth_getTransactionCount", player, "latest")), 15);
+    assert.deepEqual(stepsOf(await game.json("migrate")), []);
+  });
+
+  test("completes its own names in bash", async () => {
+    const complete = (...words) => {
+      const script = `eval "$("$0" completion bash)"; COMP_WORDS=("$0" "$@"); COMP_CWORD=$#
+        $(complete -p tatami | grep -o '_[a-z_]*') "$0"; echo "\${COMPREPLY[*]}"`;
+      return tatamiPath().then((path) => run("bash", ["-c", script, path, ...words], { cwd: game.dir }));
+    };
+    assert.equal(await complete("mi"), "migrate\n");
+    assert.equal(await complete("migrate", "--pl"), "--plan\n");
+    assert.equal(await complete("migrate", "--solc", ""), "\n");
+    assert.equal(await complete("model", "get", ""), "Position Moves\n");
+    assert.equal(await complete("execute", "--dev-account", "1", "actions", ""), "move spawn\n");
+  });
 
   test("names its node in tatami.toml", async (t) => {
     const node = await started(t, startTatami(["--chain-id", "7566"]));
     const table = `[chain]\nrpc_url = "${node.url}"\n\n[enums]`;
     game.edit("tatami.toml", "[enums]", table);
     game.url = "";
-    process.env.ETH_RPC_URL = "";
     assert.equal((await game.json("migrate", "--plan")).chainId, 7566);
     game.url = node.url;
     game.edit("tatami.toml", table, "[enums]");

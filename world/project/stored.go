@@ -15,7 +15,9 @@ func readStored(path string, into any) error {
 		return err
 	}
 	var head struct{ Format int }
-	if err = json.Unmarshal(text, &head); err == nil && head.Format != storedFormat {
+	if err = json.Unmarshal(text, &head); err == nil && head.Format < 1 {
+		return fmt.Errorf("%s is damaged: it names no format", path)
+	} else if err == nil && head.Format > storedFormat {
 		return fmt.Errorf("%s has format %d, and this Tatami reads format %d: install a newer Tatami", path, head.Format, storedFormat)
 	}
 	if err := json.Unmarshal(text, into); err != nil {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -51,6 +52,17 @@ func TestEverySpellingGivesTheExampleGame(t *testing.T) {
 		if !reflect.DeepEqual(c.Models, example.Models()) || !reflect.DeepEqual(c.Systems, []System{actions}) {
 			t.Errorf("%s: got %+v", name, c)
 		}
+	}
+}
+
+func TestTheManualsExampleIsValid(t *testing.T) {
+	page, err := os.ReadFile("../../../../docs/projects.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := Parse("tatami.toml", regexp.MustCompile("(?s)```toml(.*?)```").FindSubmatch(page)[1])
+	if err != nil || !c.Rooms || !c.Models[0].Indexed || c.RPCURL != "http://127.0.0.1:8546" {
+		t.Errorf("got %+v, %v", c, err)
 	}
 }
 
