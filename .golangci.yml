@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - misspell
@@ -20,6 +21,25 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Imports go one way: see docs/architecture.md. Tests may start a whole devnet.
+    depguard:
+      rules:
+        executor:
+          files: ["${base-path}/executor/**", "!$test"]
+          deny: [{ pkg: github.com/tatami/tatami }]
+        node:
+          files: ["${base-path}/node/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/tatami/tatami/executor, github.com/tatami/tatami/node]
+          deny: [{ pkg: github.com/tatami/tatami }]
+        world:
+          files: ["${base-path}/world/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/tatami/tatami/executor, github.com/tatami/tatami/world]
+          deny: [{ pkg: github.com/tatami/tatami }]
+        rpc:
+          files: ["${base-path}/rpc/**", "!$test"]
+          deny: [{ pkg: github.com/tatami/tatami$ }, { pkg: github.com/tatami/tatami/cmd }]
     errcheck:
       exclude-functions:
         # Text for a terminal: there is nowhere left to report a failure.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -12,7 +11,6 @@ import (
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system"
-	"github.com/tatami/tatami/world/system/gotype"
 )
 
 // TestWorld is a devnet's genesis world as one player sees it in a test. Arguments, results and records are the Go
@@ -88,29 +86,27 @@ func (w *TestWorld) Call(system, function string, args ...any) Results {
 // Into stores the results in variables, one for each.
 func (r Results) Into(pointers ...any) {
 	r.w.t.Helper()
-	r.w.check(gotype.Unpack(r.members, r.data, pointers...))
+	r.w.check(system.Unpack(r.members, r.data, pointers...))
 }
 
 // Get returns the record that has the keys of key. One that was never set has zeros in its other fields.
 func Get[M any](w *TestWorld, key M) M {
 	w.t.Helper()
-	record := reflect.ValueOf(&key).Elem()
-	model, keys := w.locate(record)
-	values, err := w.world.Call(context.Background(), "entity", model.Schema.Name, keys)
+	model, keys, _, err := system.EncodeRecord(key)
 	w.check(err)
-	w.check(model.Values.Unpack(values[0].([]byte), record))
+	values, err := w.world.Call(context.Background(), "entity", model, keys)
+	w.check(err)
+	w.check(system.DecodeRecord(values[0].([]byte), &key))
 	return key
 }
 
 // Set writes records as the world's owner, whoever the player is: a short way to a state that a test starts from.
 func (w *TestWorld) Set(records ...any) {
 	w.t.Helper()
-	for _, value := range records {
-		record := reflect.Indirect(reflect.ValueOf(value))
-		model, keys := w.locate(record)
-		values, err := model.Values.Pack(record)
+	for _, record := range records {
+		model, keys, values, err := system.EncodeRecord(record)
 		w.check(err)
-		_, err = w.As(0).world.Send(context.Background(), "setEntity", model.Schema.Name, keys, values)
+		_, err = w.As(0).world.Send(context.Background(), "setEntity", model, keys, values)
 		w.check(err)
 	}
 }
@@ -150,27 +146,15 @@ func (w *TestWorld) rooms() *client.Rooms {
 	return rooms
 }
 
-func (w *TestWorld) encode(system, function string, args []any) (to common.Address, entry schema.Entry, data []byte) {
+func (w *TestWorld) encode(name, function string, args []any) (to common.Address, entry schema.Entry, data []byte) {
 	w.t.Helper()
-	found, err := w.world.System(context.Background(), system)
+	found, err := w.world.System(context.Background(), name)
 	w.check(err)
 	entry, err = found.ABI.Function(function, len(args))
-	w.checkCall(system, function, err)
-	data, err = gotype.Pack(entry.Inputs, args...)
-	w.checkCall(system, function, err)
+	w.checkCall(name, function, err)
+	data, err = system.Pack(entry.Inputs, args...)
+	w.checkCall(name, function, err)
 	return found.Address, entry, append(entry.ID[:4:4], data...)
-}
-
-func (w *TestWorld) locate(record reflect.Value) (model *gotype.Model, keys []byte) {
-	w.t.Helper()
-	if !record.IsValid() {
-		w.t.Fatal("a record is a model's struct, not nil")
-	}
-	model, err := gotype.ModelOf(record.Type())
-	w.check(err)
-	keys, err = model.Keys.Pack(record)
-	w.check(err)
-	return model, keys
 }
 
 // refusal is a revert together with the Go error that it encodes.

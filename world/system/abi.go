@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 // ABI returns the system's JSON ABI, as solc would write it, and with the variants of each enum.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 var sigEmitEvent = executor.Sig("emitEvent(bytes32,bytes,bytes)")

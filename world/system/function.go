@@ -9,7 +9,7 @@ import (
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 // Function is the declaration of one of a system's functions.

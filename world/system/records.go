@@ -1,14 +1,13 @@
 package system
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 var (
@@ -111,11 +110,7 @@ type record struct {
 
 // record takes a model's struct or a pointer to one. Anything else is a bug in the system, and panics.
 func (c *Context) record(value any) record {
-	v := reflect.Indirect(reflect.ValueOf(value))
-	if !v.IsValid() {
-		panic(fmt.Sprintf("a record is a model's struct, not %#v", value))
-	}
-	model, err := gotype.ModelOf(v.Type())
+	model, v, err := modelOf(value)
 	if err != nil {
 		panic(err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 // Rules makes a system the rules of any room that is created with its address. Each hook runs after the room has

@@ -10,7 +10,7 @@ import (
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 // Enum is a uint8 type whose values have names, counted from 0. The enum's own name is the type's, unless the type
