@@ -13,6 +13,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/math"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/rlp"
 
 	"github.com/tatami/tatami/node/internal/ledger"
 )
@@ -85,7 +86,7 @@ func (s *anvilState) mergeInto(v *view) error {
 		h.Number, h.Time, h.Root = new(big.Int).SetUint64(height), uint64(s.Block.Timestamp), state.Root()
 		records = []blockRecord{{h.Hash(), h.Time, &bodyRecord{Header: h, Rules: v.rules.ruleChoice}}}
 	}
-	records[len(records)-1].Body.GenesisLogs = v.chain.firstBlock().genesisLogs
+	records[len(records)-1].Body.GenesisLogs = v.chain.logsLeftBehind(records)
 	var blocks chainReader
 	for _, record := range slices.Backward(records) {
 		if err := blocks.add(record); err != nil {
@@ -106,6 +107,22 @@ func (s *anvilState) mergeInto(v *view) error {
 	m.pool.sweep(state)
 	v.moment = m
 	return nil
+}
+
+// logsLeftBehind returns c's genesis logs, and those of its blocks that are not among kept. The state that they
+// tell of outlives the load, so an indexer must still hear of them.
+func (c chain) logsLeftBehind(kept []blockRecord) []*types.Log {
+	stays := make(map[common.Hash]bool, len(kept))
+	for _, record := range kept {
+		stays[record.Hash] = true
+	}
+	logs := slices.Clone(c.firstBlock().genesisLogs)
+	for _, b := range c.busy.Slice(0) {
+		if !stays[b.Hash] {
+			logs = append(logs, b.Logs()...)
+		}
+	}
+	return logs
 }
 
 func (s *anvilState) merge(state ledger.State) (ledger.State, error) {
@@ -141,7 +158,13 @@ func (s *anvilState) history(height uint64, rules ruleChoice) ([]blockRecord, er
 	}
 	var records []blockRecord
 	for b := blocks[hash]; b.Header != nil && len(outcomes[hash]) == len(b.Txs); b = blocks[hash] {
-		body := &bodyRecord{Header: b.Header, Rules: rules}
+		// JSON can say what RLP cannot, such as a later fork's member without an earlier one's. What is
+		// loaded must load again from a store.
+		body := &bodyRecord{Header: new(types.Header), Rules: rules}
+		encoded, err := rlp.EncodeToBytes(b.Header)
+		if err = cmp.Or(err, rlp.DecodeBytes(encoded, body.Header)); err != nil {
+			return nil, fmt.Errorf("the header of block %d: %w", b.Header.Number, err)
+		}
 		slices.SortFunc(outcomes[hash], func(x, y anvilOutcome) int { return cmp.Compare(x.Info.Index, y.Info.Index) })
 		for i, tx := range b.Txs {
 			mined, err := outcomes[hash][i].record(tx.Fields, tx.Impersonated != nil)

@@ -100,6 +100,17 @@ func TestAnvilsStatesLoad(t *testing.T) {
 	equal(t, "blobs of its one transaction", len(fromBlob.Head().Txs[0].BlobHashes()), 1)
 }
 
+func TestLoadOfAnvilsStateKeepsTheLogsOfTheStateThatStays(t *testing.T) {
+	n := start(t, Config{GenesisLogs: someLogs})
+	n.record(5)
+	for range 2 {
+		check(t, n.LoadState(must(os.ReadFile(anvilFile))))
+		equal(t, "the slot", n.slot(recorder, 5, Latest), 1)
+		equal(t, "genesis logs", len(n.GenesisLogs()), 2)
+		equal(t, "the slot's log", n.GenesisLogs()[1].Topics[0], word(5))
+	}
+}
+
 func gzipped(data []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -146,6 +157,7 @@ func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
 		"cut short":         {plain[:len(plain)-1], "damaged"},
 		"gzip cut short":    {gzipped(plain)[:200], "damaged"},
 		"anvil's cut short": {foreign[:len(foreign)/2], "damaged"},
+		"a gap in a header": {bytes.ReplaceAll(foreign, []byte("withdrawalsRoot"), []byte("other")), "the header of block 9"},
 		"other JSON":        {[]byte(`{"name":"game"}`), "no accounts"},
 		"a changed slot":    {replace(`0abc"`, `0abd"`), "checksum"},
 		"a changed chain":   {replace(`("chain":".{40})....`, "${1}ZZZZ"), "checksum"},

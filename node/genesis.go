@@ -85,7 +85,8 @@ func (n *Node) genesisMoment(r *rules) moment {
 
 // GenesisLogs returns the Config.GenesisLogs that the chain began with, as logs
 // of its first block, which itself has none. Stores and state files keep them,
-// so they describe this chain even if it was made under another Config.
+// so they describe this chain even if it was made under another Config. After a
+// load of anvil's state, the logs of the blocks that it replaced follow them.
 func (n *Node) GenesisLogs() []*types.Log {
 	first := n.view().chain.firstBlock()
 	logs := make([]*types.Log, len(first.genesisLogs))
