@@ -1,0 +1,196 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/world/schema"
+)
+
+// ErrNoWorld marks a choice of a world that the index does not hold.
+var ErrNoWorld = errors.New("the index has no world")
+
+// World is what a world has declared, as of one commit. Its lists are oldest first, and must not be changed.
+type World struct {
+	Address, Creator common.Address
+	Name             string
+	Block            uint64
+	Models           []*Model
+	Systems          []*System
+	Permissions      []Permission
+	Metadata         []Metadata
+
+	id int // its place in the catalog, from 1
+}
+
+// System is a contract that a world deployed. Its name and ABI are empty until it is described.
+type System struct {
+	Address, Class common.Address
+	Name, ABI      string
+}
+
+// Permission says that an account is an owner of a resource, or a writer of a model.
+type Permission struct {
+	Resource common.Hash
+	Account  common.Address
+	Writer   bool
+}
+
+// Metadata is the URI that a resource's owner gave it.
+type Metadata struct {
+	Resource common.Hash
+	URI      string
+}
+
+// Model returns the model that has a name, in any letter case, or nil.
+func (w *World) Model(name string) *Model {
+	for _, m := range w.Models {
+		if strings.EqualFold(m.Name, name) {
+			return m
+		}
+	}
+	return nil
+}
+
+// System returns the system at an address, or nil.
+func (w *World) System(address common.Address) *System {
+	for _, s := range w.Systems {
+		if s.Address == address {
+			return s
+		}
+	}
+	return nil
+}
+
+// catalog is the worlds, oldest first.
+type catalog []*World
+
+func (c catalog) at(address common.Address) *World {
+	for _, w := range slices.Backward(c) {
+		if w.Address == address {
+			return w
+		}
+	}
+	return nil
+}
+
+func (c catalog) choose(choice string) (*World, error) {
+	for _, w := range slices.Backward(c) {
+		if choice == "" || strings.EqualFold(choice, w.Name) || common.IsHexAddress(choice) && common.HexToAddress(choice) == w.Address {
+			return w, nil
+		}
+	}
+	if choice == "" {
+		return nil, fmt.Errorf("%w yet: none was spawned in the blocks that it has read", ErrNoWorld)
+	}
+	return nil, fmt.Errorf("%w with the address or name %.64q", ErrNoWorld, choice)
+}
+
+// declare returns the catalog after a log, and false if the log changes nothing. It leaves c as it is.
+func (c catalog) declare(log *types.Log, e event) (catalog, bool) {
+	old := c.at(log.Address)
+	if e.name == "WorldSpawned" {
+		name := schema.IDName(e.hash(0))
+		if old != nil || schema.CheckName(name) != nil {
+			return c, false
+		}
+		w := &World{Address: log.Address, Creator: topicAddress(log, 1), Name: name, Block: log.BlockNumber, id: len(c) + 1}
+		return with(c, -1, w), true
+	}
+	if old == nil {
+		return c, false
+	}
+	w := *old
+	if !w.declare(log, e) {
+		return c, false
+	}
+	return with(c, w.id-1, &w), true
+}
+
+func (w *World) declare(log *types.Log, e event) bool {
+	switch e.name {
+	case "ModelRegistered":
+		return w.register(schema.IDName(log.Topics[1]), e.address(0), e.bytes(2))
+	case "ContractDeployed", "ContractUpgraded", "SystemDescribed":
+		s := System{Address: topicAddress(log, 1)}
+		known := w.System(s.Address)
+		if known != nil {
+			s = *known
+		}
+		if e.name == "SystemDescribed" {
+			s.Name, s.ABI = schema.IDName(e.hash(0)), e.text(1)
+		} else {
+			s.Class = e.address(0)
+		}
+		w.Systems = with(w.Systems, slices.Index(w.Systems, known), &s)
+	case "OwnerUpdated", "WriterUpdated":
+		p := Permission{Resource: log.Topics[1], Account: topicAddress(log, 2), Writer: e.name == "WriterUpdated"}
+		if i := slices.Index(w.Permissions, p); e.flag(0) {
+			w.Permissions = with(w.Permissions, i, p)
+		} else if i >= 0 {
+			w.Permissions = slices.Concat(w.Permissions[:i], w.Permissions[i+1:])
+		}
+	case "MetadataUpdate":
+		i := slices.IndexFunc(w.Metadata, func(m Metadata) bool { return m.Resource == log.Topics[1] })
+		w.Metadata = with(w.Metadata, i, Metadata{log.Topics[1], e.text(0)})
+	}
+	return true
+}
+
+func (w *World) register(name string, class common.Address, encoded []byte) bool {
+	declared, err := schema.Decode(name, encoded)
+	if err != nil {
+		return false
+	}
+	id, version := len(w.Models), 1
+	if old := w.Model(name); old != nil {
+		if old.Name != name || schema.CheckUpgrade(old.Model, declared) != nil {
+			return false
+		}
+		id, version = old.id, old.Version+1
+	}
+	w.Models = with(w.Models, id, newModel(w.id, id, declared, class, version))
+	return true
+}
+
+// with returns a copy of list that has item at i, or at its end if there is no such place.
+func with[T any](list []T, i int, item T) []T {
+	if i < 0 || i >= len(list) {
+		return append(slices.Clip(list), item)
+	}
+	list = slices.Clone(list)
+	list[i] = item
+	return list
+}
+
+func (c *conn) storeDeclaration(id int64, log *types.Log) error {
+	var topics []byte
+	for _, topic := range log.Topics {
+		topics = append(topics, topic[:]...)
+	}
+	return c.exec(`INSERT INTO _declarations VALUES (?, ?, ?, ?, ?)`, id, int64(log.BlockNumber), log.Address[:], topics, log.Data)
+}
+
+func (c *conn) loadCatalog() (worlds catalog, err error) {
+	err = c.each(context.Background(), `SELECT block, address, topics, data FROM _declarations ORDER BY id`, nil, func(row scanner) error {
+		var log types.Log
+		var topics []byte
+		if err := row.Scan(&log.BlockNumber, &log.Address, &topics, &log.Data); err != nil {
+			return err
+		}
+		for topic := range slices.Chunk(topics, common.HashLength) {
+			log.Topics = append(log.Topics, common.BytesToHash(topic))
+		}
+		if e, ok := decodeEvent(&log); ok {
+			worlds, _ = worlds.declare(&log, e)
+		}
+		return nil
+	})
+	return worlds, err
+}

@@ -1,0 +1,198 @@
+package index
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// List is rows that a view has not read yet. It lasts as long as the view.
+type List[T any] struct {
+	selection
+	load func(row int64) (T, error)
+}
+
+// Range chooses a page of a list.
+type Range struct {
+	Size int
+	// FromEnd takes the last rows in place of the first. They come in the list's order either way.
+	FromEnd bool
+	// After and Before are cursors, or empty.
+	After, Before string
+	// Offset skips rows. It cannot be used with cursors or FromEnd.
+	Offset int
+}
+
+// Page is a part of a list.
+type Page struct {
+	Edges                []Edge
+	HasPrevious, HasNext bool
+}
+
+// Edge is a row of a list. [List.Load] reads it.
+type Edge struct {
+	Cursor string
+	row    int64
+}
+
+// ordering sorts a table by a column, if any, and then by its row ids, so that no two rows tie.
+type ordering struct {
+	table, column string
+	integer       bool
+	descending    bool
+}
+
+type term struct {
+	sql  string
+	args []any
+}
+
+// selection is a list in SQL.
+type selection struct {
+	view *View
+	ordering
+	source string // what to read, if it is not the table
+	result string // the column that Load needs
+	terms  []term
+	equal  []string // the columns that terms fix
+	narrow bool     // terms leave few rows, and SQLite finds them with no lookup
+}
+
+func (s *selection) where(sql string, args ...any) { s.terms = append(s.terms, term{sql, args}) }
+
+func (s *selection) whereEqual(column string, value any) {
+	s.where(column+" = ?", value)
+	s.equal = append(s.equal, column)
+}
+
+// from puts bounds first: of two ranges of one column, SQLite seeks by the first.
+func (s *selection) from(bounds ...term) (string, []any) {
+	var conditions []string
+	var args []any
+	for _, t := range slices.Concat(bounds, s.terms) {
+		conditions, args = append(conditions, t.sql), append(args, t.args...)
+	}
+	from := " FROM " + cmp.Or(s.source, s.table)
+	if len(conditions) == 0 {
+		return from, nil
+	}
+	return from + " WHERE " + strings.Join(conditions, " AND "), args
+}
+
+// Load reads the row of an edge.
+func (l *List[T]) Load(e Edge) (T, error) { return l.load(e.row) }
+
+// Count returns the number of rows in the whole list.
+func (l *List[T]) Count() (count int64, err error) {
+	from, args := l.from()
+	err = l.view.each("SELECT count(*)"+from, args, func(row scanner) error { return row.Scan(&count) })
+	return count, err
+}
+
+// Page returns a part of the list.
+func (l *List[T]) Page(r Range) (page Page, err error) {
+	switch {
+	case r.Size < 0 || r.Offset < 0:
+		return page, errors.New("a page's size and offset cannot be negative")
+	case r.Offset > 0 && (r.FromEnd || r.After != "" || r.Before != ""):
+		return page, errors.New("offset cannot be used with last, after or before")
+	}
+	start, err := l.parseCursor(r.After)
+	if err != nil {
+		return page, err
+	}
+	stop, err := l.parseCursor(r.Before)
+	if err != nil {
+		return page, err
+	}
+	ahead, behind := &page.HasNext, &page.HasPrevious
+	if r.FromEnd {
+		start, stop, ahead, behind = stop, start, behind, ahead
+	}
+	l.askForLookup()
+
+	down := l.descending != r.FromEnd
+	if page.Edges, err = l.walk(start, stop, down, r.Size+1, r.Offset); err != nil {
+		return page, err
+	}
+	*ahead, *behind = len(page.Edges) > r.Size, r.Offset > 0
+	page.Edges = page.Edges[:min(len(page.Edges), r.Size)]
+	if r.FromEnd {
+		slices.Reverse(page.Edges)
+	}
+	if start != nil {
+		*behind, err = l.reaches(*start, !down)
+	}
+	if stop != nil && !*ahead && err == nil {
+		*ahead, err = l.reaches(*stop, down)
+	}
+	return page, err
+}
+
+// reaches reports whether there is a row at a place or beyond it.
+func (s *selection) reaches(p place, down bool) (bool, error) {
+	if down {
+		p.id++
+	} else {
+		p.id--
+	}
+	edges, err := s.walk(&p, nil, down, 1, 0)
+	return len(edges) > 0, err
+}
+
+// walk returns the rows strictly between two places, either of which may be nil.
+func (s *selection) walk(start, stop *place, down bool, limit, offset int) (edges []Edge, err error) {
+	past, short, direction := " > ", " < ", ""
+	if down {
+		past, short, direction = short, past, " DESC"
+	}
+	order, legs := "_rowid_"+direction, [][]term{nil}
+	if s.column != "" {
+		order = s.column + direction + ", " + order
+	}
+	switch {
+	case start != nil && s.column == "":
+		legs = [][]term{{{"_rowid_" + past + "?", []any{start.id}}}}
+	case start != nil:
+		// One comparison of both would read every row that ties with start. Each of these seeks.
+		legs = [][]term{
+			{{s.column + " = ? AND _rowid_" + past + "?", []any{start.cell, start.id}}},
+			{{s.column + past + "?", []any{start.cell}}},
+		}
+	}
+	for _, bounds := range legs {
+		switch {
+		case len(edges) == limit:
+			return edges, nil
+		case stop != nil && s.column == "":
+			bounds = append(bounds, term{"_rowid_" + short + "?", []any{stop.id}})
+		case stop != nil:
+			bounds = append(bounds, term{"(" + s.column + ", _rowid_)" + short + "(?, ?)", []any{stop.cell, stop.id}})
+		}
+		from, args := s.from(bounds...)
+		query := "SELECT _rowid_, " + cmp.Or(s.column, "NULL") + ", " + s.result + from + " ORDER BY " + order + " LIMIT +? OFFSET +?"
+		err := s.view.each(query, append(args, limit-len(edges), offset), func(row scanner) error {
+			var p place
+			var result int64
+			err := row.Scan(&p.id, &p.cell, &result)
+			edges = append(edges, Edge{s.cursor(p), result})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return edges, nil
+}
+
+func (s *selection) askForLookup() {
+	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
+	if s.column != "" && !slices.Contains(columns, s.column) {
+		columns = append(columns, s.column)
+	}
+	x := s.view.index
+	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && x.db.lookups.want(s.view.rewinds, lookup{s.table, strings.Join(columns, ", ")}) {
+		signal(x.demand)
+	}
+}

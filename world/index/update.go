@@ -1,0 +1,140 @@
+package index
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/common"
+)
+
+// Update is what one commit changed, in all worlds. It is shared, and must not be modified.
+type Update struct {
+	Block Block
+	// Rewound says that blocks were undone. Declared says that worlds, models, systems or rights changed.
+	Rewound, Declared bool
+	// Models names those whose records changed.
+	Models []string
+	// Entities has each entity as each transaction that touched it left it, or as the rewind did.
+	Entities   []InWorld[*Entity]
+	Events     []InWorld[*Event]
+	Registered []InWorld[*Model]
+
+	before, after catalog
+}
+
+// InWorld is something that happened in a world.
+type InWorld[T any] struct {
+	World common.Address
+	Item  T
+}
+
+// Concerns reports whether a choice meant a world, before the update or after it. See [Index.Read].
+func (u *Update) Concerns(choice string, world common.Address) bool {
+	return slices.ContainsFunc([]catalog{u.before, u.after}, func(c catalog) bool {
+		w, err := c.choose(choice)
+		return err == nil && w.Address == world
+	})
+}
+
+func (u *Update) addModel(name string) {
+	if !slices.Contains(u.Models, name) {
+		u.Models = append(u.Models, name)
+	}
+}
+
+// Subscription is a queue of updates. One that falls more than [Limits.SubscriberQueue] behind is dropped.
+type Subscription struct {
+	feed *feed
+	wake chan struct{}
+
+	// The feed's lock guards these.
+	queue []*Update
+	err   error
+}
+
+type feed struct {
+	mu          sync.Mutex
+	subscribers []*Subscription
+}
+
+// Subscribe starts a subscription, which hears of all that is mined from now on. The caller must close it.
+func (x *Index) Subscribe() (*Subscription, error) {
+	if err := x.Start(); err != nil {
+		return nil, err
+	}
+	f, limit := &x.feed, x.config.Limits.Subscribers
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case x.ctx.Err() != nil:
+		return nil, ErrClosed
+	case len(f.subscribers) >= limit:
+		return nil, overLimit("max-filters", "%d subscriptions to the index are open already", limit)
+	}
+	s := &Subscription{feed: f, wake: make(chan struct{}, 1)}
+	f.subscribers = append(f.subscribers, s)
+	return s, nil
+}
+
+// Next waits for the next update. One goroutine at a time may call it.
+func (s *Subscription) Next(ctx context.Context) (*Update, error) {
+	for ctx.Err() == nil {
+		if u, err := s.poll(); u != nil || err != nil {
+			return u, err
+		}
+		select {
+		case <-s.wake:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func (s *Subscription) poll() (u *Update, err error) {
+	s.feed.mu.Lock()
+	defer s.feed.mu.Unlock()
+	if len(s.queue) > 0 {
+		u, s.queue[0], s.queue = s.queue[0], nil, s.queue[1:]
+	}
+	return u, s.err
+}
+
+// Close ends the subscription.
+func (s *Subscription) Close() {
+	s.feed.mu.Lock()
+	defer s.feed.mu.Unlock()
+	s.feed.subscribers = slices.DeleteFunc(s.feed.subscribers, func(other *Subscription) bool { return other == s })
+	s.end(ErrClosed)
+}
+
+func (s *Subscription) end(err error) {
+	s.queue, s.err = nil, err
+	signal(s.wake)
+}
+
+func (f *feed) listeners() []*Subscription {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.subscribers)
+}
+
+// send never waits for a subscriber.
+func (f *feed) send(u *Update, to []*Subscription, limit int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range to {
+		if len(s.queue) >= limit {
+			s.end(overLimit("max-subscriber-queue", "the subscriber fell more than %d updates behind", limit))
+		} else if s.err == nil {
+			s.queue = append(s.queue, u)
+			signal(s.wake)
+		}
+	}
+}
+
+func (f *feed) close() {
+	for _, s := range f.listeners() {
+		s.Close()
+	}
+}
