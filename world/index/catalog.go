@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -33,6 +34,21 @@ type World struct {
 type System struct {
 	Address, Class common.Address
 	Name, ABI      string
+
+	events func() []schema.Entry
+}
+
+// Events returns those of the system's ABI. One that is missing or malformed has none.
+func (s *System) Events() []schema.Entry { return s.events() }
+
+func eventsOf(abi string) func() []schema.Entry {
+	return sync.OnceValue(func() []schema.Entry {
+		parsed, err := schema.ParseABI([]byte(abi))
+		if err != nil {
+			return nil
+		}
+		return parsed.Events
+	})
 }
 
 // Permission says that an account is an owner of a resource, or a writer of a model.
@@ -128,6 +144,7 @@ func (w *World) declare(log *types.Log, e event) bool {
 		} else {
 			s.Class = e.address(0)
 		}
+		s.events = eventsOf(s.ABI)
 		w.Systems = with(w.Systems, slices.Index(w.Systems, known), &s)
 	case "OwnerUpdated", "WriterUpdated":
 		p := Permission{Resource: log.Topics[1], Account: topicAddress(log, 2), Writer: e.name == "WriterUpdated"}

@@ -1,0 +1,142 @@
+package graphql
+
+import (
+	"cmp"
+	"encoding/json"
+	"math/big"
+	"slices"
+
+	gql "github.com/graphql-go/graphql"
+
+	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// addRecords adds the way to query a model whose name is only known at run time.
+func (b *builder) addRecords() {
+	b.define(b.record, gql.Fields{
+		"model":           get(must(gql.String), func(r *index.Record) any { return r.Model.Name }),
+		"entityId":        get(must(gql.ID), func(r *index.Record) any { return r.Entity.Hex() }),
+		"entity":          b.entityOfRecord(),
+		"value":           get(must(b.json), func(r *index.Record) any { return r.JSON() }),
+		"decoded":         b.decodedMessage(),
+		"updatedAt":       get(must(b.dateTime), func(r *index.Record) any { return dateTime(r.Time) }),
+		"transactionHash": get(b.bytes, func(r *index.Record) any { return hashOrNull(r.Transaction) }),
+	})
+	operators := map[string]any{}
+	for _, operator := range index.Operators(schema.Type{Kind: schema.String}) {
+		operators[string(operator)] = string(operator)
+	}
+	condition := b.input("World__Condition", gql.InputObjectConfigFieldMap{
+		"field": {Type: must(gql.String), Description: "A member's path, such as vec.x."},
+		"op":    {Type: b.enumeration("World__Operator", operators), Description: "EQ unless given."},
+		"value": {Type: must(b.json)},
+	})
+	order := b.input("World__Order", gql.InputObjectConfigFieldMap{
+		"field":     {Type: must(gql.String)},
+		"direction": {Type: b.direction, Description: "ASC unless given."},
+	})
+	b.query["records"] = about("Any model's records, as JSON.", paged(b, b.record, params{"model": must(gql.String), "where": many(condition), "order": order},
+		func(r *run, _ any, a args) (*index.List[*index.Record], error) {
+			var conditions []index.Condition
+			for _, given := range a.list("where") {
+				c := args(given.(map[string]any))
+				conditions = append(conditions, index.Condition{Field: c.text("field"), Operator: cmp.Or(index.Operator(c.text("op")), index.Equal), Value: c["value"]})
+			}
+			return r.Records(a.text("model"), conditions, a.order())
+		}))
+	b.connectionOf(b.entity) // takes its names before any model can
+}
+
+func (b *builder) entityOfRecord() *gql.Field {
+	return read(must(b.entity), nil, func(r *run, record *index.Record, _ args) (any, error) { return r.Entity(record.Entity) })
+}
+
+func (b *builder) addEntities(unionName string, models []*gql.Object) {
+	if len(models) == 0 {
+		models = []*gql.Object{b.record} // a union cannot be empty
+	}
+	names := b.names
+	union := gql.NewUnion(gql.UnionConfig{Name: unionName, Types: models, ResolveType: func(p gql.ResolveTypeParams) *gql.Object {
+		return names[p.Value.(*index.Record).Model.Name].object
+	}})
+	b.define(b.entity, gql.Fields{
+		"id":        get(must(gql.ID), func(e *index.Entity) any { return e.ID.Hex() }),
+		"keys":      get(must(many(gql.String)), func(e *index.Entity) any { return e.Keys }),
+		"deleted":   about("It has no record left.", get(must(gql.Boolean), func(e *index.Entity) any { return len(e.Records) == 0 })),
+		"createdAt": get(must(b.dateTime), func(e *index.Entity) any { return dateTime(e.Created) }),
+		"updatedAt": get(must(b.dateTime), func(e *index.Entity) any { return dateTime(e.Updated) }),
+		"modelNames": get(must(many(gql.String)), func(e *index.Entity) any {
+			return each(e.Records, func(r *index.Record) any { return r.Model.Name })
+		}),
+		"models": get(must(many(union)), func(e *index.Entity) any {
+			// A subscriber may be shown a record of a model that a rewind has since removed.
+			return slices.DeleteFunc(slices.Clone(e.Records), func(r *index.Record) bool { return names[r.Model.Name].object == nil })
+		}),
+		"records": about("The same as models, as JSON.", get(must(many(b.record)), func(e *index.Entity) any { return e.Records })),
+		"history": paged(b, b.change, params{"model": gql.String, "direction": b.direction}, func(r *run, e *index.Entity, a args) (*index.List[*index.Change], error) {
+			return r.Changes(index.ChangeFilter{Entity: &e.ID, Model: a.text("model"), OldestFirst: a["direction"] == false})
+		}),
+	})
+	b.query["entity"] = about("Null once it has no record.", read(b.entity, params{"id": must(gql.ID)}, func(r *run, _ any, a args) (any, error) {
+		id, err := a.hash("id")
+		if err != nil {
+			return nil, err
+		}
+		e, err := r.Entity(*id)
+		if e == nil || len(e.Records) == 0 {
+			return nil, err
+		}
+		return e, err
+	}))
+	b.query["entities"] = about("In keys, * stands for exactly one key.", paged(b, b.entity, params{"keys": many(gql.String)},
+		func(r *run, _ any, a args) (*index.List[*index.Entity], error) {
+			keys, err := a.keys()
+			return r.Entities(keys), err
+		}))
+}
+
+func (a args) keys() (index.KeyPattern, error) {
+	var keys []string
+	for _, key := range a.list("keys") {
+		keys = append(keys, key.(string))
+	}
+	return index.ParseKeys(keys)
+}
+
+// isRoomMessage reports whether a model is the rooms' own, or an upgrade of it.
+func isRoomMessage(m *index.Model) bool {
+	return m.Name == "RoomMessage" && slices.ContainsFunc(rooms.Models(), func(own schema.Model) bool {
+		return own.Name == m.Name && schema.CheckUpgrade(own, m.Model) == nil
+	})
+}
+
+func (b *builder) decodedMessage() *gql.Field {
+	type part struct {
+		Type  string          `json:"type"`
+		Value json.RawMessage `json:"value"`
+	}
+	return about("A room's message, by its types. Null if it does not fit them.", read(b.json, nil, func(_ *run, r *index.Record, _ args) (any, error) {
+		if !isRoomMessage(r.Model) {
+			return nil, nil
+		}
+		member := func(name string) schema.Value {
+			return r.Values[slices.IndexFunc(r.Model.Members(), func(m schema.Member) bool { return m.Name == name })]
+		}
+		var codes []uint8
+		for _, code := range member("types").([]schema.Value) {
+			codes = append(codes, uint8(code.(*big.Int).Uint64()))
+		}
+		members, values, fits := schema.DecodeMessage(member("message").([]byte), codes)
+		if !fits {
+			return nil, nil
+		}
+		parts := make([]part, len(members))
+		for i, m := range members {
+			parts[i] = part{m.Type.String(), m.Type.JSON(values[i])}
+		}
+		encoded, err := json.Marshal(parts)
+		return json.RawMessage(encoded), err
+	}))
+}

@@ -1,0 +1,187 @@
+package graphql
+
+import (
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	gql "github.com/graphql-go/graphql"
+
+	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/world/schema"
+)
+
+// filter says what each field of a where input means.
+type filter map[string]filterField
+
+type filterField struct {
+	path     string
+	operator index.Operator
+	inner    filter // of a struct
+}
+
+func (f filter) conditions(where any) (list []index.Condition) {
+	given, _ := where.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if field := f[name]; field.inner != nil {
+			list = append(list, field.inner.conditions(given[name])...)
+		} else {
+			list = append(list, index.Condition{Field: field.path, Operator: field.operator, Value: given[name]})
+		}
+	}
+	return list
+}
+
+// modelBuilder makes the types of one model. A struct that it has twice is one type, if both are the same.
+type modelBuilder struct {
+	*builder
+	name    string
+	structs map[string]*gql.Object // by declaration
+}
+
+func (b *builder) addModel(m *index.Model) *gql.Object {
+	object := b.object(m.Name, "", gql.Fields{})
+	mb := modelBuilder{b, object.Name(), map[string]*gql.Object{}}
+	members, taken := m.Members(), names{}
+	for i, member := range members {
+		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *index.Record) (schema.Type, schema.Value) {
+			if r.Model == m {
+				return member.Type, r.Values[i]
+			}
+			// A subscriber may be shown a record of another version.
+			if own := r.Model.Members(); i < len(own) && own[i].Name == member.Name && own[i].Type.ABI() == member.Type.ABI() {
+				return own[i].Type, r.Values[i]
+			}
+			return member.Type, member.Type.Zero()
+		})
+	}
+	b.fields[object][taken.take("entity")] = b.entityOfRecord()
+	if isRoomMessage(m) {
+		b.fields[object][taken.take("decoded")] = b.decodedMessage()
+	}
+
+	where, meanings := mb.whereInput(mb.name, "", members)
+	field := strings.ToLower(m.Name) + "Models"
+	b.query[field] = paged(b, object, params{"where": where, "order": mb.orderInput(members)}, func(r *run, _ any, a args) (*index.List[*index.Record], error) {
+		return r.Records(m.Name, meanings.conditions(a["where"]), a.order())
+	})
+	b.names[m.Name] = modelNames{object, field}
+	return object
+}
+
+func (a args) order() index.Order {
+	order, _ := a["order"].(map[string]any)
+	return index.Order{Field: args(order).text("field"), Descending: order["direction"] == true}
+}
+
+// structValue is the source of a struct's fields.
+type structValue struct {
+	members []schema.Member
+	values  []schema.Value
+}
+
+func memberField[S any](b modelBuilder, t schema.Type, of func(S) (schema.Type, schema.Value)) *gql.Field {
+	if t.Kind == schema.String {
+		return about("string. With hex, its exact bytes.", read(must(gql.String), params{"hex": gql.Boolean}, func(_ *run, source S, a args) (any, error) {
+			_, value := of(source)
+			if a["hex"] == true {
+				return hexutil.Encode([]byte(value.(string))), nil
+			}
+			return value, nil
+		}))
+	}
+	description := t.String()
+	if variants := variantsOf(t); variants != nil {
+		description += ": " + strings.Join(variants, ", ")
+	}
+	return about(description, get(must(b.output(t)), func(source S) any { return present(of(source)) }))
+}
+
+func variantsOf(t schema.Type) []string {
+	if t.Kind == schema.Array {
+		return t.Elem.Variants
+	}
+	return t.Variants
+}
+
+func (b modelBuilder) output(t schema.Type) gql.Output {
+	switch t.Kind {
+	case schema.Array:
+		return many(b.of(*t.Elem))
+	case schema.Struct:
+		declaration := string(schema.Model{Fields: []schema.Member{{Type: t}}}.Encode())
+		if b.structs[declaration] == nil {
+			fields := gql.Fields{}
+			b.structs[declaration] = b.object(b.name+"_"+t.Name, "", fields)
+			for i, member := range t.Members {
+				fields[member.Name] = memberField(b, member.Type, func(s structValue) (schema.Type, schema.Value) { return s.members[i].Type, s.values[i] })
+			}
+		}
+		return b.structs[declaration]
+	}
+	return b.of(t)
+}
+
+func present(t schema.Type, value schema.Value) any {
+	switch {
+	case t.Kind == schema.Struct:
+		return structValue{t.Members, value.([]schema.Value)}
+	case t.Kind == schema.Array:
+		return each(value.([]schema.Value), func(item schema.Value) any { return present(*t.Elem, item) })
+	case t.Kind == schema.Bool:
+		return value
+	case t.IsJSONNumber():
+		return value.(*big.Int).Int64()
+	}
+	return t.Format(value)
+}
+
+// whereInput returns nil for members that are all arrays.
+func (b modelBuilder) whereInput(name, path string, members []schema.Member) (*gql.InputObject, filter) {
+	fields, meanings, taken := gql.InputObjectConfigFieldMap{}, filter{}, names{}
+	for _, member := range members {
+		taken.take(member.Name)
+	}
+	add := func(name string, t gql.Input, meaning filterField) {
+		fields[name], meanings[name] = &gql.InputObjectFieldConfig{Type: t}, meaning
+	}
+	for _, member := range members {
+		if member.Type.Kind == schema.Struct {
+			if input, inner := b.whereInput(name+"_"+member.Name, path+member.Name+".", member.Type.Members); input != nil {
+				add(member.Name, input, filterField{inner: inner})
+			}
+		}
+		for _, operator := range index.Operators(member.Type) {
+			var t gql.Input = b.of(member.Type)
+			meaning := filterField{path: path + member.Name, operator: operator}
+			switch operator {
+			case index.Equal:
+				add(member.Name, t, meaning)
+			case index.In, index.NotIn:
+				t = many(t)
+			case index.Like:
+				t = gql.String
+			}
+			add(taken.take(member.Name+string(operator)), t, meaning)
+		}
+	}
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	return b.input(name+"WhereInput", fields), meanings
+}
+
+func (b modelBuilder) orderInput(members []schema.Member) *gql.InputObject {
+	paths, taken := map[string]any{}, names{}
+	for _, column := range schema.Flatten(members) {
+		if column.Type.Kind != schema.Array {
+			paths[taken.take(strings.ToUpper(strings.ReplaceAll(column.Name, ".", "_")))] = column.Name
+		}
+	}
+	return b.input(b.name+"Order", gql.InputObjectConfigFieldMap{
+		"field":     {Type: must(b.enumeration(b.name+"OrderField", paths))},
+		"direction": {Type: b.direction, Description: "ASC unless given."},
+	})
+}

@@ -1,0 +1,111 @@
+package graphql
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	gql "github.com/graphql-go/graphql"
+	"github.com/graphql-go/graphql/language/ast"
+
+	"github.com/tatami/tatami/world/schema"
+)
+
+// scalars are the custom ones. Resolvers give them as they go into JSON. As input they come through unread, for
+// the type of the member that they are compared with to judge.
+type scalars struct{ uint32, long, bigInt, address, bytes, enum, json, dateTime *gql.Scalar }
+
+func newScalars() scalars {
+	scalar := func(name, description string) *gql.Scalar {
+		same := func(value any) any { return value }
+		return gql.NewScalar(gql.ScalarConfig{Name: name, Description: description, Serialize: same, ParseValue: same, ParseLiteral: literal})
+	}
+	return scalars{
+		uint32:   scalar("Uint32", "A number from 0 to 4294967295."),
+		long:     scalar("Long", "A whole number that may pass 32 bits."),
+		bigInt:   scalar("BigInt", "An integer as a decimal string. Input may also be a number, or hex."),
+		address:  scalar("Address", "0x and 40 hex digits, with a checksum."),
+		bytes:    scalar("Bytes", "0x and hex digits."),
+		enum:     scalar("Enum", "The name of a variant. Input may also be its index."),
+		json:     scalar("JSON", "Any JSON. Integers of more than 32 bits are strings."),
+		dateTime: scalar("DateTime", "A block's time, as in RFC 3339."),
+	}
+}
+
+// literal returns nil for a value that no member can have.
+func literal(value ast.Value) any {
+	switch v := value.(type) {
+	case *ast.IntValue:
+		return json.Number(v.Value)
+	case *ast.FloatValue:
+		return json.Number(v.Value)
+	case *ast.StringValue, *ast.EnumValue, *ast.BooleanValue:
+		return v.GetValue()
+	case *ast.ListValue:
+		items := make([]any, len(v.Values))
+		for i, item := range v.Values {
+			if items[i] = literal(item); items[i] == nil {
+				return nil
+			}
+		}
+		return items
+	}
+	return nil
+}
+
+// of returns the scalar of a type that is neither a struct nor an array.
+func (s scalars) of(t schema.Type) *gql.Scalar {
+	switch {
+	case t.Kind == schema.Bool:
+		return gql.Boolean
+	case t.Kind == schema.Uint && t.Size == 4:
+		return s.uint32
+	case t.IsJSONNumber():
+		return gql.Int
+	case t.Kind == schema.Int, t.Kind == schema.Uint:
+		return s.bigInt
+	case t.Kind == schema.Address:
+		return s.address
+	case t.Kind == schema.String:
+		return gql.String
+	case t.Kind == schema.Enum:
+		return s.enum
+	}
+	return s.bytes
+}
+
+func dateTime(unix uint64) string { return time.Unix(int64(unix), 0).UTC().Format(time.RFC3339) }
+
+// hashOrNull is for a transaction's hash, which genesis lacks.
+func hashOrNull(hash common.Hash) any {
+	if hash == (common.Hash{}) {
+		return nil
+	}
+	return hash.Hex()
+}
+
+// args are a field's arguments. One that was not given is absent.
+type args map[string]any
+
+func (a args) text(name string) string {
+	text, _ := a[name].(string)
+	return text
+}
+
+func (a args) list(name string) []any {
+	list, _ := a[name].([]any)
+	return list
+}
+
+// hash returns nil if the argument was not given.
+func (a args) hash(name string) (*common.Hash, error) {
+	if a[name] == nil {
+		return nil, nil
+	}
+	hash := new(common.Hash)
+	if hash.UnmarshalText([]byte(a.text(name))) != nil {
+		return nil, fmt.Errorf("%s: %.80q is not 0x and 64 hex digits", name, a.text(name))
+	}
+	return hash, nil
+}

@@ -1,0 +1,178 @@
+package graphql
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	protocol = "graphql-transport-ws"
+	// patience is how long a client may take to greet, and to take each message.
+	patience = 30 * time.Second
+)
+
+// The protocol's reasons for closing.
+const (
+	closeBadMessage   = 4400
+	closeUnauthorized = 4401
+	closeBadProtocol  = 4406
+	closeRepeatedID   = 4409
+	closeRepeatedInit = 4429
+)
+
+// The server has judged the origin before a request gets here.
+var upgrader = websocket.Upgrader{Subprotocols: []string{protocol}, CheckOrigin: func(*http.Request) bool { return true }}
+
+type message[T any] struct {
+	ID      string `json:"id,omitempty"`
+	Type    string `json:"type"`
+	Payload T      `json:"payload,omitempty"`
+}
+
+// socket takes a client's messages in order, so the answer to one shows that all before it are in force.
+type socket struct {
+	service *Service
+	world   string
+	conn    *websocket.Conn
+	greeted bool
+	busy    sync.WaitGroup
+
+	writing sync.Mutex
+	streams sync.Map // id -> *context.CancelFunc
+}
+
+func (s *Service) serveSocket(w http.ResponseWriter, r *http.Request) {
+	conn, err := upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		return // Upgrade has answered
+	}
+	k := &socket{service: s, world: worldOf(r), conn: conn}
+	defer k.busy.Wait()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	k.busy.Go(func() {
+		<-ctx.Done()
+		k.close(websocket.CloseGoingAway, "")
+	})
+	if conn.Subprotocol() != protocol {
+		k.close(closeBadProtocol, "the subprotocol must be "+protocol)
+		return
+	}
+	for err = conn.SetReadDeadline(time.Now().Add(patience)); err == nil; {
+		var m message[json.RawMessage]
+		if m, err = k.read(); err == nil {
+			err = k.handle(ctx, m)
+		}
+	}
+}
+
+func (k *socket) read() (m message[json.RawMessage], err error) {
+	_, r, err := k.conn.NextReader()
+	if err != nil {
+		return m, err
+	}
+	limit := k.service.limits.RequestBytes
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	switch {
+	case err != nil:
+		return m, err
+	case len(data) > limit:
+		return m, k.refuse(websocket.CloseMessageTooBig, overLimit("max-request-bytes", "the message is longer than %d bytes", limit).Error())
+	case json.Unmarshal(data, &m) != nil:
+		return m, k.refuse(closeBadMessage, "the message is not a JSON object of "+protocol)
+	}
+	return m, nil
+}
+
+func (k *socket) handle(ctx context.Context, m message[json.RawMessage]) error {
+	switch m.Type {
+	case "connection_init":
+		if k.greeted {
+			return k.refuse(closeRepeatedInit, "connection_init came twice")
+		}
+		k.greeted = true
+		// Catching up now keeps the past out of this socket's subscriptions. If it fails, each of them says why.
+		_ = k.service.index.Sync(ctx)
+		return errors.Join(k.conn.SetReadDeadline(time.Time{}), k.send("", "connection_ack", nil))
+	case "ping":
+		return k.send("", "pong", nil)
+	case "pong":
+		return nil
+	case "subscribe":
+		return k.subscribe(ctx, m)
+	case "complete":
+		if stop, ok := k.streams.LoadAndDelete(m.ID); ok {
+			(*stop.(*context.CancelFunc))()
+		}
+		return nil
+	}
+	return k.refuse(closeBadMessage, "the message's type is not one of "+protocol)
+}
+
+func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) error {
+	request := Request{World: k.world}
+	switch _, taken := k.streams.Load(m.ID); {
+	case !k.greeted:
+		return k.refuse(closeUnauthorized, "send connection_init first")
+	case m.ID == "" || json.Unmarshal(m.Payload, &request) != nil:
+		return k.refuse(closeBadMessage, "subscribe needs an id, and a request as its payload")
+	case taken:
+		return k.refuse(closeRepeatedID, "the id is in use")
+	}
+	st, err := k.service.open(ctx, request)
+	if err != nil {
+		return k.send(m.ID, "error", describe(err))
+	}
+	ctx, stop := context.WithCancel(ctx)
+	k.streams.Store(m.ID, &stop)
+	serve := func() {
+		defer stop()
+		err := st.serve(ctx, func(r Response) error { return k.send(m.ID, "next", r) })
+		// If one of these fails the socket is closed, and its reader finds that out.
+		if open := k.streams.CompareAndDelete(m.ID, &stop) && ctx.Err() == nil; open && err != nil {
+			_ = k.send(m.ID, "error", describe(err))
+		} else if open {
+			_ = k.send(m.ID, "complete", nil)
+		}
+	}
+	if st.updates == nil {
+		serve() // a client that does not read its answers is not read either
+	} else {
+		k.busy.Go(serve)
+	}
+	return nil
+}
+
+func (k *socket) send(id, kind string, payload any) error {
+	k.writing.Lock()
+	defer k.writing.Unlock()
+	err := errors.Join(k.conn.SetWriteDeadline(time.Now().Add(patience)), k.conn.WriteJSON(message[any]{id, kind, payload}))
+	if err != nil {
+		k.close(websocket.ClosePolicyViolation, "the client is not reading")
+	}
+	return err
+}
+
+// refuse says why the socket ends, and gives the client a moment to hear it: closing on unread input would
+// reset the connection.
+func (k *socket) refuse(code int, reason string) error {
+	deadline := time.Now().Add(time.Second)
+	err := errors.Join(k.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), deadline), k.conn.SetReadDeadline(deadline))
+	for err == nil {
+		_, _, err = k.conn.NextReader()
+	}
+	return err
+}
+
+func (k *socket) close(code int, reason string) {
+	// The goodbye is a courtesy that a full or broken connection cannot take.
+	_ = k.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(100*time.Millisecond))
+	_ = k.conn.Close()
+}

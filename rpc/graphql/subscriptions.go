@@ -1,0 +1,164 @@
+package graphql
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	gql "github.com/graphql-go/graphql"
+	"github.com/graphql-go/graphql/language/ast"
+
+	"github.com/tatami/tatami/world/index"
+)
+
+// A subscription is executed once for each item that it selects, with the item as its root.
+func (b *builder) newSubscription() *gql.Object {
+	update := b.fixed("Update", gql.Fields{
+		"blockNumber":   get(must(b.long), func(u *index.Update) any { return u.Block.Number }),
+		"rewound":       get(must(gql.Boolean), func(u *index.Update) any { return u.Rewound }),
+		"schemaChanged": about("Worlds, models, systems or rights changed.", get(must(gql.Boolean), func(u *index.Update) any { return u.Declared })),
+		"models":        about("Those whose records changed.", get(must(many(gql.String)), func(u *index.Update) any { return u.Models })),
+	})
+	item := func(_ *run, root any, _ args) (any, error) { return root, nil }
+	return gql.NewObject(gql.ObjectConfig{Name: "Subscription", Fields: gql.Fields{
+		"entityUpdated":   about("Once for each transaction that touches it, and when a rewind does.", read(must(b.entity), params{"id": gql.ID}, item)),
+		"eventEmitted":    read(must(b.event), params{"keys": many(gql.String)}, item),
+		"modelRegistered": about("Upgrades too.", read(must(b.model), params{"id": gql.ID}, item)),
+		"indexUpdated":    about("Once at the start, then after any change or rewind, in any world.", read(must(update), nil, item)),
+	}})
+}
+
+// probe is a root that only learns which field a subscription asks for, and with what arguments.
+type probe struct {
+	field string
+	args  args
+}
+
+func (p *probe) note(asked gql.ResolveParams) error {
+	p.field, p.args = asked.Info.FieldName, asked.Args
+	return errors.ErrUnsupported // ends the execution
+}
+
+// selector returns the items of an update that the subscription is for.
+func (p *probe) selector(world string) (func(*index.Update) []any, error) {
+	switch p.field {
+	case "entityUpdated":
+		id, err := p.args.hash("id")
+		return func(u *index.Update) []any {
+			return choose(u, u.Entities, world, func(e *index.Entity) bool { return id == nil || *id == e.ID })
+		}, err
+	case "eventEmitted":
+		keys, err := p.args.keys()
+		return func(u *index.Update) []any {
+			return choose(u, u.Events, world, func(e *index.Event) bool { return keys.Matches(e.Keys) })
+		}, err
+	case "modelRegistered":
+		name := p.args.text("id")
+		return func(u *index.Update) []any {
+			return choose(u, u.Registered, world, func(m *index.Model) bool { return name == "" || strings.EqualFold(name, m.Name) })
+		}, nil
+	}
+	return func(u *index.Update) []any { return []any{u} }, nil
+}
+
+func choose[T any](u *index.Update, list []index.InWorld[T], world string, wanted func(T) bool) (items []any) {
+	for _, in := range list {
+		if wanted(in.Item) && u.Concerns(world, in.World) {
+			items = append(items, in.Item)
+		}
+	}
+	return items
+}
+
+// stream is a request that came by WebSocket.
+type stream struct {
+	service *Service
+	request Request
+	op      *operation
+	first   *Response // all that a query gives, or the first answer of indexUpdated
+
+	// These are nil for a query.
+	updates *index.Subscription
+	selects func(*index.Update) []any
+}
+
+// open starts a query or a subscription. The caller must call serve.
+func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
+	st := &stream{service: s, request: r}
+	// It listens before it reads, so that nothing mined meanwhile is missed.
+	updates, refusal := s.index.Subscribe()
+	err := s.index.Read(ctx, r.World, func(v *index.View) (err error) {
+		if st.op, err = s.prepare(v.World, r); err != nil {
+			return err
+		}
+		if st.op.kind != ast.OperationTypeSubscription {
+			st.first = new(st.op.run(v, v))
+			return nil
+		}
+		if refusal != nil {
+			return refusal
+		}
+		var asked probe
+		response := st.op.run(v, &asked)
+		fields := slices.DeleteFunc(slices.Clone(st.op.shape.children), func(s *shape) bool { return s.name == spreads })
+		if asked.field == "" && response.Errors != nil {
+			return invalid(response.Errors)
+		} else if asked.field == "" || len(fields) != 1 {
+			return errors.New("a subscription must select exactly one field")
+		}
+		if asked.field == "indexUpdated" {
+			st.first = new(st.op.run(v, &index.Update{Block: v.Status.Block}))
+		}
+		st.selects, err = asked.selector(r.World)
+		return err
+	})
+	if err == nil && st.selects != nil {
+		st.updates = updates
+	} else if refusal == nil {
+		updates.Close()
+	}
+	return st, err
+}
+
+// serve sends the stream's answers until they end, ctx does, or send fails.
+func (st *stream) serve(ctx context.Context, send func(Response) error) (err error) {
+	if st.first != nil {
+		err = send(*st.first)
+	}
+	if st.updates == nil {
+		return err
+	}
+	defer st.updates.Close()
+	for err == nil {
+		var u *index.Update
+		if u, err = st.updates.Next(ctx); err != nil {
+			break
+		}
+		for _, item := range st.selects(u) {
+			if err = st.deliver(ctx, item, send); err != nil {
+				break
+			}
+		}
+	}
+	return err
+}
+
+// deliver gives the view back before it sends, which may take as long as the client likes.
+func (st *stream) deliver(ctx context.Context, item any, send func(Response) error) error {
+	var response Response
+	err := st.service.index.Peek(ctx, st.request.World, func(v *index.View) error {
+		// A query that names a model which a rewind has removed keeps its old schema, and so hears of that.
+		if !slices.Equal(st.op.schema.models, v.World.Models) {
+			if op, err := st.service.prepare(v.World, st.request); err == nil {
+				st.op = op
+			}
+		}
+		response = st.op.run(v, item)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return send(response)
+}
