@@ -44,6 +44,9 @@ type Config struct {
 	Chain node.Config
 	// RPC holds the server's access rules and limits. Its Version and Info must be left unset.
 	RPC rpc.Config
+	// NoIndex turns off the index, which otherwise starts with its first query. Index holds its limits.
+	NoIndex bool
+	Index   IndexLimits
 }
 
 func (c *Config) check() error {

@@ -30,6 +30,7 @@ type Devnet struct {
 	client  *ethclient.Client
 	owner   wallet.Account // of the genesis world
 	systems []*system.System
+	served  served
 }
 
 // New starts a devnet. It opens no port.
@@ -80,6 +81,9 @@ func New(cfg Config) (*Devnet, error) {
 	}
 	server.Handle("GET /", explorer.Handler())
 	d := &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client()), owner: owner, systems: slices.Clone(cfg.Systems)}
+	if err := d.openIndex(cfg); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	if err := d.installSystems(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -110,7 +114,7 @@ func ForTest(t TB, cfg Config) *Devnet {
 
 // Close stops the server and then the chain, saving its state if the Config asks for that. It may be called again.
 func (d *Devnet) Close() error {
-	return errors.Join(d.server.Close(), d.Node.Close())
+	return errors.Join(d.server.Close(), d.served.close(), d.Node.Close())
 }
 
 // Client returns a go-ethereum client that reaches the devnet in process. Close closes it.

@@ -70,6 +70,9 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 
 	out.WriteString("\n")
 	row("JSON-RPC", n.url()+" and ws://"+n.addresses[0])
+	if !n.config.NoIndex {
+		row("GraphQL", n.url()+"/graphql, with a console at /graphql/ui")
+	}
 	if n.ipc != "" {
 		row("IPC path", printable(n.ipc))
 	}

@@ -12,5 +12,6 @@ func commands(opts Options) []*cli.Command {
 		authCommand(),
 		eventsCommand(),
 		roomCommand(),
+		indexCommand(),
 	}, projectCommands(opts)...)
 }

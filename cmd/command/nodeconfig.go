@@ -55,6 +55,8 @@ func nodeConfig(c *cli.Context) (tatami.Config, error) {
 		Mnemonic:       f.text("mnemonic"),
 		DerivationPath: f.text("derivation-path"),
 		Chain:          chainConfig(f),
+		NoIndex:        f.Bool("no-index"),
+		Index:          indexLimits(f),
 		RPC: rpc.Config{
 			AllowOrigins: f.StringSlice("allow-origin"),
 			AllowHosts:   f.StringSlice("allow-host"),
@@ -120,6 +122,7 @@ func chainConfig(f *flagReader) node.Config {
 		PreserveHistoricalStates: f.Bool("preserve-historical-states"),
 
 		CallGas:         f.number("max-call-gas", 1, math.MaxUint64),
+		CallTimeout:     f.duration("max-call-time"),
 		MaxLogs:         f.count("max-logs"),
 		PoolSize:        f.count("max-pool"),
 		SubscriberQueue: f.count("max-subscriber-queue"),
@@ -132,11 +135,6 @@ func chainConfig(f *flagReader) node.Config {
 	}
 	if f.IsSet("prune-history") {
 		chain.PruneHistory = max(1, int(f.number("prune-history", 0, math.MaxInt32)))
-	}
-	if f.IsSet("max-call-time") {
-		if chain.CallTimeout = f.Duration("max-call-time"); chain.CallTimeout <= 0 {
-			f.fail("max-call-time", errors.New("must be more than 0"))
-		}
 	}
 	return chain
 }
@@ -227,4 +225,14 @@ func (f *flagReader) seconds(name string) time.Duration {
 	}
 	f.fail(name, errors.New("must be a number of seconds from 0.001 to 1e9"))
 	return 0
+}
+
+func (f *flagReader) duration(name string) time.Duration {
+	if !f.IsSet(name) {
+		return 0
+	}
+	if f.Duration(name) <= 0 {
+		f.fail(name, errors.New("must be more than 0"))
+	}
+	return f.Duration(name)
 }

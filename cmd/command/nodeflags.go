@@ -19,7 +19,7 @@ func nodeFlags() []cli.Flag {
 	limits := rpc.DefaultLimits()
 	const server, accounts, chain, mining, fees = "Server", "Accounts", "Chain", "Mining", "Gas and fees"
 	const storage, output, limit = "Storage", "Output", "Limits"
-	return []cli.Flag{
+	return append([]cli.Flag{
 		numberFlag(server, "listen on this `PORT`; 0 picks a free one", 8545, "port", "p"),
 		&cli.StringSliceFlag{
 			Category: server, Name: "host", Value: cli.NewStringSlice("127.0.0.1"), EnvVars: []string{"ANVIL_IP_ADDR"},
@@ -29,6 +29,7 @@ func nodeFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: server, Name: "allow-origin", Usage: "let web pages from `ORIGIN` call the node; * for all"},
 		&cli.StringSliceFlag{Category: server, Name: "allow-host", Usage: "on loopback, also answer to this host `NAME`; * for all"},
 		switchFlag(server, "serve Prometheus metrics on /metrics", "metrics"),
+		switchFlag(server, "serve no /graphql or /sql", "no-index"),
 
 		numberFlag(accounts, "make `N` dev accounts", tatami.DefaultAccounts, "accounts", "a"),
 		numberFlag(accounts, "give each dev account this many `ETH`", 10_000, "balance"),
@@ -85,7 +86,7 @@ func nodeFlags() []cli.Flag {
 		numberFlag(limit, "the `LOGS` in one reply", node.DefaultMaxLogs, "max-logs"),
 		numberFlag(limit, "the `TRANSACTIONS` in the pool", node.DefaultPoolSize, "max-pool"),
 		numberFlag(limit, "the `EVENTS` waiting for one subscriber", node.DefaultSubscriberQueue, "max-subscriber-queue"),
-	}
+	}, indexLimitFlags()...)
 }
 
 func switchFlag(category, usage, name string, aliases ...string) cli.Flag {

@@ -1,0 +1,152 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/rpc/graphql"
+	"github.com/tatami/tatami/world/index"
+)
+
+// progressPause is the least time between two lines of progress, while the index is catching up.
+const progressPause = time.Second
+
+// indexLimitFlags are shared by the node and the index command. [indexLimits] reads them.
+func indexLimitFlags() []cli.Flag {
+	const limit = "Limits"
+	g, x := graphql.DefaultLimits(), index.DefaultLimits()
+	return []cli.Flag{
+		numberFlag(limit, "the `BYTES` of a GraphQL query's text", uint64(g.QueryBytes), "max-graphql-bytes"),
+		numberFlag(limit, "the `LEVELS` of fields in a GraphQL query", uint64(g.Depth), "max-graphql-depth"),
+		numberFlag(limit, "the `FIELDS` that a GraphQL query may return", uint64(g.Cost), "max-graphql-cost"),
+		numberFlag(limit, "the `ROWS` in a GraphQL page", uint64(g.PageSize), "max-page-size"),
+		numberFlag(limit, "the `ROWS` that an SQL query returns", uint64(x.SQLRows), "max-sql-rows"),
+		&cli.DurationFlag{Category: limit, Name: "max-sql-time", Value: x.SQLTime, Usage: "the `TIME` of one SQL or GraphQL query"},
+	}
+}
+
+func indexLimits(f *flagReader) tatami.IndexLimits {
+	return tatami.IndexLimits{
+		GraphQL: graphql.Limits{
+			QueryBytes: f.count("max-graphql-bytes"), Depth: f.count("max-graphql-depth"), Cost: f.count("max-graphql-cost"), PageSize: f.count("max-page-size"),
+		},
+		Index: index.Limits{SQLRows: f.count("max-sql-rows"), SQLTime: f.duration("max-sql-time"), SubscriberQueue: f.count("max-subscriber-queue")},
+	}
+}
+
+// flagsNamed picks from flags, for a command that has only some of them.
+func flagsNamed(flags []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(flags, func(flag cli.Flag) bool { return !slices.Contains(names, flag.Names()[0]) })
+}
+
+func indexCommand() *cli.Command {
+	return &cli.Command{
+		Name: "index", Usage: "index a world on any chain, and serve it as GraphQL and SQL",
+		Description: "A Tatami node has an index of its own, so this is for other chains. It runs until interrupted.\n\n" +
+			"Example: tatami index --rpc-url https://rpc.example --world 0x… --from-block 1200000 --database game.sqlite",
+		Flags: slices.Concat(
+			[]cli.Flag{
+				textFlag("", "keep the index in this SQLite `FILE`, and resume from it", "", "database"),
+				&cli.Uint64Flag{Name: "from-block", Base: 10, Usage: "start at this block `NUMBER`, which must not be after the world was spawned"},
+				&cli.DurationFlag{Name: "poll", Value: tatami.DefaultPoll, Usage: "look for new blocks after each such `TIME`"},
+				numberFlag("Server", "listen on this `PORT`; 0 picks a free one", 8080, "port", "p"),
+				textFlag("Server", "listen on this `ADDRESS`", "127.0.0.1", "host"),
+			},
+			flagsNamed(worldFlags(), "rpc-url", "world"), accountFlags(), indexLimitFlags(),
+			flagsNamed(nodeFlags(), "allow-origin", "allow-host", "max-request-bytes", "max-reply-bytes", "max-filters", "max-subscriber-queue"),
+		),
+		Before: arguments(0, 0),
+		Action: runIndex,
+	}
+}
+
+func runIndex(c *cli.Context) error {
+	f := &flagReader{Context: c}
+	f.number("port", 0, math.MaxUint16)
+	f.text("host")
+	cfg := tatami.IndexerConfig{
+		Database: f.text("database"), FromBlock: c.Uint64("from-block"), Poll: f.duration("poll"), Limits: indexLimits(f),
+		RPC: rpc.Config{
+			AllowOrigins: f.StringSlice("allow-origin"), AllowHosts: f.StringSlice("allow-host"),
+			Limits: rpc.Limits{RequestBytes: f.count("max-request-bytes"), ReplyBytes: f.count("max-reply-bytes"), Filters: f.count("max-filters")},
+		},
+	}
+	if f.err != nil {
+		return f.err
+	}
+	return clientAction(func(ctx context.Context, conn *connection) (err error) {
+		if cfg.World, err = conn.worldAddress(ctx); err != nil {
+			return err
+		} else if cfg.World == (common.Address{}) {
+			return errors.New("--world: no world has the zero address")
+		}
+		report := &indexReport{conn: conn, config: &cfg, ready: make(chan struct{})}
+		cfg.OnProgress, cfg.OnError = report.progress, report.failure
+		indexer, err := tatami.NewIndexer(conn.eth.Client(), cfg)
+		if err != nil {
+			return err
+		}
+		bound, err := indexer.Server().Listen(net.JoinHostPort(c.String("host"), strconv.FormatUint(c.Uint64("port"), 10)))
+		if err == nil {
+			fmt.Fprintf(c.App.Writer, "World:     %s on %s\nDatabase:  %s\nGraphQL:   http://%s/graphql, with a console at /graphql/ui\nSQL:       http://%[4]s/sql\n\nListening on %[4]s\n",
+				cfg.World, printable(conn.host), printable(cmp.Or(cfg.Database, "none (give --database to keep the index)")), bound)
+		}
+		close(report.ready)
+		if err != nil {
+			return errors.Join(fmt.Errorf("%w (choose another with --host or --port)", err), indexer.Close())
+		}
+		<-ctx.Done()
+		return indexer.Close()
+	})(c)
+}
+
+// indexReport prints what an indexer does. The indexer calls it from one goroutine.
+type indexReport struct {
+	conn   *connection
+	config *tatami.IndexerConfig
+	ready  chan struct{} // closed once the banner is out
+
+	shown   *index.Status
+	shownAt time.Time
+}
+
+func (r *indexReport) progress(s index.Status) {
+	<-r.ready
+	app, done := r.conn.cli.App, s.Block.Number >= s.Head
+	wasDone := r.shown != nil && r.shown.Block.Number >= r.shown.Head
+	switch {
+	case s.Block == index.Block{}, r.shown != nil && s.Logs < r.shown.Logs:
+		fmt.Fprintf(app.Writer, "The chain has changed: back to block %d\n", s.Block.Number)
+	case done && wasDone && s.Logs == r.shown.Logs, !done && time.Since(r.shownAt) < progressPause:
+		return
+	default:
+		fmt.Fprintf(app.Writer, "Block %d of %d, %d logs\n", s.Block.Number, max(s.Head, s.Block.Number), s.Logs)
+		if done && s.Logs == 0 {
+			fmt.Fprintf(app.ErrWriter, "Warning: no world has been spawned at %s since block %d. Check --world and --from-block.\n", r.config.World, r.config.FromBlock)
+		}
+	}
+	r.shown, r.shownAt = &s, time.Now()
+}
+
+func (r *indexReport) failure(err error) {
+	<-r.ready
+	text := err.Error()
+	if request, ok := errors.AsType[*url.Error](err); ok { // its URL may hold an API key
+		text = strings.ReplaceAll(text, request.URL, r.conn.host)
+	}
+	fmt.Fprintf(r.conn.cli.App.ErrWriter, "Warning: %s; trying again\n", printable(fmt.Sprintf("%.500s", text)))
+}
