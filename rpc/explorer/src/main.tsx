@@ -5,14 +5,14 @@ import "./styles/parts.css";
 import "./styles/views.css";
 import { type ComponentType, type JSX, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { accounts, follow, status } from "./data/node";
+import { accounts, follow, outage, status } from "./data/node";
 import { actor } from "./data/send";
 import { connectWallet, wallet } from "./data/wallet";
 import { chosenWorld, followWorld, type World, world } from "./data/world";
 import { useCell } from "./lib/cell";
 import { messageOf } from "./lib/format";
 import { href, route } from "./lib/router";
-import { Empty, Loaded, Problem, View } from "./ui/layout";
+import { Empty, Problem, View } from "./ui/layout";
 import { Shell } from "./ui/shell";
 import { ActView } from "./views/act";
 import { AddressView } from "./views/address";
@@ -66,16 +66,18 @@ function App(): JSX.Element {
   // Names for addresses come from these, so all is drawn again when one changes.
   useCell(accounts);
   useCell(wallet);
-  const live = useCell(world);
+  const { data, error } = useCell(world);
+  const down = useCell(outage);
   const { path } = useCell(route);
   return (
-    <Shell world={live.data}>
-      <Loaded live={live}>{(data) => <Routed key={[data.address, ...path].join("/")} world={data} />}</Loaded>
-      {live.error && chosenWorld && (
-        <p class="empty">
-          <a href="./">Show the newest world</a>
-        </p>
+    <Shell world={data}>
+      {error && !down && (
+        <Problem>
+          {error} {chosenWorld && <a href="./">Show the newest world</a>}
+        </Problem>
       )}
+      {data && <Routed key={[data.address, ...path].join("/")} world={data} />}
+      {!data && !error && <p class="empty loading">Reading the world. On a long chain, the index first catches up.</p>}
     </Shell>
   );
 }

@@ -10,9 +10,13 @@ export interface Live<T> {
   noIndex?: boolean;
 }
 
+const retryMs = 1000;
+const longestRestMs = 2000;
+
 /**
  * Runs `read` now and after each change to the chain, until the returned function is called. Runs never overlap,
  * and each is followed by a rest as long as itself, so a slow read on a busy chain takes at most half of the time.
+ * One that fails is tried again.
  */
 export function keepReading<T>(read: () => Promise<T>, report: (outcome: Live<T>) => void): () => void {
   let stopped = false;
@@ -28,7 +32,11 @@ export function keepReading<T>(read: () => Promise<T>, report: (outcome: Live<T>
         (error) => (error instanceof NoIndex ? { noIndex: true } : { error: messageOf(error) }),
       );
       if (!stopped) report(outcome);
-      await new Promise((resolve) => setTimeout(resolve, Math.min(performance.now() - start, 2000)));
+      const failed = "error" in outcome;
+      if (failed) seen = undefined;
+      await new Promise((resolve) =>
+        setTimeout(resolve, failed ? retryMs : Math.min(performance.now() - start, longestRestMs)),
+      );
     }
     running = false;
   };

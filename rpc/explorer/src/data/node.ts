@@ -78,7 +78,6 @@ async function poll(): Promise<void> {
     const pooled = Number(pool.pending) + Number(pool.queued);
     const next = { instance, info, chainId: metadata.chainId, head, nextTime, automine, interval, pooled, snapshots };
     if (JSON.stringify(next) !== JSON.stringify(status.value)) status.set(next);
-    if (outage.value) actions++; // reads that failed meanwhile must run again
     outage.set("");
     revision.set([instance, head.hash, pooled, actions].join());
   } catch (error) {

@@ -34,7 +34,7 @@ export interface World extends WorldName {
   models: Model[];
   systems: System[];
   rooms?: System;
-  /** Every world on the chain, oldest first. Only the index knows them. */
+  /** Every world on the chain, oldest first. Only the index knows them, so with --no-index there are none. */
   all: WorldName[];
   /** The ABIs of the contracts that a world is made of. */
   builtIn: Item[];
@@ -138,10 +138,10 @@ async function readWorld(): Promise<World> {
 /** Keeps `world` and `counts` current, for as long as the page is open. */
 export function followWorld(): void {
   let stopCounting = (): void => {};
-  keepReading(readWorld, ({ data, error }) => {
+  keepReading(readWorld, ({ data: read, error }) => {
     const before = world.value.data;
     // A read that fails as the node stops must not take the forms, and what was typed in them, off the page.
-    if (error && before && !chosenWorld) return;
+    const data = read ?? (chosenWorld ? undefined : before);
     if (data !== before || error !== world.value.error) world.set({ data, error });
     if (data?.address === before?.address) return;
     stopCounting();

@@ -72,6 +72,11 @@ function SideBar({ world }: { world?: World }): JSX.Element {
             <Icon name={icon} /> {label}
           </a>
         ))}
+        {!!world?.all.length && (
+          <a class="console" href={`graphql/ui?world=${world.address}`}>
+            <Icon name="query" /> GraphQL
+          </a>
+        )}
       </nav>
       {models && (
         <nav class="models" aria-label="Models">

@@ -20,7 +20,10 @@ const pageSize = 25;
 
 function ChainView({ tab, children }: { tab: string; children: ComponentChildren }): JSX.Element {
   return (
-    <View title="Chain" about={`Chain id ${status.value?.chainId} · ${status.value?.info.engine} engine`}>
+    <View
+      title="Chain"
+      about={`Chain id ${status.value?.chainId} · ${status.value?.info.engine} engine · Tatami ${status.value?.info.version}`}
+    >
       <Tabs links={{ Blocks: href("blocks"), "World transactions": href("transactions") }} current={tab} />
       {children}
     </View>

@@ -51,6 +51,7 @@ function Mining({ node }: { node: Status }): JSX.Element {
       <Form class="pad composer" label="Mine" onSubmit={() => action.run(mine)}>
         <div class="line">
           <TextInput label="Blocks" hint="Blocks" value={blocks} onChange={setBlocks} />
+          <span class="muted">{blocks === "1" ? "block" : "blocks"}</span>
           <Button primary busy={action.busy}>
             Mine
           </Button>
@@ -143,7 +144,7 @@ function Snapshots({ node }: { node: Status }): JSX.Element {
 export function ControlsView(): JSX.Element {
   const node = useCell(status) as Status;
   return (
-    <View title="Controls" about={`Tatami ${node.info.version}. These act on the node, so every client sees them.`}>
+    <View title="Controls" about="These act on the node, so every client sees them.">
       <div class="tiles wide">
         <Mining node={node} />
         <Clock node={node} />

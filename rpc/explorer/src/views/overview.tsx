@@ -95,6 +95,8 @@ function WorldPicker({ world }: { world: World }): JSX.Element | null {
 
 export function OverviewView({ world }: ViewProps): JSX.Element {
   const { game, rooms } = splitModels(world);
+  const hasIndex = world.all.length > 0;
+  const tables = hasIndex ? mostTables : 0;
   const systems = world.systems.filter((system) => system !== world.rooms);
   return (
     <View
@@ -103,6 +105,12 @@ export function OverviewView({ world }: ViewProps): JSX.Element {
       about={<Copyable text={world.address} />}
       actions={<WorldPicker world={world} />}
     >
+      {!hasIndex && (
+        <p class="notice warn">
+          This node runs with <code>--no-index</code>, so records, history, rights and the list of worlds are missing.
+          To see a world that you migrated, open <code>/?world=ADDRESS</code>.
+        </p>
+      )}
       <Columns
         side={
           <>
@@ -121,10 +129,10 @@ export function OverviewView({ world }: ViewProps): JSX.Element {
             </Empty>
           </Card>
         )}
-        {game.slice(0, mostTables).map((model) => (
+        {game.slice(0, tables).map((model) => (
           <Preview key={model.name} world={world} model={model} />
         ))}
-        <ModelList title="More models" models={game.slice(mostTables)} />
+        <ModelList title={hasIndex ? "More models" : "Models"} models={game.slice(tables)} />
         <ModelList title="Room models" models={rooms} />
       </Columns>
     </View>
