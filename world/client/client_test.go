@@ -116,6 +116,31 @@ func TestADeploymentMayBeInterruptedAfterAnyTransaction(t *testing.T) {
 	shows(t, devnet.Head().Number(), fmt.Sprint(runs+1))
 }
 
+// wordedRefusal is a chain that has its own words for refusing a transaction.
+type wordedRefusal struct {
+	client.Backend
+	words string
+}
+
+func (b wordedRefusal) SendTransaction(ctx context.Context, tx *types.Transaction) error {
+	if b.Backend.SendTransaction(ctx, tx) != nil {
+		return errors.New(b.words)
+	}
+	return nil
+}
+
+func TestTheCreate2DeployerIsPaidForOnlyWhenFundsAreAllThatItLacks(t *testing.T) {
+	t.Parallel()
+	for words, blocks := range map[string]string{
+		"Sender doesn't have enough funds to send tx.":                  "3",
+		"only replay-protected (EIP-155) transactions allowed over RPC": "0",
+	} {
+		devnet := tatami.ForTest(t, tatami.Config{Chain: node.Config{NoCreate2Deployer: true}})
+		_, err := client.New(wordedRefusal{devnet.Client(), words}, devnet.Transactor(0)).DeployClass(t.Context(), echo)
+		shows(t, []any{devnet.Head().Number(), err == nil}, fmt.Sprint([]any{blocks, blocks != "0"}))
+	}
+}
+
 func TestInstallChecksEveryModelBeforeItSends(t *testing.T) {
 	t.Parallel()
 	devnet := exampleDevnet(t)

@@ -80,8 +80,9 @@ func (c *Client) ensureDeployer(ctx context.Context) error {
 		return errors.New("its transaction pays 100 gwei for gas, and the base fee is higher")
 	}
 	// The sender is paid only once the chain has no other objection, since that money cannot be had back.
+	// Most nodes say "insufficient funds", and Hardhat's "doesn't have enough funds".
 	err = c.backend.SendTransaction(ctx, tx)
-	if err != nil && strings.Contains(strings.ToLower(err.Error()), "insufficient funds") {
+	if err != nil && strings.Contains(strings.ToLower(err.Error()), "funds") {
 		if _, err := c.Send(ctx, sender, tx.Cost(), nil); err != nil {
 			return err
 		}
