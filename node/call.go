@@ -130,69 +130,6 @@ func (n *Node) Call(ctx context.Context, r Request, at BlockRef, o Overrides) ([
 	return result.ReturnData, nil
 }
 
-// EstimateGas returns the least gas with which a request succeeds. At Latest,
-// as at Pending, it runs with the next block's number and time.
-func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overrides) (uint64, error) {
-	ctx, cancel := n.bounded(ctx)
-	defer cancel()
-	var s scene
-	var err error
-	if at == Latest {
-		s = n.view().nextScene(wallTime())
-	} else if s, err = n.sceneAt(ctx, at); err != nil {
-		return 0, err
-	}
-	if err := errors.Join(s.override(o), r.prepare(s.rules)); err != nil {
-		return 0, err
-	}
-	return n.estimate(ctx, s, r)
-}
-
-func (n *Node) estimate(ctx context.Context, s scene, r Request) (uint64, error) {
-	if r.Gas != nil && *r.Gas == 0 {
-		r.Gas = nil
-	}
-	c, err := n.newCall(s, r)
-	if err != nil {
-		return 0, err
-	}
-	enough, err := c.allowance()
-	if err != nil {
-		return 0, err
-	}
-	if n.config.EnableTxGasLimit {
-		enough = n.maxTxGas(enough)
-	}
-	result, err := n.try(ctx, c, enough, nil)
-	switch {
-	case errors.Is(err, ErrIntrinsicGasLow), err == nil && (errors.Is(result.Err, vm.ErrOutOfGas) || errors.Is(result.Err, vm.ErrCodeStoreOutOfGas)):
-		return 0, rejected("gas required exceeds allowance (%d)", enough)
-	case err != nil:
-		return 0, err
-	case result.Failed():
-		return 0, failure(result)
-	case result.MaxUsedGas == params.TxGas:
-		return params.TxGas, nil // no code ran
-	}
-	// The gas used before refunds is often just enough. If not, the cause is
-	// usually the 64th that each call holds back, or the stipend that a store
-	// must leave; so look just above it, in growing steps, before halving.
-	short := result.MaxUsedGas - 1
-	for step := uint64(1); short+1 < enough; {
-		gas := short + min(step, (enough-short)/2)
-		result, err := n.try(ctx, c, gas, nil)
-		if ctx.Err() != nil {
-			return 0, context.Cause(ctx)
-		}
-		if err == nil && !result.Failed() {
-			enough = gas
-		} else {
-			short, step = gas, max(min(step, enough/2)*2, gas/32)
-		}
-	}
-	return enough, nil
-}
-
 // AccessListResult is the accounts and slots that a call touches.
 type AccessListResult struct {
 	AccessList types.AccessList

@@ -51,6 +51,25 @@ func TestEstimateIsTheLeastThatIsEnough(t *testing.T) {
 	}
 }
 
+func TestEstimateOutlastsATickOfTheClock(t *testing.T) {
+	n := start(t, Config{})
+	check(t, n.SetCode(stranger, common.FromHex("425f5500"))) // stores the time
+	request := Request{From: alice, To: &stranger}
+	n.send(request)
+	check(t, n.set(func(d *draft) { d.clock.Offset -= year })) // so the next block's time stays the last one's
+	gas := must(n.EstimateGas(t.Context(), request, Latest, Overrides{}))
+	equal(t, "at pending", must(n.EstimateGas(t.Context(), request, Pending, Overrides{})), gas)
+	equal(t, "filled in", must(n.Fill(t.Context(), request)).Gas(), gas)
+
+	check(t, n.SetNextBlockTimestamp(n.Head().Header.Time))
+	equal(t, "less at a fixed time", must(n.EstimateGas(t.Context(), request, Latest, Overrides{})) < gas, true)
+	check(t, n.SetNextBlockTimestamp(n.Head().Header.Time+1))
+	request.Gas = &gas
+	receipt := n.send(request).Receipt
+	equal(t, "status", receipt.Status, types.ReceiptStatusSuccessful)
+	equal(t, "gas used", receipt.GasUsed, gas)
+}
+
 func TestCallAndEstimateFailures(t *testing.T) {
 	n := start(t, Config{GasLimit: 1_000_000})
 	for _, c := range []struct {

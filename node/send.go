@@ -213,7 +213,7 @@ func (n *Node) fill(ctx context.Context, v *view, r Request, force bool) (*Tx, e
 		}
 		free := r
 		free.GasPrice, free.MaxFeePerGas, free.MaxPriorityFeePerGas, free.MaxFeePerBlobGas = nil, nil, nil, nil
-		gas, err := n.estimate(ctx, s, free)
+		gas, err := n.estimate(ctx, s, free, v.mayTickBefore(s))
 		if err != nil && (!force || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
