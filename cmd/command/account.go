@@ -60,7 +60,9 @@ func (conn *connection) account(ctx context.Context) (*bind.TransactOpts, error)
 	} else if conn.signer, err = conn.devAccount(ctx, conn.cli.Uint64("dev-account")); err != nil {
 		return nil, err
 	}
-	conn.signer.GasLimit = conn.cli.Uint64("gas-limit")
+	if conn.cli.IsSet("gas-limit") { // in a command that lacks the flag, the library gives the default of the node's
+		conn.signer.GasLimit = conn.cli.Uint64("gas-limit")
+	}
 	return conn.signer, nil
 }
 

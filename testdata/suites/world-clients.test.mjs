@@ -18,7 +18,7 @@ const chains = {
     ({ world: chain.world, rooms: chain.rooms } = await chain.node.rpc("tatami_info"));
   },
   async anvil(chain) {
-    chain.node = await startAnvil();
+    chain.node = await startAnvil(["--enable-tx-gas-limit"]); // as mainnet has
     const cwd = scratch();
     writeFileSync(join(cwd, "tatami.toml"), '[world]\nname = "elsewhere"\nrooms = true\n');
     await tatami(["migrate", "--rpc-url", chain.node.url], { cwd });
