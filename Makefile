@@ -10,7 +10,7 @@ BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: bench build dist setup test test-go test-clients lint format generate
+.PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -29,6 +29,13 @@ test-go: setup
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurrency=2 --test-reporter=spec $(SUITES)
+
+# Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
+test-browser: setup build
+	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-reporter=spec testdata/browser/explorer.test.mjs
+
+bench-explorer: setup build
+	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
 
 # Races anvil, in about ten minutes. Some rows: make bench BENCH="-rows send,call"
 bench: setup build

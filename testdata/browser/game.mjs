@@ -1,0 +1,38 @@
+// A node with the example game and the system Notes.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { getContract, stringToHex } from "viem";
+import { startTatami, tatami } from "../harness/devnet.mjs";
+import { root } from "../harness/paths.mjs";
+import { compile } from "../harness/solidity.mjs";
+import { connect } from "../harness/viem.mjs";
+
+export const nameId = (name) => stringToHex(name, { size: 32 });
+const abiOf = (path) => JSON.parse(readFileSync(join(root, "world", path), "utf8")).abi;
+
+/** Resolves with the node, a viem client, the contracts, and `command`, which runs a tatami command on the node. */
+export async function startGame(flags = []) {
+  const node = await startTatami(["--example", ...flags]);
+  const client = connect(node);
+  const info = await node.rpc("tatami_info");
+  const at = (address, abi) => getContract({ abi, address, client });
+  const world = at(info.world, abiOf("solidity/artifacts/World.json"));
+  const command = (...args) => tatami([...args, "--rpc-url", node.url]);
+
+  const deploySystem = async (name, classAddress, abiJson) => {
+    const { result: address } = await world.simulate.deployContract([nameId(name), classAddress]);
+    await client.mined(world.write.deployContract([nameId(name), classAddress]));
+    await client.mined(world.write.describeSystem([address, nameId(name), abiJson]));
+    return address;
+  };
+
+  await command("register", "model", "Note", "--key", "uint256 id", "--field", "string text,uint256 paid");
+  const { Notes } = compile("Notes.sol");
+  const notesClass = (await client.deploy(Notes)).address;
+  const notes = at(await deploySystem("notes", notesClass, JSON.stringify(Notes.abi)), Notes.abi);
+  for (const model of ["Note", "Position"]) await client.mined(world.write.grantWriter([nameId(model), notes.address]));
+
+  const actions = at(await world.read.systemAddress([nameId("actions")]), abiOf("example/Actions.json"));
+  const rooms = at(info.rooms, abiOf("solidity/artifacts/Rooms.json"));
+  return { node, client, world, actions, rooms, notes, notesClass, deploySystem, command };
+}
