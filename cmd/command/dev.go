@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -63,10 +64,10 @@ func runDev(c *cli.Context, opts Options) error {
 	}
 	ctx, fail := context.WithCancelCause(c.Context)
 	defer fail(nil)
-	if s.game, err = newGameProcess(c, s.config, fail); err != nil {
+	if s.game, err = newGameProcess(c, s.config, filepath.Dir(p.Binary()), fail); err != nil {
 		return err
 	}
-	if err = s.watch(ctx); c.Context.Err() == nil {
+	if err = s.watch(ctx); c.Err() == nil {
 		err = errors.Join(err, context.Cause(ctx))
 	}
 	return errors.Join(err, s.game.close())

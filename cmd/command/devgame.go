@@ -38,8 +38,12 @@ type gameProcess struct {
 	exited   chan error
 }
 
-func newGameProcess(c *cli.Context, cfg tatami.Config, fail func(error)) (*gameProcess, error) {
-	scratch, err := os.MkdirTemp("", "tatami-dev-")
+// newGameProcess starts nothing yet. It keeps its files below dir.
+func newGameProcess(c *cli.Context, cfg tatami.Config, dir string, fail func(error)) (*gameProcess, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(dir, "dev-")
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,9 @@ func TestAMistakeHasItsPlaceAndItsMend(t *testing.T) {
 		{`src/Actions.sol`, `src/actions.cairo`, `19:1: source "src/actions.cairo" is neither Solidity nor Go`},
 		{`"spawn_move"`, `"my game"`, `2:1: "my game" is not a name: use a letter`},
 		{`uint32 y`, `uint32 y}/*`, `8:21: "y}/*" is not a name`},
-		{`"spawn_move"`, `“spawn_move”`, `2:8: this is not TOML`},
+		{`"spawn_move"`, `“spawn_move”`, `2:8: TOML allows no U+201C '“' here: use plain spaces, straight quotes`},
+		{`name = `, "name =\u00a0", `2:7: TOML allows no U+00A0 here`},
+		{`"spawn_move"`, `spawn_move`, `2:8: this is not TOML`},
 		{`[world]`, "format = 2\nnovelty = 1\n[world]", `1:1: format 2 is not one that this Tatami reads, which is 1: install a newer Tatami`},
 	} {
 		_, err := Parse("tatami.toml", []byte(strings.Replace(game, test.from, test.to, 1)))

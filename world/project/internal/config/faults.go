@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/xrash/smetrics"
@@ -26,11 +27,15 @@ func (f *faults) add(at *item, format string, args ...any) {
 	f.list = append(f.list, fault{at, fmt.Sprintf(format, args...)})
 }
 
-func (f *faults) syntax(at *item, err error) {
+// syntax reports the parser's error. Found is the character at that place.
+func (f *faults) syntax(at *item, err error, found rune) {
 	text := strings.TrimPrefix(err.Error(), "toml: ")
-	if strings.Contains(text, "already") {
+	switch {
+	case strings.Contains(text, "already"):
 		f.add(at, "%s: remove or rename one of the two", text)
-	} else {
+	case found >= utf8.RuneSelf && found != utf8.RuneError: // the parser would name only its first byte
+		f.add(at, "TOML allows no %#U here: use plain spaces, straight quotes and unaccented names", found)
+	default:
 		f.add(at, "this is not TOML: %s", text)
 	}
 }

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -32,7 +34,7 @@ func parseTree(data []byte, faults *faults) *item {
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.line, at.column = decodeErr.Position()
 		}
-		faults.syntax(at, err)
+		faults.syntax(at, err, runeAt(data, at))
 		return nil
 	}
 
@@ -48,6 +50,14 @@ func parseTree(data []byte, faults *faults) *item {
 		}
 	}
 	return root
+}
+
+// runeAt returns the character at a place, whose column counts bytes.
+func runeAt(data []byte, at *item) rune {
+	lines := bytes.Split(data, []byte("\n"))
+	line := lines[min(at.line, len(lines))-1]
+	r, _ := utf8.DecodeRune(line[min(at.column-1, len(line)):])
+	return r
 }
 
 type treeParser struct{ unstable.Parser }
