@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/genesis"
@@ -41,7 +44,11 @@ func enterArena(p *process) arena {
 // newArena starts a node on which every player has spawned and is in room 0.
 func newArena(t *testing.T, flags ...string) arena {
 	t.Helper()
-	a := enterArena(startNode(t, append([]string{"--example"}, flags...)...))
+	return enterArena(startNode(t, append([]string{"--example"}, flags...)...)).populated()
+}
+
+func (a arena) populated() arena {
+	a.t.Helper()
 	a.succeeds(invocation(a.players[0], genesis.Rooms, "createRoom()"))
 	for _, player := range a.players {
 		a.succeeds(invocation(player, genesis.Rooms, "joinRoom(uint256)", uint64(0)))
@@ -132,4 +139,54 @@ func (p *process) metric(series string) int {
 	value, err := strconv.Atoi(string(match[1]))
 	must(p.t, err)
 	return value
+}
+
+// indexed is what the index holds of the game.
+type indexed struct {
+	PositionModels struct {
+		Edges []struct {
+			Node struct {
+				Player common.Address
+				Vec    struct{ X, Y uint64 }
+			}
+		}
+	}
+	RoomMessageModels, Changes struct{ TotalCount uint64 }
+}
+
+func (a arena) queryIndex() (indexed, error) {
+	const query = `{"query": "{ positionModels { edges { node { player vec { x y } } } }` +
+		` roommessageModels { totalCount } changes(model: \"Position\") { totalCount } }"}`
+	var reply struct{ Data indexed }
+	status, body, err := fetchFrom(a.t.Context(), a.process, http.MethodPost, "/graphql", query)
+	if err != nil {
+		return reply.Data, err
+	}
+	if status != http.StatusOK || bytes.Contains(body, []byte(`"errors"`)) {
+		return reply.Data, fmt.Errorf("GraphQL: status %d: %s", status, body)
+	}
+	err = json.Unmarshal(body, &reply)
+	return reply.Data, err
+}
+
+// checkIndex compares the index with the world's storage. Nobody may be sending.
+func (a arena) checkIndex() {
+	a.t.Helper()
+	index, err := a.queryIndex()
+	must(a.t, err)
+	got, want := map[common.Address][]uint64{}, map[common.Address][]uint64{}
+	for _, edge := range index.PositionModels.Edges {
+		got[edge.Node.Player] = []uint64{edge.Node.Vec.X, edge.Node.Vec.Y}
+	}
+	for _, player := range a.players {
+		want[player] = a.record("Position", player)
+	}
+	equal(a.t, got, want)
+	const messagesField = 2
+	equal(a.t, index.RoomMessageModels.TotalCount, a.record("Room", uint64(0))[messagesField])
+
+	// Each write was applied exactly once.
+	set := crypto.Keccak256Hash([]byte("StoreSetRecord(bytes32,bytes32,bytes,bytes)"))
+	writes := a.call("eth_getLogs", object{"fromBlock": 0, "topics": []common.Hash{set, schema.NameID("Position")}})
+	equal(a.t, index.Changes.TotalCount, len(writes.([]any)))
 }

@@ -32,6 +32,7 @@ func TestFormat1(t *testing.T) {
 			t.Parallel()
 			a := enterArena(startNode(t, append(flags, copyOfFormat(t, "v1/"+name))...))
 			player := a.players[0]
+			a.players = a.players[:1] // the others have not spawned
 			equal(t, []any{a.call("eth_chainId"), a.call("eth_blockNumber"), a.block("latest")["hash"]}, []string{"0x7", quantity(height), headHash})
 			equal(t, a.block(quantity(height - 1))["hash"], a.block("latest")["parentHash"])
 			equal(t, a.record("Position", player), []int{11, 10})
@@ -50,7 +51,30 @@ func TestFormat1(t *testing.T) {
 			a.succeeds(invocation(player, a.actions, "move(uint8)", uint64(2)))
 			equal(t, a.block("latest")["timestamp"], hexutil.Uint64(nextTime))
 			equal(t, a.record("Position", player), []int{12, 10})
+			a.checkIndex()
 		})
+	}
+}
+
+func TestWorldOutlivesALoadOfAnvilsState(t *testing.T) {
+	t.Parallel()
+	const file, logger = "../../node/testdata/anvil-1.7.1.json", "0xe7f1725e7734ce288f8367e1bb143e90bb3f0512"
+	blob, err := os.ReadFile("../../node/testdata/anvil-1.7.1.hex")
+	must(t, err)
+	played := newArena(t)
+	played.checkIndex()
+	played.call("anvil_loadState", strings.Trim(string(blob), "\"\n"))
+	equal(t, played.call("eth_blockNumber"), "0x9")
+	index, err := played.queryIndex()
+	must(t, err)
+	equal(t, len(index.PositionModels.Edges), arenaPlayers)
+
+	started := newArena(t, "--load-state", file)
+	started.checkIndex()
+	for _, a := range []arena{played, started} {
+		equal(t, a.call("eth_getCode", logger), "0x5f35805f555f5fa10000")
+		a.succeeds(invocation(a.players[0], a.actions, "move(uint8)", uint64(2)))
+		equal(t, a.record("Position", a.players[0]), []int{11, 10})
 	}
 }
 

@@ -133,8 +133,26 @@ func TestKillsLoseNothing(t *testing.T) {
 			a.process = startNode(t, "--example", "--db", dir)
 		}
 		k.check(a.process)
+		a.checkIndex()
 	}
 	t.Logf("%d kills under load; %d receipts and %d cheats acknowledged", *killCount, len(k.receipts), k.cheats)
+}
+
+// The first start makes the store and deploys the game, in several steps.
+func TestKillDuringTheFirstStart(t *testing.T) {
+	t.Parallel()
+	random, began := rand.New(rand.NewPCG(*loadSeed, 1)), time.Now()
+	startNode(t, "--example", "--db", t.TempDir()).stop(os.Kill)
+	startTime := time.Since(began)
+	for range 1 + *killCount/10 {
+		dir := t.TempDir()
+		p := launch(t, nodeCommand("--example", "--db", dir))
+		time.Sleep(time.Duration((0.5 + random.Float64()/2) * float64(startTime))) // the first half only loads the program
+		p.stop(os.Kill)
+		a := newArena(t, "--db", dir)
+		a.checkIndex()
+		a.stop(os.Interrupt)
+	}
 }
 
 func TestKillDuringASaveLeavesTheLastWholeOne(t *testing.T) {
@@ -199,6 +217,7 @@ func TestRestartGivesTheSameAnswers(t *testing.T) {
 		if now := a.block("latest")["timestamp"].(string); hexutil.MustDecodeUint64(now) < hexutil.MustDecodeUint64(last) {
 			t.Errorf("%s: time went back from %s to %s", flags, last, now)
 		}
+		a.checkIndex()
 	}
 }
 
@@ -226,15 +245,17 @@ func TestStoredWorldRunsWhenItsTwinsAreUnknown(t *testing.T) {
 	}
 	a.succeeds(a.message(a.players[0], "still here"))
 	equal(t, a.record("Position", a.players[0]), []int{13, 10})
+	a.checkIndex()
 }
 
 // A limit on the size of files fails writes as a full disk does, and needs no privilege.
 func TestFullDiskIsReportedAndDamagesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	p := launch(t, exec.Command("sh", "-c", `ulimit -f 2000 && exec tatami --port 0 --db "$0"`, dir))
+	p := launch(t, exec.Command("sh", "-c", `ulimit -f 2000 && exec tatami --port 0 --example --db "$0"`, dir))
 	p.connect(p.await(listening)[1])
-	k := new(acknowledged)
+	a, k := enterArena(p).populated(), new(acknowledged)
+	a.checkIndex()
 	var err error
 	for err == nil && len(k.receipts) < 100 {
 		err = k.send(p, object{"from": account0, "to": stranger, "gas": 2_000_000, "data": make(hexutil.Bytes, 100_000)})
@@ -249,7 +270,8 @@ func TestFullDiskIsReportedAndDamagesNothing(t *testing.T) {
 	}
 	p.stop(os.Interrupt)
 
-	p = startNode(t, "--db", dir)
-	k.check(p)
-	p.send(object{"to": stranger})
+	a.process = startNode(t, "--db", dir)
+	k.check(a.process)
+	a.succeeds(a.message(a.players[0], "room again"))
+	a.checkIndex()
 }

@@ -171,6 +171,8 @@ func (c soakClient) step(ctx context.Context) (err error) {
 		call("eth_uninstallFilter", filter)
 	case 7:
 		return c.hearABlock(ctx)
+	default:
+		_, err = c.queryIndex()
 	}
 	return err
 }
@@ -201,6 +203,7 @@ func TestSoak(t *testing.T) {
 	t.Parallel()
 	a := newArena(t, "--metrics", "--db", t.TempDir())
 	a.call("anvil_setLoggingEnabled", false)
+	a.checkIndex()
 	resting, filters := a.restingGoroutines(), a.metric("tatami_rpc_filters")
 
 	var clients sync.WaitGroup
@@ -225,6 +228,7 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	clients.Wait()
+	a.checkIndex()
 	until(t, "the clients' filters to end", func() bool { return a.metric("tatami_rpc_filters") == filters })
 	until(t, fmt.Sprint("the goroutines to fall back to ", resting), func() bool { return a.metric("go_goroutines") <= resting })
 	t.Logf("%d steps in %v, up to block %d; %d goroutines before and after", steps.Load(), *soakTime, a.metric("tatami_block_number"), resting)
