@@ -50,7 +50,7 @@ describe("the example game, in a folder with spaces and accents", async () => {
 
   for (const [name, start] of Object.entries({ tatami: startTatami, anvil: startAnvil })) {
     test(`migrates to ${name}, and is played`, async (t) => {
-      const node = await started(t, start());
+      const node = await started(t, start(["--enable-tx-gas-limit"])); // as on mainnet
       const url = ["--rpc-url", node.url];
       await assert.rejects(game.tatami("execute", "actions", "spawn", ...url), /is not on the chain.*tatami migrate/);
 
