@@ -2,11 +2,10 @@ package bindings
 
 import (
 	"bytes"
-	"reflect"
 	"testing"
 
 	"github.com/tatami/tatami/world/project"
-	"github.com/tatami/tatami/world/system/gotype"
+	"github.com/tatami/tatami/world/system"
 
 	"example.com/bindings/generated/models"
 )
@@ -16,10 +15,10 @@ func TestTheGoTypesHaveTheManifestsSchemas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, value := range []any{models.Hero{}, models.Wide{}, models.LongText{}} {
-		got, err := gotype.ModelOf(reflect.TypeOf(value))
-		if want := manifest.Models[i]; err != nil || got.Schema.Name != want.Name || !bytes.Equal(got.Schema.Encode(), want.Schema) {
-			t.Errorf("%T is not %s: %v", value, want.Name, err)
+	derived := system.MustNew("all", system.Writes(models.Hero{}, models.Wide{}, models.LongText{})).Models()
+	for i, want := range manifest.Models {
+		if got := derived[i]; got.Name != want.Name || !bytes.Equal(got.Encode(), want.Schema) {
+			t.Errorf("%s is %+v", want.Name, got)
 		}
 	}
 }

@@ -25,7 +25,7 @@ while (match.phase === Phase.Fighting) {
 
   const args = [id, [BigInt(1 - turn)], encodeAbiParameters([{ type: "uint8" }], [action]), [uint8]] as const;
   const message = { ...rooms, functionName: "sendMessage", args } as const;
-  // Rooms stores the time, which costs more if the clock ticks after the estimate. Leave a margin, as wallets do.
+  // Rooms stores the time, which costs more if the clock ticks after the estimate. Not every node allows for that.
   const gas = ((await players[turn].estimateContractGas(message)) * 5n) / 4n;
   await mined(players[turn].writeContract({ ...message, gas }));
   match = await Match.get(host, world, { room });
