@@ -94,3 +94,32 @@ func FuzzABI(f *testing.F) {
 		}
 	})
 }
+
+// FuzzValues reads data and text as nested types, which FuzzABI seldom reaches with its JSON intact.
+func FuzzValues(f *testing.F) {
+	shapes := [][]Member{
+		declare("Vec2[]", "a", "string[][2]", "b"),
+		declare("int24", "a", "Direction[2][]", "b", "bytes", "c"),
+		declare("Vec2", "a", "bytes32", "b", "address[]", "c", "bool", "d"),
+	}
+	for _, members := range shapes {
+		zeros := Tuple(members).Zero().([]Value)
+		data, err := Pack(members, zeros)
+		noError(f, err)
+		f.Add(data, Tuple(members).Format(zeros))
+	}
+	f.Add([]byte{}, `[[{x: 1e3, y: -0x1}], [["a\"", b], []]]`)
+	f.Fuzz(func(t *testing.T, data []byte, text string) {
+		for _, members := range shapes {
+			if values, err := Unpack(members, data); err == nil {
+				presentable(t, members, values)
+			}
+			if value, err := Tuple(members).Parse(text); err == nil {
+				presentable(t, members, value.([]Value))
+			}
+			if value, err := Tuple(members).FromJSON([]byte(text)); err == nil {
+				presentable(t, members, value.([]Value))
+			}
+		}
+	})
+}
