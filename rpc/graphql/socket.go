@@ -45,7 +45,7 @@ type socket struct {
 	busy    sync.WaitGroup
 
 	writing sync.Mutex
-	streams sync.Map // id -> *context.CancelFunc
+	streams sync.Map // id -> *func() that ends it
 }
 
 func (s *Service) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -108,8 +108,8 @@ func (k *socket) handle(ctx context.Context, m message[json.RawMessage]) error {
 	case "subscribe":
 		return k.subscribe(ctx, m)
 	case "complete":
-		if stop, ok := k.streams.LoadAndDelete(m.ID); ok {
-			(*stop.(*context.CancelFunc))()
+		if end, ok := k.streams.LoadAndDelete(m.ID); ok {
+			(*end.(*func()))()
 		}
 		return nil
 	}
@@ -131,12 +131,16 @@ func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) erro
 		return k.send(m.ID, "error", describe(err))
 	}
 	ctx, stop := context.WithCancel(ctx)
-	k.streams.Store(m.ID, &stop)
+	end := func() {
+		stop()
+		st.close() // at once, so that the next subscription can have its place
+	}
+	k.streams.Store(m.ID, &end)
 	serve := func() {
-		defer stop()
+		defer end()
 		err := st.serve(ctx, func(r Response) error { return k.send(m.ID, "next", r) })
 		// If one of these fails the socket is closed, and its reader finds that out.
-		if open := k.streams.CompareAndDelete(m.ID, &stop) && ctx.Err() == nil; open && err != nil {
+		if open := k.streams.CompareAndDelete(m.ID, &end) && ctx.Err() == nil; open && err != nil {
 			_ = k.send(m.ID, "error", describe(err))
 		} else if open {
 			_ = k.send(m.ID, "complete", nil)

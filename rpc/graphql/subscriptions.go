@@ -83,7 +83,7 @@ type stream struct {
 	selects func(*index.Update) []any
 }
 
-// open starts a query or a subscription. The caller must call serve.
+// open starts a query or a subscription. The caller must close it.
 func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 	st := &stream{service: s, request: r}
 	// It listens before it reads, so that nothing mined meanwhile is missed.
@@ -121,6 +121,12 @@ func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 	return st, err
 }
 
+func (st *stream) close() {
+	if st.updates != nil {
+		st.updates.Close()
+	}
+}
+
 // serve sends the stream's answers until they end, ctx does, or send fails.
 func (st *stream) serve(ctx context.Context, send func(Response) error) (err error) {
 	if st.first != nil {
@@ -129,7 +135,6 @@ func (st *stream) serve(ctx context.Context, send func(Response) error) (err err
 	if st.updates == nil {
 		return err
 	}
-	defer st.updates.Close()
 	for err == nil {
 		var u *index.Update
 		if u, err = st.updates.Next(ctx); err != nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/tatami/tatami/world/index/internal/cursor"
 )
 
 // List is rows that a view has not read yet. It lasts as long as the view.
@@ -41,6 +43,10 @@ type ordering struct {
 	table, column string
 	integer       bool
 	descending    bool
+}
+
+func (o ordering) cursors() cursor.List {
+	return cursor.List{Table: o.table, Column: o.column, Integer: o.integer}
 }
 
 type term struct {
@@ -98,11 +104,11 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 	case r.Offset > 0 && (r.FromEnd || r.After != "" || r.Before != ""):
 		return page, errors.New("offset cannot be used with last, after or before")
 	}
-	start, err := l.parseCursor(r.After)
+	start, err := l.cursors().Parse(r.After)
 	if err != nil {
 		return page, err
 	}
-	stop, err := l.parseCursor(r.Before)
+	stop, err := l.cursors().Parse(r.Before)
 	if err != nil {
 		return page, err
 	}
@@ -131,18 +137,18 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 }
 
 // reaches reports whether there is a row at a place or beyond it.
-func (s *selection) reaches(p place, down bool) (bool, error) {
+func (s *selection) reaches(p cursor.Place, down bool) (bool, error) {
 	if down {
-		p.id++
+		p.ID++
 	} else {
-		p.id--
+		p.ID--
 	}
 	edges, err := s.walk(&p, nil, down, 1, 0)
 	return len(edges) > 0, err
 }
 
 // walk returns the rows strictly between two places, either of which may be nil.
-func (s *selection) walk(start, stop *place, down bool, limit, offset int) (edges []Edge, err error) {
+func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int) (edges []Edge, err error) {
 	past, short, direction := " > ", " < ", ""
 	if down {
 		past, short, direction = short, past, " DESC"
@@ -153,12 +159,12 @@ func (s *selection) walk(start, stop *place, down bool, limit, offset int) (edge
 	}
 	switch {
 	case start != nil && s.column == "":
-		legs = [][]term{{{"_rowid_" + past + "?", []any{start.id}}}}
+		legs = [][]term{{{"_rowid_" + past + "?", []any{start.ID}}}}
 	case start != nil:
 		// One comparison of both would read every row that ties with start. Each of these seeks.
 		legs = [][]term{
-			{{s.column + " = ? AND _rowid_" + past + "?", []any{start.cell, start.id}}},
-			{{s.column + past + "?", []any{start.cell}}},
+			{{s.column + " = ? AND _rowid_" + past + "?", []any{start.Cell, start.ID}}},
+			{{s.column + past + "?", []any{start.Cell}}},
 		}
 	}
 	for _, bounds := range legs {
@@ -166,17 +172,17 @@ func (s *selection) walk(start, stop *place, down bool, limit, offset int) (edge
 		case len(edges) == limit:
 			return edges, nil
 		case stop != nil && s.column == "":
-			bounds = append(bounds, term{"_rowid_" + short + "?", []any{stop.id}})
+			bounds = append(bounds, term{"_rowid_" + short + "?", []any{stop.ID}})
 		case stop != nil:
-			bounds = append(bounds, term{"(" + s.column + ", _rowid_)" + short + "(?, ?)", []any{stop.cell, stop.id}})
+			bounds = append(bounds, term{"(" + s.column + ", _rowid_)" + short + "(?, ?)", []any{stop.Cell, stop.ID}})
 		}
 		from, args := s.from(bounds...)
 		query := "SELECT _rowid_, " + cmp.Or(s.column, "NULL") + ", " + s.result + from + " ORDER BY " + order + " LIMIT +? OFFSET +?"
 		err := s.view.each(query, append(args, limit-len(edges), offset), func(row scanner) error {
-			var p place
+			var p cursor.Place
 			var result int64
-			err := row.Scan(&p.id, &p.cell, &result)
-			edges = append(edges, Edge{s.cursor(p), result})
+			err := row.Scan(&p.ID, &p.Cell, &result)
+			edges = append(edges, Edge{s.cursors().Format(p), result})
 			return err
 		})
 		if err != nil {

@@ -111,7 +111,33 @@ func readable(column schema.Member) string {
 	return "CASE " + name + cases.String() + " END AS " + name
 }
 
+// eager rewrites a query so that it does all its work before its first row, since the driver cannot interrupt it
+// after that. SQLite then also numbers the column names that repeat, of which an object would keep only one.
+func (c *conn) eager(query string, rows int) (eager string, err error) {
+	query = strings.TrimRight(query, "; \t\r\n")
+	err = c.raw.Raw(func(driver any) error {
+		// Its first statement must compile alone, or it could close the brackets that it is put in.
+		if _, err := driver.(compiler).ColumnInfo(query); err != nil {
+			return err
+		}
+		eager = fmt.Sprintf("WITH _answer AS MATERIALIZED (SELECT * FROM (%s\n) LIMIT %d) SELECT * FROM _answer", query, rows)
+		if _, err := driver.(compiler).ColumnInfo(eager); err != nil {
+			return fmt.Errorf("the query must be one SELECT: %w", err)
+		}
+		return nil
+	})
+	return eager, err
+}
+
+type compiler interface {
+	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+}
+
 func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.RawMessage, error) {
+	query, err := c.eager(query, limits.SQLRows+1)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := c.raw.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
@@ -121,7 +147,7 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 	if err != nil {
 		return nil, err
 	}
-	names, cells, targets := distinct(columns), make([]any, len(columns)), make([]any, len(columns))
+	cells, targets := make([]any, len(columns)), make([]any, len(columns))
 	for i := range cells {
 		targets[i] = &cells[i]
 	}
@@ -138,25 +164,13 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 		}
 		for i, cell := range cells {
 			out = append(out, "{,"[min(i, 1)])
-			if out = appendCell(append(appendCell(out, names[i]), ':'), cell); len(out)+len("}]") > limits.SQLBytes {
+			if out = appendCell(append(appendCell(out, columns[i]), ':'), cell); len(out)+len("}]") > limits.SQLBytes {
 				return nil, overLimit("max-reply-bytes", "the query returns more than %d bytes", limits.SQLBytes)
 			}
 		}
 		out = append(out, '}')
 	}
 	return append(out, ']'), rows.Err()
-}
-
-// distinct numbers the names that repeat, since an object would keep only one of them.
-func distinct(columns []string) (names []string) {
-	for _, column := range columns {
-		name := column
-		for n := 1; slices.Contains(names, name); n++ {
-			name = column + ":" + strconv.Itoa(n)
-		}
-		names = append(names, name)
-	}
-	return names
 }
 
 // appendCell writes as a string any number that a JavaScript client would not read exactly.

@@ -77,18 +77,18 @@ func (x *Index) Subscribe() (*Subscription, error) {
 	return s, nil
 }
 
-// Next waits for the next update. One goroutine at a time may call it.
+// Next returns the next update, and waits until ctx ends if there is none. One goroutine at a time may call it.
 func (s *Subscription) Next(ctx context.Context) (*Update, error) {
-	for ctx.Err() == nil {
+	for {
 		if u, err := s.poll(); u != nil || err != nil {
 			return u, err
 		}
 		select {
 		case <-s.wake:
 		case <-ctx.Done():
+			return nil, ctx.Err()
 		}
 	}
-	return nil, ctx.Err()
 }
 
 func (s *Subscription) poll() (u *Update, err error) {

@@ -1,0 +1,125 @@
+package graphql_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/rpc"
+)
+
+func TestSubscribersHearOfDeletesAndRewinds(t *testing.T) {
+	d := start(t, tatami.Config{}, score)
+	s := d.subscribe(`subscription { a: entityUpdated { keys deleted models { ... on Score { points } } } }`)
+	with := func(points int) string {
+		return fmt.Sprintf(`{"keys":["1"],"deleted":false,"models":[{"points":%d}]}`, points)
+	}
+	const gone = `{"keys":["1"],"deleted":true,"models":[]}`
+
+	d.set(score, 1, 2)
+	snapshot := must(d.Snapshot())
+	d.set(score, 1, 3)
+	id := must(d.World().DeleteEntity(ctx, score, 1)).Logs[0].Topics[2].Hex()
+	s.next(with(2))
+	s.next(with(3))
+	s.next(gone)
+	d.expect(`{"scoreModels":{"totalCount":0},"entities":{"edges":[]},"entity":null}`, `{ scoreModels { totalCount } entities { edges { cursor } } entity(id: "`+id+`") { id } }`)
+
+	must(d.Revert(snapshot))
+	s.next(with(2))
+	check(d.Reset()) // takes the model too
+	s.next(gone)
+	check(d.World().EnsureModel(ctx, score))
+	d.set(score, 1, 4)
+	s.next(with(4))
+}
+
+func TestEachSubscriptionHearsItsOwn(t *testing.T) {
+	d := start(t, tatami.Config{})
+	models := d.subscribe(`subscription { a: modelRegistered(id: "moves") { name version graphqlField } }`)
+	check(d.DeployExample(ctx))
+	models.next(`{"name":"Moves","version":1,"graphqlField":"movesModels"}`)
+
+	player := d.Address(1)
+	entity := d.subscribe(fmt.Sprintf(`subscription { a: entityUpdated(id: "%s") { modelNames history { totalCount } } }`, crypto.Keccak256Hash(make([]byte, 12), player[:])))
+	events := d.subscribe(fmt.Sprintf(`subscription { a: eventEmitted(keys: ["*", "%s"]) { name args } }`, player))
+	actions := must(d.World().System(ctx, "actions"))
+	play := func(account int, function string, args ...any) {
+		must(actions.Client().As(d.Transactor(account)).Contract(actions.Address, actions.ABI).Send(ctx, function, args...))
+	}
+	play(2, "spawn")
+	play(2, "move", "Left")
+	play(1, "spawn")
+	entity.next(`{"modelNames":["Position","Moves"],"history":{"totalCount":2}}`) // once for both writes
+	play(1, "move", "Up")
+	entity.next(`{"modelNames":["Position","Moves"],"history":{"totalCount":4}}`)
+	moved := fmt.Sprintf(`{"name":"Moved","args":{"player":"%s","direction":"Up"}}`, player)
+	events.next(moved)
+	d.expect(nodes(moved), fmt.Sprintf(`{ a: events(keys: ["*", "%s"], system: "%s") { edges { node { name args } } } }`, player, actions.Address))
+
+	updates := d.greeted("/graphql")
+	updates.ask("1", `subscription { a: indexUpdated { rewound schemaChanged models } }`)
+	updates.next(`{"rewound":false,"schemaChanged":false,"models":[]}`)
+	check(d.Rollback(1))
+	updates.next(`{"rewound":true,"schemaChanged":false,"models":["Position","Moves"]}`)
+}
+
+func TestASubscriptionKeepsToItsWorld(t *testing.T) {
+	d := start(t, tatami.Config{}, score)
+	const query = `subscription { a: entityUpdated { keys } }`
+	newest, fixed := d.subscribe(query), d.greeted("/graphql?world=genesis")
+	fixed.ask("1", query)
+	fixed.quiet()
+	other := must(d.World().Client().SpawnWorld(ctx, "other"))
+	check(other.EnsureModel(ctx, score))
+	must(other.SetEntity(ctx, score, []any{1}, []any{1}))
+	newest.next(`{"keys":["1"]}`)
+	d.set(score, 2, 2)
+	must(other.SetEntity(ctx, score, []any{3}, []any{3}))
+	newest.next(`{"keys":["3"]}`)
+	fixed.next(`{"keys":["2"]}`)
+}
+
+func TestTheSocketProtocol(t *testing.T) {
+	d := start(t, tatami.Config{RPC: rpc.Config{Limits: rpc.Limits{Filters: 1, RequestBytes: 1000}}})
+	const subscription = `subscription { entityUpdated { id } }`
+	s := d.greeted("/graphql")
+	for query, why := range map[string]string{
+		`{ nope }`: "Cannot query field", `subscription { entityUpdated(id: "1") { id } }`: "64 hex digits", `subscription { __typename }`: "exactly one field",
+		`subscription { entityUpdated { id } eventEmitted { id } }`: "exactly one field", `subscription($id: ID!) { entityUpdated(id: $id) { id } }`: "was not provided",
+	} {
+		s.ask("1", query)
+		s.hear(why)
+	}
+	s.ask("1", subscription)
+	s.ask("2", subscription)
+	s.hear("--max-filters")
+	s.ask("2", `{ a: world { name } }`)
+	s.next(`{"name":"genesis"}`)
+	s.hear(`{"id":"2","type":"complete"}`)
+	s.say(`{"id":"1","type":"complete"}`)
+	s.ask("1", subscription) // takes its id and its place at once
+	s.say(fmt.Sprintf("%1000s", `{"type":"ping"}`))
+	s.hear("pong")
+	s.ask("1", subscription)
+	s.hear("4409")
+
+	for message, why := range map[string]string{
+		`{"type":"connection_init"}`: "4429", `{`: "4400", `{"type":"start"}`: "4400", `{"type":"subscribe"}`: "4400",
+		fmt.Sprintf("%1001s", `{"type":"ping"}`): "--max-request-bytes",
+	} {
+		s := d.greeted("/graphql")
+		s.say(message)
+		s.hear(why)
+	}
+	s = d.dial("/graphql")
+	s.ask("1", subscription)
+	s.hear("4401")
+	d.refused("needs a WebSocket", subscription)
+
+	s = d.greeted("/graphql")
+	check(d.Close())
+	s.hear("1001")
+}

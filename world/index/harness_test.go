@@ -1,0 +1,112 @@
+package index_test
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/world/schema"
+)
+
+var ctx = context.Background()
+
+// must is for a step that the test is not about.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+func fails(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Fatalf("got the error %v, want one with %q", err, want)
+	}
+}
+
+func members(declarations string) (list []schema.Member) {
+	named := map[string]schema.Type{
+		"Mood": {Kind: schema.Enum, Name: "Mood", Variants: []string{"Sad", "Glad"}},
+		"Vec": {Kind: schema.Struct, Name: "Vec", Members: []schema.Member{
+			{Name: "x", Type: schema.Type{Kind: schema.Int, Size: 4}}, {Name: "y", Type: schema.Type{Kind: schema.Uint, Size: 8}},
+		}},
+	}
+	for declaration := range strings.SplitSeq(declarations, ",") {
+		list = append(list, must(schema.ParseMember(declaration, named)))
+	}
+	return list
+}
+
+func model(name, keys, fields string) schema.Model {
+	return schema.Model{Name: name, Keys: members(keys), Fields: members(fields)}
+}
+
+var score = model("Score", "uint32 id", "uint32 points")
+
+// withScores starts a devnet that has the model Score, with a record for each of points.
+func withScores(t *testing.T, points ...int) *tatami.Devnet {
+	d := tatami.ForTest(t, tatami.Config{})
+	check(d.World().EnsureModel(ctx, score))
+	for id, p := range points {
+		must(d.World().SetEntity(ctx, score, []any{id}, []any{p}))
+	}
+	return d
+}
+
+// remote is a source that is only ever read on demand.
+func remote(d *tatami.Devnet) index.Source {
+	return index.Remote(d.Client().Client(), common.Address{}, time.Hour)
+}
+
+func open(t *testing.T, config index.Config) *index.Index {
+	x := must(index.New(config))
+	t.Cleanup(func() { check(x.Close()) })
+	return x
+}
+
+func read(x *index.Index, use func(*index.View)) {
+	check(x.Read(ctx, "", func(v *index.View) error {
+		use(v)
+		return nil
+	}))
+}
+
+func all[T any](l *index.List[T]) (items []T) {
+	for _, edge := range must(l.Page(index.Range{Size: 1 << 20})).Edges {
+		items = append(items, must(l.Load(edge)))
+	}
+	return items
+}
+
+// cell returns the one value that a query gives, as text.
+func cell(x *index.Index, query string) string {
+	var rows []map[string]json.RawMessage
+	check(json.Unmarshal(must(x.SQL(ctx, "", query)), &rows))
+	for _, value := range rows[0] {
+		return strings.Trim(string(value), `"`)
+	}
+	return ""
+}
+
+func scores(x *index.Index) string {
+	return cell(x, `SELECT group_concat(points ORDER BY id) FROM Score`)
+}

@@ -1,0 +1,321 @@
+package index_test
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math/big"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/world/schema"
+)
+
+var (
+	seed  = flag.Uint64("seed", 1, "seed of the random tests")
+	steps = flag.Int("steps", 150, "steps of the property test")
+)
+
+const keysPerModel = 3
+
+// game plays at random on a devnet, under the node's own index and one that is stored and reads by JSON-RPC.
+type game struct {
+	*rand.Rand
+	t         *testing.T
+	devnet    *tatami.Devnet
+	world     *client.World
+	snapshots []uint64
+	dump      []byte
+
+	path    string
+	stored  *index.Index
+	updates *index.Subscription
+	heard   map[common.Hash][]string // each entity's records, as updates have told them
+}
+
+func TestIndexEqualsTheWorld(t *testing.T) {
+	d := tatami.ForTest(t, tatami.Config{})
+	g := &game{Rand: rand.New(rand.NewPCG(*seed, 0)), t: t, devnet: d, world: d.World(), path: filepath.Join(t.TempDir(), "index.sqlite")}
+	g.restart()
+	moves := []struct {
+		name   string
+		weight int
+		play   func() bool
+	}{
+		{"write", 8, g.write}, {"write a field", 4, g.writeField}, {"delete", 3, g.remove}, {"register or upgrade", 3, g.upgrade},
+		{"snapshot", 2, g.snapshot}, {"revert", 2, g.revert}, {"roll back", 1, g.rollback}, {"dump or load", 1, g.load}, {"restart", 1, g.restart},
+		{"mine", 1, func() bool { return d.MineBlocks(g.Uint64N(100)+1) == nil }},
+	}
+	var deck []int
+	for i, move := range moves {
+		deck = append(deck, slices.Repeat([]int{i}, move.weight)...)
+	}
+	played := map[string]int{}
+	var last []string
+	defer func() {
+		if t.Failed() {
+			t.Logf("seed %d, after %q", *seed, last)
+		}
+	}()
+	for step := range *steps {
+		if step%100 == 99 {
+			check(d.Reset())
+			g.snapshots = nil
+		}
+		// Several moves may pass unseen by the stored index, so that it meets them in one batch.
+		for range 1 + g.IntN(2)*g.IntN(4) {
+			if move := moves[deck[g.IntN(len(deck))]]; move.play() {
+				played[move.name]++
+				last = append(last[max(len(last)-10, 0):], move.name)
+			}
+		}
+		g.compare()
+	}
+	if len(played) < len(moves) {
+		t.Errorf("some move was never played: %v", played)
+	}
+}
+
+// models returns those that the game has registered.
+func (g *game) models() (list []schema.Model) {
+	for _, name := range must(g.world.ModelNames(ctx)) {
+		if len(name) == 1 {
+			list = append(list, must(g.world.Model(ctx, name)).Model)
+		}
+	}
+	return list
+}
+
+func (g *game) pick() (m schema.Model, keys []any, ok bool) {
+	models := g.models()
+	if len(models) == 0 {
+		return m, nil, false
+	}
+	m = models[g.IntN(len(models))]
+	return m, keysOf(m, g.IntN(keysPerModel)), true
+}
+
+func keysOf(m schema.Model, n int) []any { return []any{n, n == 1}[:len(m.Keys)] }
+
+func (g *game) value(t schema.Type) any {
+	data := make([]byte, []int{t.Width(), g.IntN(40)}[1-min(t.Width(), 1)])
+	for i := range data {
+		data[i] = []byte{0, 0xff, '\'', byte(g.Uint32())}[g.IntN(4)]
+	}
+	switch t.Kind {
+	case schema.Bool:
+		return g.IntN(2) == 0
+	case schema.Enum:
+		return g.IntN(len(t.Variants))
+	case schema.Uint:
+		return new(big.Int).SetBytes(data)
+	case schema.Int:
+		return new(big.Int).Sub(new(big.Int).SetBytes(data), new(big.Int).Lsh(big.NewInt(1), uint(8*t.Size-1)))
+	case schema.Address:
+		return common.Address(data)
+	case schema.String:
+		return string(data)
+	case schema.Struct:
+		return g.values(t.Members)
+	case schema.Array:
+		return g.values(slices.Repeat([]schema.Member{{Type: *t.Elem}}, g.IntN(3)))
+	}
+	return data
+}
+
+func (g *game) values(list []schema.Member) []any {
+	values := []any{}
+	for _, m := range list {
+		values = append(values, g.value(m.Type))
+	}
+	return values
+}
+
+// write sometimes acts as a system that was built for an earlier version.
+func (g *game) write() bool {
+	m, keys, ok := g.pick()
+	if ok {
+		if len(m.Fields) > 1 && g.IntN(4) == 0 {
+			m.Fields = m.Fields[:len(m.Fields)-1]
+		}
+		must(g.world.SetEntity(ctx, m, keys, g.values(m.Fields)))
+	}
+	return ok
+}
+
+func (g *game) writeField() bool {
+	m, keys, ok := g.pick()
+	if ok {
+		fields := schema.Flatten(m.Fields)
+		field := fields[g.IntN(len(fields))]
+		must(g.world.SetField(ctx, m, keys, field.Name, g.value(field.Type)))
+	}
+	return ok
+}
+
+func (g *game) remove() bool {
+	m, keys, ok := g.pick()
+	if ok {
+		must(g.world.DeleteEntity(ctx, m, keys...))
+	}
+	return ok
+}
+
+// upgrade appends one field or variant. After a rewind, a name may come back with another schema.
+func (g *game) upgrade() bool {
+	m := schema.Model{Name: string(rune('A' + g.IntN(3))), Indexed: g.IntN(3) > 0, Keys: members("uint8 id, bool flag")[:1+g.IntN(2)]}
+	if current, err := g.world.Model(ctx, m.Name); err == nil {
+		m = current.Model
+	}
+	types := []string{"bool", "uint8", "int64", "uint64", "int256", "uint256", "address", "bytes3", "bytes", "string", "Mood", "Vec", "int16[]"}
+	if i := slices.IndexFunc(m.Fields, func(f schema.Member) bool { return f.Type.Kind == schema.Enum }); i >= 0 && g.IntN(2) == 0 {
+		m.Fields[i].Type.Variants = append(m.Fields[i].Type.Variants, fmt.Sprint("V", len(m.Fields[i].Type.Variants)))
+	} else {
+		m.Fields = append(m.Fields, members(fmt.Sprint(types[g.IntN(len(types))], " f", len(m.Fields)))...)
+	}
+	check(g.world.EnsureModel(ctx, m))
+	return true
+}
+
+func (g *game) snapshot() bool {
+	g.snapshots = append(g.snapshots, must(g.devnet.Snapshot()))
+	return true
+}
+
+func (g *game) revert() bool {
+	if len(g.snapshots) == 0 {
+		return false
+	}
+	i := max(len(g.snapshots)-1-g.IntN(2), 0)
+	id := g.snapshots[i]
+	g.snapshots = g.snapshots[:i]
+	return must(g.devnet.Revert(id))
+}
+
+func (g *game) rollback() bool { return g.devnet.Rollback(1+g.Uint64N(3)) == nil }
+
+func (g *game) load() bool {
+	if g.dump == nil {
+		g.dump = must(g.devnet.DumpState(true))
+		return false
+	}
+	check(g.devnet.LoadState(g.dump))
+	g.dump = nil
+	return true
+}
+
+func (g *game) restart() bool {
+	if g.stored != nil {
+		check(g.stored.Close())
+	}
+	g.stored = open(g.t, index.Config{Source: remote(g.devnet), Path: g.path})
+	g.heard = map[common.Hash][]string{}
+	read(g.stored, func(v *index.View) { g.heard = entities(v) })
+	g.updates = must(g.stored.Subscribe())
+	return true
+}
+
+// trimmed describes records by the fields that are not zero, since no update says that an upgrade added one.
+func trimmed(records []*index.Record) (texts []string) {
+	for _, r := range records {
+		text := r.Model.Name
+		for i, m := range r.Model.Members() {
+			if value := m.Type.Format(r.Values[i]); value != m.Type.Format(m.Type.Zero()) {
+				text += " " + m.Name + "=" + value
+			}
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func entities(v *index.View) map[common.Hash][]string {
+	found := map[common.Hash][]string{}
+	for _, e := range all(v.Entities(nil)) {
+		found[e.ID] = trimmed(e.Records)
+	}
+	return found
+}
+
+func (g *game) compare() {
+	models := g.models()
+	read(g.stored, func(v *index.View) {
+		same(g.t, "the head", v.Status.Block.Hash, g.devnet.Head().Hash)
+		same(g.t, "the number of models", len(v.World.Models), len(must(g.world.ModelNames(ctx))))
+		held := map[common.Hash][]string{}
+		for _, m := range models {
+			same(g.t, "the schema", v.World.Model(m.Name).Encode(), m.Encode())
+			records := all(must(v.Records(m.Name, nil, index.Order{})))
+			g.compareRecords(v, m, records)
+			for _, r := range records {
+				held[r.Entity] = append(held[r.Entity], trimmed([]*index.Record{r})...)
+			}
+		}
+		same(g.t, "the entities", entities(v), held)
+
+		for u := waiting(g.updates); u != nil; u = waiting(g.updates) {
+			for _, e := range u.Entities {
+				g.heard[e.Item.ID] = trimmed(e.Item.Records)
+			}
+		}
+		maps.DeleteFunc(g.heard, func(_ common.Hash, records []string) bool { return records == nil })
+		same(g.t, "what a subscriber has heard", g.heard, held)
+	})
+}
+
+func (g *game) compareRecords(v *index.View, m schema.Model, records []*index.Record) {
+	found := 0
+	for n := range keysPerModel {
+		want := must(g.world.Entity(ctx, m, keysOf(m, n)...))
+		values := slices.Concat(want.Keys, want.Fields)
+		i := slices.IndexFunc(records, func(r *index.Record) bool { return r.Values[0].(*big.Int).Int64() == int64(n) })
+		if i < 0 {
+			same(g.t, "a record that the index lacks", schema.FormatList(m.Fields, want.Fields), schema.FormatList(m.Fields, schema.NestValues(m.Fields, nil)))
+			continue
+		}
+		found++
+		same(g.t, "a record", schema.FormatList(m.Members(), records[i].Values), schema.FormatList(m.Members(), values))
+
+		var conditions []index.Condition
+		for i, value := range must(schema.FlattenValues(m.Members(), values)) {
+			if column := schema.Flatten(m.Members())[i]; column.Type.Kind != schema.Array {
+				conditions = append(conditions, index.Condition{Field: column.Name, Operator: index.Equal, Value: value})
+			}
+		}
+		same(g.t, "the rows that have all its values", must(must(v.Records(m.Name, conditions, index.Order{})).Count()), 1)
+	}
+	same(g.t, "the number of records", len(records), found)
+	if m.Indexed {
+		same(g.t, "the number of keys in the world", found, len(must(g.world.Entities(ctx, m))))
+	}
+
+	var inNode struct {
+		Records struct {
+			Edges []struct {
+				Node struct{ Value json.RawMessage }
+			}
+		}
+	}
+	check(g.devnet.Query(ctx, `query($m: String!) { records(model: $m) { edges { node { value } } } }`, map[string]any{"m": m.Name}, &inNode))
+	same(g.t, "the number of records in the node's index", len(inNode.Records.Edges), found)
+	for i, edge := range inNode.Records.Edges {
+		same(g.t, "a record in the node's index", string(edge.Node.Value), string(records[i].JSON()))
+	}
+}
+
+// waiting returns the next update if it is there already.
+func waiting(s *index.Subscription) *index.Update {
+	over, cancel := context.WithCancel(ctx)
+	cancel()
+	u, _ := s.Next(over)
+	return u
+}
