@@ -34,7 +34,7 @@ type IndexerConfig struct {
 	RPC rpc.Config
 
 	// OnProgress hears of each step along the chain, and OnError of each failure that will be retried.
-	OnProgress func(index.Status)
+	OnProgress func(index.Progress)
 	OnError    func(error)
 }
 

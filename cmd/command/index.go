@@ -124,12 +124,12 @@ type indexReport struct {
 	shownAt time.Time
 }
 
-func (r *indexReport) progress(s index.Status) {
+func (r *indexReport) progress(s index.Progress) {
 	<-r.ready
 	app, done := r.conn.cli.App, s.Block.Number >= s.Head
 	wasDone := r.shown != nil && r.shown.Block.Number >= r.shown.Head
 	switch {
-	case s.Block == index.Block{}, r.shown != nil && s.Logs < r.shown.Logs:
+	case s.Rewound:
 		fmt.Fprintf(app.Writer, "The chain has changed: back to block %d\n", s.Block.Number)
 	case done && wasDone && s.Logs == r.shown.Logs, !done && time.Since(r.shownAt) < progressPause:
 		return
@@ -139,7 +139,7 @@ func (r *indexReport) progress(s index.Status) {
 			fmt.Fprintf(app.ErrWriter, "Warning: no world has been spawned at %s since block %d. Check --world and --from-block.\n", r.config.World, r.config.FromBlock)
 		}
 	}
-	r.shown, r.shownAt = &s, time.Now()
+	r.shown, r.shownAt = &s.Status, time.Now()
 }
 
 func (r *indexReport) failure(err error) {

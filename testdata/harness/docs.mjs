@@ -17,3 +17,9 @@ export function docsTable(page, heading = "") {
       .map((cell) => cell.trim()),
   );
 }
+
+/** Returns the text of each block of a language in docs/PAGE. */
+export function docsBlocks(page, language) {
+  const text = readFileSync(join(root, "docs", page), "utf8");
+  return [...text.matchAll(new RegExp(`^\`\`\`${language}\r?\n([^]*?)^\`\`\``, "gm"))].map(([, block]) => block);
+}

@@ -230,6 +230,6 @@ func (f *follower) commit(head uint64, work func(*batch) error) error {
 	if b.update.Rewound || b.next.Logs > b.old.Logs {
 		f.feed.send(b.update, b.listeners, f.config.Limits.SubscriberQueue)
 	}
-	f.config.OnProgress(b.next.Status)
+	f.config.OnProgress(Progress{b.next.Status, b.update.Rewound})
 	return nil
 }

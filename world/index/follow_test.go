@@ -143,7 +143,7 @@ func TestAGrudgingProvider(t *testing.T) {
 		return true
 	})
 	done, failures := make(chan struct{}), make(chan error, 10)
-	x := open(t, index.Config{Source: source, OnError: func(err error) { failures <- err }, OnProgress: func(s index.Status) {
+	x := open(t, index.Config{Source: source, OnError: func(err error) { failures <- err }, OnProgress: func(s index.Progress) {
 		if s.Block.Number == s.Head {
 			close(done)
 		}

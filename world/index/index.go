@@ -38,7 +38,7 @@ type Config struct {
 	Limits   Limits
 
 	// OnProgress hears of each step along the chain, and OnError of each failure that will be retried.
-	OnProgress func(Status)
+	OnProgress func(Progress)
 	OnError    func(error)
 }
 
@@ -50,6 +50,13 @@ type Status struct {
 	Head uint64
 	// Logs counts the logs applied.
 	Logs int64
+}
+
+// Progress is one step along the chain.
+type Progress struct {
+	Status
+	// Rewound says that the step was backwards, because the chain had changed.
+	Rewound bool
 }
 
 // state is all that the index keeps in memory of one commit. It is never changed.
@@ -87,7 +94,7 @@ func New(config Config) (*Index, error) {
 	}
 	config.Limits = limits
 	if config.OnProgress == nil {
-		config.OnProgress = func(Status) {}
+		config.OnProgress = func(Progress) {}
 	}
 	if config.OnError == nil {
 		config.OnError = func(error) {}
