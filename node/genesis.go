@@ -10,10 +10,6 @@ import (
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// Create2Deployer is the address of the deterministic deployment proxy, which
-// Foundry's scripts use for CREATE2.
-var Create2Deployer = params.DeterministicFactoryAddress
-
 // genesis is what Reset returns to.
 type genesis struct {
 	state ledger.State
@@ -32,7 +28,7 @@ func newGenesis(c *Config) (genesis, error) {
 		accounts = append(accounts, a)
 	}
 	if !c.NoCreate2Deployer {
-		a := ledger.Account{Address: Create2Deployer}
+		a := ledger.Account{Address: params.DeterministicFactoryAddress}
 		a.SetCode(params.DeterministicFactoryCode)
 		accounts = append(accounts, a)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/params"
 )
 
 const year = 365 * 24 * 3600
@@ -96,7 +97,7 @@ func TestMemoryLevelsOffOverManyReverts(t *testing.T) {
 func TestResetBringsBackAllOfGenesis(t *testing.T) {
 	n := start(t, Config{Timestamp: new(uint64(1000))})
 	before := n.Info()
-	check(t, n.SetCode(Create2Deployer, nil))
+	check(t, n.SetCode(params.DeterministicFactoryAddress, nil))
 	must(n.IncreaseTime(year))
 	n.record(1)
 	n.send(Request{To: &bob, Nonce: new(uint64(9))})
@@ -109,9 +110,9 @@ func TestResetBringsBackAllOfGenesis(t *testing.T) {
 	equal(t, "queued", after.Queued, 0)
 	equal(t, "same instance", after.InstanceID == before.InstanceID, false)
 	init := common.FromHex("60015ff3")
-	tx := n.send(Request{To: &Create2Deployer, Data: append(word(7).Bytes(), init...)})
+	tx := n.send(Request{To: &params.DeterministicFactoryAddress, Data: append(word(7).Bytes(), init...)})
 	equal(t, "years ahead", tx.Block.Header.Time/year, 0)
-	equal(t, "code size", len(must(n.Code(t.Context(), crypto.CreateAddress2(Create2Deployer, word(7), crypto.Keccak256(init)), Latest))), 1)
+	equal(t, "code size", len(must(n.Code(t.Context(), crypto.CreateAddress2(params.DeterministicFactoryAddress, word(7), crypto.Keccak256(init)), Latest))), 1)
 }
 
 func TestRollback(t *testing.T) {

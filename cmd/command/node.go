@@ -65,7 +65,7 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 	if work != nil {
 		err = work(c.Context, n)
 	} else {
-		<-c.Context.Done()
+		<-c.Done()
 	}
 	printer.close()
 	return errors.Join(err, devnet.Close())

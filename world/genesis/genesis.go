@@ -4,6 +4,7 @@ package genesis
 import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world"
@@ -23,7 +24,7 @@ var (
 	Rooms    = world.SystemAddress(World, founder, schema.NameID(rooms.Name))
 
 	// Create2Deployer is the deterministic deployment proxy. The node puts it there, as most chains have.
-	Create2Deployer = common.HexToAddress("0x4e59b44847b379578588920cA78FbF26c0B4956C")
+	Create2Deployer = params.DeterministicFactoryAddress
 )
 
 var (

@@ -11,10 +11,10 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/tatami/tatami/world/internal/solc"
 	"github.com/tatami/tatami/world/project/internal/bindings"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/solc"
 	"github.com/tatami/tatami/world/solidity"
 )
 

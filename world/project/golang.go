@@ -16,8 +16,8 @@ import (
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/internal/solc"
 	"github.com/tatami/tatami/world/project/internal/tools"
-	"github.com/tatami/tatami/world/solc"
 	"github.com/tatami/tatami/world/system"
 )
 

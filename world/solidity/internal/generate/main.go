@@ -14,7 +14,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/params"
 
-	"github.com/tatami/tatami/world/solc"
+	"github.com/tatami/tatami/world/internal/solc"
 )
 
 // target is a contract, the file that holds it, and the artifact to write.
