@@ -40,7 +40,8 @@ func (n *Node) Block(ctx context.Context, ref BlockRef) (*Block, error) {
 
 // find returns a mined block and a view that has it. Pending gives the head.
 func (n *Node) find(ref BlockRef) (*view, *Block, error) {
-	v, number, known := n.view(), uint64(0), true
+	var number uint64
+	v, known := n.view(), true
 	if ref.kind == byHash {
 		n.index.RLock()
 		v = n.view()

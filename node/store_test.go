@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
@@ -33,7 +34,7 @@ func (n testNode) describe(history bool) []string {
 		b := v.block(number)
 		lines = append(lines, fmt.Sprint("block ", number, b.Hash, b.Header.Hash(), b.rules.ruleChoice))
 		for _, tx := range b.Txs {
-			lines = append(lines, fmt.Sprint("tx ", tx.From, text(n.Transaction(tx.Hash()).Receipt), tx.Err, tx.Output))
+			lines = append(lines, fmt.Sprint("tx ", tx.From, text(n.Transaction(tx.Hash()).Receipt), tx.Err, hexutil.Bytes(tx.Output)))
 		}
 		if s, err := n.statesOf(v, b); history && err == nil {
 			lines = append(lines, fmt.Sprint("its state ", s.end.Root(), s.start.Root()))

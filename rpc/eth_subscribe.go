@@ -59,7 +59,7 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 	go func() {
 		defer cancel()
 		select {
-		case <-unsubscribed:
+		case <-unsubscribed: //nolint:errcheck // the subscription ends, whatever the cause
 		case <-ctx.Done():
 		}
 	}()
