@@ -86,7 +86,8 @@ func indexScope(world common.Address, fromBlock uint64) string {
 	return fmt.Sprintf("the world %s from block %d", world, fromBlock)
 }
 
-// Query runs a GraphQL query on the newest world, and decodes its data into result as [json.Unmarshal] does.
+// Query runs a GraphQL query on the world that was migrated last, or else the genesis world,
+// and decodes its data into result as [json.Unmarshal] does.
 // Variables may be nil. It sees every transaction that has been mined.
 func (d *Devnet) Query(ctx context.Context, query string, variables map[string]any, result any) error {
 	return d.QueryWorld(ctx, "", query, variables, result)

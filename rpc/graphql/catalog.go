@@ -25,7 +25,7 @@ func (b *builder) addCatalog() {
 		"name":        get(must(gql.String), func(w *index.World) any { return w.Name }),
 		"creator":     get(must(b.address), func(w *index.World) any { return w.Creator.Hex() }),
 		"blockNumber": get(must(b.long), func(w *index.World) any { return w.Block }),
-		"isDefault":   read(must(gql.Boolean), nil, func(r *run, w *index.World, _ args) (any, error) { return w == r.Worlds[len(r.Worlds)-1], nil }),
+		"isDefault":   read(must(gql.Boolean), nil, func(r *run, w *index.World, _ args) (any, error) { return w == r.Default, nil }),
 	})
 	b.query["status"] = get(must(status), func(v *index.View) any { return v.Status })
 	b.query["worlds"] = about("Oldest first.", get(must(many(world)), func(v *index.View) any { return v.Worlds }))

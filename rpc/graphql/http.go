@@ -28,6 +28,7 @@ type Mux interface {
 // Mount serves /graphql, /graphql/ui and /sql.
 func (s *Service) Mount(mux Mux) {
 	mux.Handle("/graphql", http.HandlerFunc(s.serveGraphQL))
+	mux.Handle("/graphql/{$}", http.HandlerFunc(s.serveGraphQL))
 	mux.Handle("/sql", http.HandlerFunc(s.serveSQL))
 	mux.Handle("GET /graphql/ui", http.HandlerFunc(serveConsole))
 	mux.Handle("GET /graphql/ui/{$}", http.HandlerFunc(serveConsole))

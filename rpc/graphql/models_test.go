@@ -178,6 +178,19 @@ func TestWorlds(t *testing.T) {
 			}
 		}
 	}
+
+	latest := func(name string) {
+		t.Helper()
+		d.expect(`{"world":{"name":"`+name+`","isDefault":true}}`, `{ world { name isDefault } }`)
+	}
+	gold := model("Gold", "uint32 id", "uint32 coins")
+	must(d.World().Client().SpawnWorld(ctx, "staging"))
+	must(other.SetEntity(ctx, words, []any{2}, []any{"play is no migration"}))
+	check(d.World().EnsureModel(ctx, gold))
+	latest("staging")
+	check(other.EnsureModel(ctx, gold))
+	latest("other")
+
 	must(d.Revert(snapshot))
 	d.expect(nodes(`{"points":2}`), query)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -27,7 +28,8 @@ type World struct {
 	Permissions      []Permission
 	Metadata         []Metadata
 
-	id int // its place in the catalog, from 1
+	id       int // its place in the catalog, from 1
+	migrated int // highest in the world that was migrated last
 }
 
 // System is a contract that a world deployed. Its name and ABI are empty until it is described.
@@ -96,9 +98,27 @@ func (c catalog) at(address common.Address) *World {
 	return nil
 }
 
+// latest returns the world that was migrated last, or nil.
+func (c catalog) latest() *World {
+	if len(c) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(c, func(a, b *World) int { return a.migrated - b.migrated })
+}
+
+// markMigrated makes w the latest of c. The genesis world is that only until there is another.
+func (c catalog) markMigrated(w *World) {
+	if last := c.latest(); last != nil && w.Address != genesis.World {
+		w.migrated = last.migrated + 1
+	}
+}
+
 func (c catalog) choose(choice string) (*World, error) {
+	if w := c.latest(); choice == "" && w != nil {
+		return w, nil
+	}
 	for _, w := range slices.Backward(c) {
-		if choice == "" || strings.EqualFold(choice, w.Name) || common.IsHexAddress(choice) && common.HexToAddress(choice) == w.Address {
+		if strings.EqualFold(choice, w.Name) || common.IsHexAddress(choice) && common.HexToAddress(choice) == w.Address {
 			return w, nil
 		}
 	}
@@ -117,6 +137,7 @@ func (c catalog) declare(log *types.Log, e event) (catalog, bool) {
 			return c, false
 		}
 		w := &World{Address: log.Address, Creator: topicAddress(log, 1), Name: name, Block: log.BlockNumber, id: len(c) + 1}
+		c.markMigrated(w)
 		return with(c, -1, w), true
 	}
 	if old == nil {
@@ -125,6 +146,9 @@ func (c catalog) declare(log *types.Log, e event) (catalog, bool) {
 	w := *old
 	if !w.declare(log, e) {
 		return c, false
+	}
+	if e.name == "ModelRegistered" || e.name == "ContractDeployed" || e.name == "ContractUpgraded" {
+		c.markMigrated(&w)
 	}
 	return with(c, w.id-1, &w), true
 }

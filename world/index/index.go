@@ -205,7 +205,7 @@ func (x *Index) Read(ctx context.Context, choice string, read func(*View) error)
 func (x *Index) Peek(ctx context.Context, choice string, read func(*View) error) error {
 	return x.borrow(ctx, func(db *database) chan *conn { return db.readers }, func(ctx context.Context, c *conn, s *state) error {
 		world, _ := s.worlds.choose(choice)
-		return read(&View{World: cmp.Or(world, new(World)), Worlds: s.worlds, Status: s.Status, ctx: ctx, conn: c, index: x, rewinds: s.rewinds})
+		return read(&View{World: cmp.Or(world, new(World)), Default: s.worlds.latest(), Worlds: s.worlds, Status: s.Status, ctx: ctx, conn: c, index: x, rewinds: s.rewinds})
 	})
 }
 

@@ -17,9 +17,11 @@ import (
 // View is one world as of one commit. One goroutine may use it, until the function that it was given to returns.
 type View struct {
 	// World is empty, with a zero Address, if the index has none.
-	World  *World
-	Worlds []*World
-	Status Status
+	World *World
+	// Default is the one of Worlds that an empty choice means.
+	Default *World
+	Worlds  []*World
+	Status  Status
 
 	ctx     context.Context
 	conn    *conn

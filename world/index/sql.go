@@ -76,7 +76,7 @@ func (c *conn) limitMemory() error {
 	return errors.Join(length, columns)
 }
 
-// showModels gives the connection a view of each model, under the model's name and with enums by theirs.
+// showModels gives the connection a view of each model, under the model's name.
 func (c *conn) showModels(models []*Model) error {
 	if c.views != nil && slices.Equal(c.views, models) {
 		return nil
@@ -99,9 +99,14 @@ func (c *conn) showModels(models []*Model) error {
 	return err
 }
 
+// readable shows an enum by name, and a wide integer as a number: as text, max() or a literal such as 1e18 would
+// compare it letter by letter. Its digits follow in a column of their own, since SQLite rounds from 2^63.
 func readable(column schema.Member) string {
 	name := quote(column.Name)
-	if column.Type.Kind != schema.Enum {
+	switch t := column.Type; {
+	case isWide(t):
+		return fmt.Sprintf("CAST(%s AS NUMERIC) AS %[1]s, %[1]s AS %s", name, quote(column.Name+".exact"))
+	case t.Kind != schema.Enum:
 		return name
 	}
 	var cases strings.Builder

@@ -20,9 +20,9 @@ func TestSQLReadsModels(t *testing.T) {
 	}
 	x := open(t, index.Config{Source: remote(d)})
 	for query, want := range map[string]string{
-		"SELECT * FROM hero WHERE player = '" + d.Address(0).Hex() + "'": `[{"player":"0xf39fd6e51aad88f6f4ce6ab8827279cfffb92266","vec.x":-1,"vec.y":"2",` +
-			`"mood":"Glad","gold":"10","name":"a\u0000\ufffd","bag":"[1,2]","big":"9007199254740993"}]`,
-		"SELECT gold FROM Hero WHERE gold > -10 ORDER BY gold":              `[{"gold":"-9"},{"gold":"9"},{"gold":"10"}]`,
+		"SELECT * FROM hero WHERE player = '" + d.Address(0).Hex() + "'": `[{"player":"0xf39fd6e51aad88f6f4ce6ab8827279cfffb92266","vec.x":-1,"vec.y":2,"vec.y.exact":"2",` +
+			`"mood":"Glad","gold":10,"gold.exact":"10","name":"a\u0000\ufffd","bag":"[1,2]","big":"9007199254740993"}]`,
+		"SELECT gold FROM Hero WHERE gold > -10 ORDER BY gold":              `[{"gold":-9},{"gold":9},{"gold":10}]`,
 		"SELECT CAST(name AS BLOB) a, 1e999 a, NULL a FROM Hero LIMIT 1;":   `[{"a":"0x6100ff","a:1":"+Inf","a:2":null}]`,
 		"SELECT sum(value) s FROM Hero, json_each(bag) WHERE mood = 'Glad'": `[{"s":12}]`,
 		"SELECT name FROM pragma_table_info('Hero') LIMIT 1":                `[{"name":"player"}]`,
@@ -30,6 +30,28 @@ func TestSQLReadsModels(t *testing.T) {
 		"SELECT count(*) FROM Hero -- all": `[{"count(*)":4}]`,
 	} {
 		same(t, query, string(must(x.SQL(ctx, "", query))), want)
+	}
+}
+
+func TestSQLTakesWideIntegersAsNumbers(t *testing.T) {
+	d := tatami.ForTest(t, tatami.Config{})
+	m := model("Purse", "uint8 id", "uint256 gold")
+	check(d.World().EnsureModel(ctx, m))
+	for id, gold := range []string{"9", "100", "2000", "50000000000000000001", "50000000000000000000", "300000000000000000000"} {
+		must(d.World().SetEntity(ctx, m, []any{id}, []any{gold}))
+	}
+	x := open(t, index.Config{Source: remote(d)})
+	for rest, want := range map[string]string{
+		"WHERE id != 3 GROUP BY id ORDER BY max(gold) DESC":             "5,4,2,1,0",
+		"WHERE id < 3 GROUP BY id HAVING max(gold) > 1000":              "2",
+		"WHERE gold > (SELECT avg(gold) FROM Purse)":                    "5",
+		"WHERE gold BETWEEN 50.5 AND 1e18 ORDER BY id":                  "1,2",
+		"WHERE gold = 1e2 OR coalesce(gold, 0) > 1e20 ORDER BY id":      "1,5",
+		`WHERE "gold.exact" = '50000000000000000001'`:                   "3",
+		`WHERE "gold.exact" > '100' ORDER BY "gold.exact" DESC LIMIT 9`: "5,3,4,2",
+	} {
+		query := "SELECT group_concat(id) a FROM (SELECT id FROM Purse " + rest + ")"
+		same(t, query, string(must(x.SQL(ctx, "", query))), `[{"a":"`+want+`"}]`)
 	}
 }
 

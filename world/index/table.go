@@ -80,6 +80,11 @@ func isInteger(t schema.Type) bool {
 	return t.Kind == schema.Bool || t.Kind == schema.Enum || t.Kind == schema.Int && t.Size <= 8 || t.Kind == schema.Uint && t.Size < 8
 }
 
+// isWide reports whether a type's column holds integers as decimal text.
+func isWide(t schema.Type) bool {
+	return !isInteger(t) && (t.Kind == schema.Int || t.Kind == schema.Uint)
+}
+
 // cell returns a value as its column holds it: an int64 or a string.
 func cell(t schema.Type, value schema.Value) any {
 	switch v := value.(type) {
@@ -124,7 +129,7 @@ func columnDefinition(column schema.Member) string {
 	switch t := column.Type; {
 	case isInteger(t):
 		return quote(column.Name) + " INTEGER NOT NULL DEFAULT 0"
-	case t.Kind == schema.Int, t.Kind == schema.Uint:
+	case isWide(t):
 		kind += " COLLATE decimal"
 	case t.Kind == schema.Address, t.Kind == schema.Bytes, t.Kind == schema.FixedBytes:
 		kind += " COLLATE NOCASE"

@@ -73,7 +73,7 @@ function App(): JSX.Element {
     <Shell world={data}>
       {error && !down && (
         <Problem>
-          {error} {chosenWorld && <a href="./">Show the newest world</a>}
+          {error} {chosenWorld && <a href="./">Show the default world</a>}
         </Problem>
       )}
       {data && <Routed key={[data.address, ...path].join("/")} world={data} />}
