@@ -38,6 +38,7 @@ func Main(opts Options) {
 	// The first signal asks for a clean stop; a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 
+	cli.FlagStringer = flagHelp
 	app := newApp(opts)
 	args, err := rewriteArgs(app, os.Args)
 	if err == nil {
@@ -59,7 +60,7 @@ func newApp(opts Options) *cli.App {
 		Description: "Example: " + name + " --port 8546 --block-time 1\n" +
 			"The node's flags have anvil's names and meanings.",
 		Flags: append(nodeFlags(),
-			&cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version", DisableDefaultText: true}),
+			&cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version"}),
 		Commands:     commands(opts),
 		HideVersion:  true, // The library's own flag is -v, where anvil's is -V.
 		Before:       refuseMisplacedFlags,
@@ -79,11 +80,6 @@ func newApp(opts Options) *cli.App {
 	}
 	reportUsageErrors(app.Commands)
 	return app
-}
-
-// usageError replaces the library's page of help with one line.
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
 }
 
 func reportUsageErrors(commands []*cli.Command) {

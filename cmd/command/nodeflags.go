@@ -90,7 +90,7 @@ func nodeFlags() []cli.Flag {
 }
 
 func switchFlag(category, usage, name string, aliases ...string) cli.Flag {
-	return &cli.BoolFlag{Category: category, Name: name, Aliases: aliases, Usage: usage, DisableDefaultText: true}
+	return &cli.BoolFlag{Category: category, Name: name, Aliases: aliases, Usage: usage}
 }
 
 func textFlag(category, usage, value, name string, aliases ...string) cli.Flag {
