@@ -82,6 +82,10 @@ func New(n *node.Node, config Config) (*Server, error) {
 		s.metrics = newMetrics(s)
 		s.front.Observe = s.metrics.observeCalls
 		s.mux.Handle("GET /metrics", s.metrics.handler)
+	} else {
+		s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "metrics are turned off (--metrics)", http.StatusNotFound)
+		})
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil

@@ -70,6 +70,7 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 
 	out.WriteString("\n")
 	row("JSON-RPC", n.url()+" and ws://"+n.addresses[0])
+	row("Explorer", n.url())
 	if !n.config.NoIndex {
 		row("GraphQL", n.url()+"/graphql, with a console at /graphql/ui")
 	}

@@ -87,10 +87,21 @@ func clientAction(run func(context.Context, *connection) error) cli.ActionFunc {
 			printErr = printJSON(c.App.Writer, errorJSON(message, err))
 		}
 		if revert, ok := errors.AsType[*client.RevertError](err); ok { // a contract's text must not begin a line
-			message = strings.Replace(message, revert.Error(), printable(revert.Error()), 1)
+			message = strings.Replace(message, revert.Error(), printable(revert.Error()), 1) + advice(revert)
 		}
 		return errors.Join(errors.New(message), printErr)
 	}
+}
+
+// advice adds the likely cause to a revert that does not give it.
+func advice(revert *client.RevertError) string {
+	switch {
+	case len(revert.Data) == 0:
+		return "\nA call gives none when it runs out of gas, or reaches a contract that lacks the function."
+	case revert.Custom.Name == "Unauthorized" && len(revert.Custom.Values) == 3 && revert.Custom.Values[1] == "writer":
+		return "\nA system needs the model among its writes in tatami.toml; \"auth grant writer\" gives the right by hand."
+	}
+	return ""
 }
 
 // setting returns a flag, or else the first of some environment variables that is set, and where it came from.
@@ -118,6 +129,9 @@ func connect(ctx context.Context, c *cli.Context) (*connection, error) {
 	conn := &connection{cli: c}
 	if conn.project, err = findProjectDefaults(c); err != nil {
 		return nil, err
+	}
+	if given == "" && conn.project.rpcURL != "" {
+		source = "rpc_url in tatami.toml"
 	}
 	conn.url = cmp.Or(given, conn.project.rpcURL, localURL)
 	if !strings.ContainsAny(conn.url, `/\`) && strings.Contains(conn.url, ":") {
@@ -187,21 +201,29 @@ func (conn *connection) sender(ctx context.Context) (*client.Client, error) {
 	return sender, nil
 }
 
-// worldAddress returns the address of the world that the command is about. It does not check that one is there.
+// worldAddress returns the address of the world that the command is about. One that was given as an address
+// is not checked.
 func (conn *connection) worldAddress(ctx context.Context) (common.Address, error) {
 	text, source, err := setting(conn.cli, "world", "TATAMI_WORLD")
 	switch {
 	case err != nil:
 		return common.Address{}, err
 	case schema.CheckName(text) == nil:
-		if address, err := conn.project.recordedWorld(ctx, conn, text); err != nil || address != (common.Address{}) {
-			return address, err
+		if worlds, err := conn.project.recordedWorlds(ctx, conn, text); err != nil {
+			return common.Address{}, err
+		} else if len(worlds) > 0 {
+			return worlds[0].Address, nil
 		}
 		deployer, err := conn.account(ctx)
 		if err != nil {
 			return common.Address{}, fmt.Errorf("%s is a name, so its address depends on the account: %w", source, err)
 		}
-		return client.WorldAddress(deployer.From, text), nil
+		address := client.WorldAddress(deployer.From, text)
+		code, err := conn.eth.CodeAt(ctx, address, nil)
+		if err == nil && len(code) == 0 {
+			err = fmt.Errorf("%s has deployed no world named %s on %s; give another account's world by its address", deployer.From, text, conn.host)
+		}
+		return address, err
 	case text != "":
 		address, err := parseAddress(text)
 		if err != nil {

@@ -34,29 +34,36 @@ func findProjectDefaults(c *cli.Context) (projectDefaults, error) {
 	return projectDefaults{dir, p.RPCURL()}, nil
 }
 
-// recordedWorld returns the world that was migrated last, of those that the chain still has, or else zero. Name,
-// if not empty, must be the world's.
-func (d projectDefaults) recordedWorld(ctx context.Context, conn *connection, name string) (common.Address, error) {
+// recordedWorlds returns those that the chain still has, the last migrated first. Name, if not empty, must be theirs.
+func (d projectDefaults) recordedWorlds(ctx context.Context, conn *connection, name string) (found []project.Deployment, err error) {
 	if d.dir == "" {
-		return common.Address{}, nil
+		return nil, nil
 	}
 	recorded, err := project.Deployments(d.dir)
 	for _, world := range slices.Backward(recorded) {
 		if world.ChainID != conn.chainID.Uint64() || name != "" && name != world.Name {
 			continue
 		}
-		if code, err := conn.eth.CodeAt(ctx, world.Address, nil); err != nil || len(code) > 0 {
-			return world.Address, err
+		if code, err := conn.eth.CodeAt(ctx, world.Address, nil); err != nil {
+			return nil, err
+		} else if len(code) > 0 {
+			found = append(found, world)
 		}
 	}
-	return common.Address{}, err
+	return found, err
 }
 
 // world returns the project's world on the connected chain. Zero means the node's genesis world.
 func (d projectDefaults) world(ctx context.Context, conn *connection) (common.Address, error) {
-	address, err := d.recordedWorld(ctx, conn, "")
-	if err != nil || address != (common.Address{}) || d.dir == "" {
-		return address, err
+	worlds, err := d.recordedWorlds(ctx, conn, "")
+	if err != nil || d.dir == "" {
+		return common.Address{}, err
+	}
+	if len(worlds) > 1 {
+		fmt.Fprintf(conn.cli.App.ErrWriter, "using world %s, which was migrated last; --world chooses another\n", printable(worlds[0].Name))
+	}
+	if len(worlds) > 0 {
+		return worlds[0].Address, nil
 	}
 	p, err := project.Open(d.dir)
 	// A game's own binary installs its Go systems in the genesis world.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"path/filepath"
+	"strconv"
 
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -52,6 +54,9 @@ func runDev(c *cli.Context, opts Options) error {
 	if c.Bool("quiet") {
 		s.out = io.Discard
 	}
+	if given, err := url.Parse(p.RPCURL()); err == nil && given.Host != "" && given.Port() != strconv.FormatUint(c.Uint64("port"), 10) {
+		fmt.Fprintf(c.App.ErrWriter, "Warning: rpc_url in tatami.toml sends commands to %s, not to this node: give them --rpc-url, or dev --port.\n", printable(given.Host))
+	}
 	if !p.HasGo() {
 		return runNode(c, opts, func(ctx context.Context, n *runningNode) error {
 			s.config, s.chain = n.config, n.Client()
@@ -92,7 +97,7 @@ func (s *devSession) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	built, err := p.Build(ctx, buildOptions(s.c))
+	built, err := build(ctx, s.c, p)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,9 @@ func showEvents(ctx context.Context, conn *connection) error {
 	if err != nil {
 		return err
 	}
+	if err := warnOfUnknownNames(ctx, conn, world); err != nil {
+		return err
+	}
 	l := &eventLister{conn, world, client.NewDecoder(conn.eth), conn.cli.Uint64("from-block")}
 	if conn.cli.Bool("follow") {
 		if err := l.follow(ctx); ctx.Err() == nil {
@@ -76,6 +79,37 @@ func showEvents(ctx context.Context, conn *connection) error {
 		to = min(to, conn.cli.Uint64("to-block"))
 	}
 	return l.list(ctx, l.from, to)
+}
+
+// warnOfUnknownNames does not refuse them: a system may once have had the event, or may be about to.
+func warnOfUnknownNames(ctx context.Context, conn *connection, world *client.World) error {
+	if !conn.cli.Args().Present() {
+		return nil
+	}
+	known, err := world.ModelNames(ctx)
+	if err != nil {
+		return err
+	}
+	systems, err := world.Systems(ctx)
+	if err != nil {
+		return err
+	}
+	for _, system := range append(systems, client.System{Contract: world.Contract, Name: "world"}) {
+		known = append(known, system.Name, system.Address.Hex())
+		for _, e := range system.ABI.Events {
+			known = append(known, e.Name, system.Name+"."+e.Name)
+		}
+	}
+	for _, name := range conn.cli.Args().Slice() {
+		if !hasName(known, name) {
+			fmt.Fprintf(conn.cli.App.ErrWriter, "Warning: the world has no event, system or model named %q\n", name)
+		}
+	}
+	return nil
+}
+
+func hasName(names []string, name string) bool {
+	return name != "" && slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
 // list prints the events of some blocks. Nodes limit a query's blocks or logs, each in its own way, so one that
@@ -117,9 +151,7 @@ func (l *eventLister) list(ctx context.Context, from, to uint64) error {
 func (e event) matches(names []string) bool {
 	d := e.decoded
 	own := []string{d.Name, d.Contract, d.Contract + "." + d.Name, e.model()}
-	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
-		return slices.ContainsFunc(own, func(other string) bool { return other != "" && strings.EqualFold(name, other) })
-	})
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return hasName(own, name) })
 }
 
 // checkpoint is a head up to which events have been printed. Its hash is the node's own word, since not every

@@ -94,6 +94,9 @@ func runIndex(c *cli.Context) error {
 		} else if cfg.World == (common.Address{}) {
 			return errors.New("--world: no world has the zero address")
 		}
+		if head, err := conn.eth.BlockNumber(ctx); err == nil && cfg.FromBlock > head {
+			fmt.Fprintf(c.App.ErrWriter, "Warning: the chain is at block %d, so there is nothing to read until --from-block %d.\n", head, cfg.FromBlock)
+		}
 		report := &indexReport{conn: conn, config: &cfg, ready: make(chan struct{})}
 		cfg.OnProgress, cfg.OnError = report.progress, report.failure
 		indexer, err := tatami.NewIndexer(conn.eth.Client(), cfg)

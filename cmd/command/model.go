@@ -159,7 +159,9 @@ func getRecord(ctx context.Context, conn *connection, world *client.World, model
 		return getAllRecords(ctx, conn, world, model)
 	}
 	keys, err := recordArgs(conn.cli, model, model.Keys)
-	if err != nil {
+	if conn.cli.NArg() == 1 {
+		return fmt.Errorf("%w; the world lists only an indexed model's records, and /graphql any model's", err)
+	} else if err != nil {
 		return err
 	}
 	record, err := world.Entity(ctx, model.Model, keys...)

@@ -33,13 +33,25 @@ func buildOptions(c *cli.Context) project.BuildOptions {
 	return project.BuildOptions{Solc: c.String("solc")}
 }
 
+// build is [project.Project.Build], and prints the warnings.
+func build(ctx context.Context, c *cli.Context, p *project.Project) (*project.Manifest, error) {
+	built, err := p.Build(ctx, buildOptions(c))
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range built.Warnings() {
+		fmt.Fprintln(c.App.ErrWriter, "Warning:", printable(warning))
+	}
+	return built, nil
+}
+
 // buildProject builds the project that the current folder is in.
 func buildProject(ctx context.Context, c *cli.Context) (*project.Project, *project.Manifest, error) {
 	p, err := project.Open(".")
 	if err != nil {
 		return nil, nil, err
 	}
-	built, err := p.Build(ctx, buildOptions(c))
+	built, err := build(ctx, c, p)
 	return p, built, err
 }
 

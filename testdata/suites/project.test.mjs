@@ -124,17 +124,39 @@ describe("the example game, in a folder with spaces and accents", async () => {
     game.edit("tatami.toml", "[enums]", table);
     game.url = "";
     assert.equal((await game.json("migrate", "--plan")).chainId, 7566);
+    const dev = await started(t, startDev(game.dir));
+    assert.match(dev.output(), /Warning: rpc_url in tatami.toml sends commands to 127.0.0.1:\d+, not to this node/);
+    await Promise.all([dev.stop(), node.stop()]);
+    await assert.rejects(game.tatami("migrate"), /no node answers at .* \(from rpc_url in tatami.toml\)/);
     game.url = node.url;
     game.edit("tatami.toml", table, "[enums]");
   });
 
-  test("builds the same from Solidity that a Windows editor saved", async () => {
+  test("says which of several worlds it uses, and warns of storage that a constructor sets", async (t) => {
+    game.url = (await started(t, startTatami())).url;
+    const printed = async (...args) =>
+      run("bash", ["-c", '"$0" "$@" 2>&1', await tatamiPath(), ...args, "--rpc-url", game.url], { cwd: game.dir });
+    assert.doesNotMatch(await printed("migrate", "--name", "first"), /Warning/);
+    assert.doesNotMatch(await printed("model", "list"), /using world/);
+    const [plain, priced] = ["is System {", "is System { uint256 public price = 5;"];
+    game.edit("src/Actions.sol", plain, priced);
+    assert.match(
+      await printed("migrate", "--name", "second"),
+      /^Warning: src.Actions.sol: system actions sets storage/,
+    );
+    game.edit("src/Actions.sol", priced, plain);
+    assert.match(await printed("model", "list"), /^using world second, which was migrated last/);
+  });
+
+  test("builds and tests the same from Solidity that a Windows editor saved", async () => {
     const [source, manifest] = ["src/Actions.sol", "generated/manifest.json"].map((file) => join(game.dir, file));
+    await game.tatami("build");
     const [text, want] = [source, manifest].map((file) => readFileSync(file, "utf8"));
     writeFileSync(source, `\ufeff${text.replaceAll("\n", "\r\n")}`);
     rmSync(manifest);
     await game.tatami("build");
     assert.equal(readFileSync(manifest, "utf8"), want);
+    assert.match(await game.tatami("test"), /3 passed; 0 failed/);
     writeFileSync(source, text);
   });
 

@@ -147,7 +147,7 @@ type UpgradeError struct {
 }
 
 func (e *UpgradeError) Error() string {
-	return fmt.Sprintf("model %s: %s; an upgrade may only append fields or enum variants", e.Model, e.Reason)
+	return fmt.Sprintf("model %s: %s; an upgrade may only append fields to the model itself, or variants to an enum", e.Model, e.Reason)
 }
 
 // CheckUpgrade returns an [*UpgradeError] unless updated is current with fields or enum variants appended.

@@ -205,7 +205,7 @@ func ParseType(text string, named map[string]Type) (Type, error) {
 			return t, nil
 		}
 	}
-	return Type{}, fmt.Errorf("unknown type %q: use bool, uintN or intN (N from 8 to 256, in steps of 8), address, bytesN, bytes, string, an enum or a struct", text)
+	return Type{}, fmt.Errorf("unknown type %q: use bool, uintN or intN (N from 8 to 256, in steps of 8), address, bytesN, bytes, string, or an enum or struct that is declared", text)
 }
 
 // ParseMember reads a declaration such as "uint32 x". See [ParseType].

@@ -19,7 +19,10 @@ if (process.argv.includes("--version")) {
   const [release] = require(join(folder, "package.json")).version.split("-");
   console.log(`solc, the solidity compiler commandline interface\nVersion: ${release}+commit.00000000`);
 } else if (process.argv.includes("--standard-json")) {
-  text(process.stdin).then((input) => process.stdout.write(require(folder).compile(input, { import: load })));
+  text(process.stdin).then((input) => {
+    const unmarked = input.replaceAll('"content":"\ufeff', '"content":"'); // solc refuses a byte-order mark
+    process.stdout.write(require(folder).compile(unmarked, { import: load }));
+  });
 } else {
   console.error("This solc answers only --version and --standard-json.");
   process.exitCode = 2;
