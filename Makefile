@@ -24,7 +24,7 @@ setup: $(NODE_MODULES)
 test: test-go test-clients
 
 test-go: setup
-	go test -race -timeout 15m ./...
+	CGO_ENABLED=1 go test -race -timeout 15m ./...
 
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
