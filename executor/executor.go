@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/lru"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/vm"
 )
@@ -40,6 +41,7 @@ type Executor struct {
 	twinless map[common.Hash]*Class
 	onPanic  func(class string, value any, stack []byte)
 	jumps    vm.JumpDestCache
+	entries  *lru.Cache[[2]common.Hash, Slot] // see [Frame.Entry]
 }
 
 // New returns an executor. With no classes it is a plain EVM.
@@ -49,6 +51,7 @@ func New(config Config) *Executor {
 		twinless: make(map[common.Hash]*Class),
 		onPanic:  config.OnPanic,
 		jumps:    core.NewJumpDestCache(),
+		entries:  lru.NewCache[[2]common.Hash, Slot](512),
 	}
 	for _, class := range config.Classes {
 		x.all[class.hash] = class

@@ -3,6 +3,7 @@ package executor
 import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
 )
@@ -21,10 +22,15 @@ func (s Slot) Add(n uint64) Slot {
 
 // Entry returns the slot of mapping[key], for the mapping at a slot.
 func (f *Frame) Entry(mapping Slot, key common.Hash) Slot {
-	var both [64]byte
-	copy(both[:], key[:])
-	copy(both[32:], mapping[:])
-	return Slot(f.Hash(both[:]))
+	// The same few come up in every call, and remembering one is cheaper than hashing it. The gas is the same.
+	f.UseGas(params.Keccak256Gas + 2*params.Keccak256WordGas)
+	entries, both := f.vm.executor.entries, [2]common.Hash{key, common.Hash(mapping)}
+	slot, ok := entries.Get(both)
+	if !ok {
+		slot = Slot(crypto.Keccak256Hash(key[:], mapping[:]))
+		entries.Add(both, slot)
+	}
+	return slot
 }
 
 // Elements returns the slot of the first element of the dynamic array at a slot.

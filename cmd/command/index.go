@@ -75,7 +75,7 @@ func indexCommand() *cli.Command {
 }
 
 func runIndex(c *cli.Context) error {
-	f := &flagReader{Context: c}
+	f := newFlagReader(c)
 	f.number("port", 0, math.MaxUint16)
 	f.text("host")
 	cfg := tatami.IndexerConfig{

@@ -42,7 +42,7 @@ var needs = map[string][]string{
 
 // nodeConfig turns the nodeFlags into a Config, or names the first flag that is wrong.
 func nodeConfig(c *cli.Context) (tatami.Config, error) {
-	f := &flagReader{Context: c}
+	f := newFlagReader(c)
 	f.checkCombinations()
 	f.number("port", 0, math.MaxUint16)
 	f.text("ipc")
@@ -143,8 +143,16 @@ func chainConfig(f *flagReader) node.Config {
 // means the default; so a flag that was given must not read as zero by accident.
 type flagReader struct {
 	*cli.Context
-	err error
+	given []string
+	err   error
 }
+
+func newFlagReader(c *cli.Context) *flagReader {
+	return &flagReader{Context: c, given: c.LocalFlagNames()}
+}
+
+// IsSet spares the start a millisecond: the library's runs a regular expression over every flag's names.
+func (f *flagReader) IsSet(name string) bool { return slices.Contains(f.given, name) }
 
 func (f *flagReader) fail(name string, err error) {
 	if err != nil && f.err == nil {
