@@ -37,7 +37,7 @@ test-browser: setup build
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
 
-# Races anvil, in about ten minutes. Some rows: make bench BENCH="-rows send,call"
+# Races anvil, in about six minutes. Some rows: make bench BENCH="-rows send,call"
 bench: setup build
 	go run ./cmd/bench $(BENCH)
 

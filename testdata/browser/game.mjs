@@ -11,8 +11,8 @@ export const nameId = (name) => stringToHex(name, { size: 32 });
 const abiOf = (path) => JSON.parse(readFileSync(join(root, "world", path), "utf8")).abi;
 
 /** Resolves with the node, a viem client, the contracts, and `command`, which runs a tatami command on the node. */
-export async function startGame(flags = []) {
-  const node = await startTatami(["--example", ...flags]);
+export async function startGame() {
+  const node = await startTatami(["--example"]);
   const client = connect(node);
   const info = await node.rpc("tatami_info");
   const at = (address, abi) => getContract({ abi, address, client });

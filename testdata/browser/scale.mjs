@@ -8,7 +8,7 @@ const perTransaction = 500;
 const runs = 5;
 
 const browser = await launch();
-const { node, client, notes } = await startGame(["--quiet"]);
+const { node, client, notes } = await startGame();
 let crowded;
 for (let first = 1; first <= size; first += perTransaction) {
   crowded = await client.mined(notes.write.populate([first, perTransaction], { gas: 29_000_000n }));
