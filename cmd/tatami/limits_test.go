@@ -53,6 +53,36 @@ func TestLimitFlags(t *testing.T) {
 	}
 }
 
+func TestIndexLimitFlags(t *testing.T) {
+	t.Parallel()
+	query := func(text string) string { return `{"query":"` + text + `"}` }
+	count := func(to int, selected string) string {
+		return fmt.Sprintf("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d) SELECT %s FROM n", to, selected)
+	}
+	for _, c := range []struct{ flag, limit, path, within, past string }{
+		{"--max-graphql-bytes", "13", "/graphql", query("{world{name}}"), query("{world{name} }")},
+		{"--max-graphql-depth", "2", "/graphql", query("{models{totalCount}}"), query("{models{edges{cursor}}}")},
+		{"--max-graphql-cost", "2", "/graphql", query("{world{name}}"), query("{world{name address}}")},
+		{"--max-page-size", "20", "/graphql", query("{models(first:20){edges{cursor}}}"), query("{models(first:21){edges{cursor}}}")},
+		{"--max-sql-rows", "3", "/sql", count(3, "i"), count(4, "i")},
+		{"--max-sql-time", "2s", "/sql", count(3, "max(i)"), count(-1, "max(i)")},
+	} {
+		t.Run(c.flag, func(t *testing.T) {
+			t.Parallel()
+			p := startNode(t, c.flag, c.limit)
+			for body, refused := range map[string]bool{c.within: false, c.past: true} {
+				_, reply, err := fetchFrom(t.Context(), p, http.MethodPost, c.path, body)
+				must(t, err)
+				if text := string(reply); strings.Contains(text, c.flag) != refused || strings.Contains(text, `"errors"`) != refused {
+					t.Errorf("%s: %.300s", body, text)
+				}
+			}
+			hash := p.send(object{"to": stranger, "gas": 21_000})
+			equal(t, p.block("latest")["transactions"], []any{hash})
+		})
+	}
+}
+
 func TestCallTimeFlag(t *testing.T) {
 	t.Parallel()
 	p := startNode(t, "--max-call-time", "20ms", "--max-call-gas", fmt.Sprint(1<<60))
