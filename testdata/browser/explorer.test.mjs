@@ -185,11 +185,9 @@ test("HTML and script in a record, a message or an ABI stay text", async (t) => 
   await client.mined(rooms.write.joinRoom([0n]));
   await client.mined(rooms.write.sendMessage([0n, [], encodeAbiParameters([{ type: "string" }], [markup]), [99]]));
   const input = { name: markup, type: "uint8", variants: [markup] };
-  await game.deploySystem(
-    "odd",
-    game.notesClass,
-    JSON.stringify([{ type: "function", name: markup, inputs: [input] }]),
-  );
+  const odd = JSON.stringify([{ type: "function", name: markup, inputs: [input] }]);
+  // Twice, since a search that has one match goes straight to it.
+  for (const name of ["odd", "twin"]) await game.deploySystem(name, game.notesClass, odd);
   await game.deploySystem("broken", game.notesClass, markup);
   const huge = { type: "function", name: "f", inputs: [{ type: "uint8[999][999][999]" }] };
   await game.deploySystem("huge", game.notesClass, JSON.stringify([huge]));
@@ -392,7 +390,7 @@ test("it reconnects when the node restarts", async (t) => {
   await actAs(page, 2);
   await submit(page, "spawn");
   await settles(positions(page), [["account 2", "10", "10"]]);
-  assert.equal(await page.getByRole("alert").count(), 0);
+  await settles(() => page.getByRole("alert").allInnerTexts(), []);
 });
 
 test("with --no-index it says what is missing, and the rest works", async (t) => {

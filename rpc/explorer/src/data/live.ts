@@ -16,13 +16,14 @@ const longestRestMs = 2000;
 /**
  * Runs `read` now and after each change to the chain, until the returned function is called. Runs never overlap,
  * and each is followed by a rest as long as itself, so a slow read on a busy chain takes at most half of the time.
- * One that fails is tried again.
+ * One that fails is tried again, at once if the chain changes, as it does when the node is back.
  */
 export function keepReading<T>(read: () => Promise<T>, report: (outcome: Live<T>) => void): () => void {
   let stopped = false;
   let running = false;
+  let retryNow = (): void => {};
   const run = async (): Promise<void> => {
-    if (running) return;
+    if (running) return retryNow();
     running = true;
     for (let seen: string | undefined; !stopped && seen !== revision.value; ) {
       seen = revision.value;
@@ -34,9 +35,10 @@ export function keepReading<T>(read: () => Promise<T>, report: (outcome: Live<T>
       if (!stopped) report(outcome);
       const failed = "error" in outcome;
       if (failed) seen = undefined;
-      await new Promise((resolve) =>
-        setTimeout(resolve, failed ? retryMs : Math.min(performance.now() - start, longestRestMs)),
-      );
+      await new Promise<void>((resolve) => {
+        if (failed) retryNow = resolve;
+        setTimeout(resolve, failed ? retryMs : Math.min(performance.now() - start, longestRestMs));
+      });
     }
     running = false;
   };
