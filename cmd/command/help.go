@@ -17,7 +17,7 @@ func flagHelp(flag cli.Flag) string {
 	}
 	var names []string
 	for _, name := range flag.Names() {
-		names = append(names, "--"[:min(2, len(name))]+name+value)
+		names = append(names, dashed(name)+value)
 	}
 	if text := doc.GetDefaultText(); text != "" && doc.TakesValue() {
 		usage += " (default: " + text + ")"
