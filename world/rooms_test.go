@@ -94,3 +94,40 @@ func TestTheThousandthMessageCostsWhatTheSecondDid(t *testing.T) {
 		t.Errorf("the second used %d gas, and the thousandth gave %s", second.gas, last)
 	}
 }
+
+// Most clients send exactly the gas that the chain estimated, in the last block's time and before the others' moves.
+func TestAnActionCostsNoMoreWhenItIsMinedLater(t *testing.T) {
+	actions := map[string][]byte{
+		"create": data("createRoom()"), "join": data("joinRoom(uint256)", 1), "send": data(sendMessage, 0, words(0), "hi", words()),
+	}
+	for name, input := range actions {
+		t.Run(name, func(t *testing.T) {
+			g := newGame(t)
+			g.do(owner, rooms, "createRoom()")
+			g.do(owner, rooms, "createRoom()")
+			g.do(bob, rooms, "joinRoom(uint256)", 0)
+			g.do(alice, rooms, "joinRoom(uint256)", 0)
+			needs := func(time int) (gas [2]uint64) {
+				for i, s := range []*side{&g.native, &g.twin} {
+					before := s.state.Snapshot()
+					r := s.run(message{from: alice, to: rooms, input: input}, time)
+					s.state.RevertToSnapshot(before)
+					if gas[i] = r.peak; !r.ok {
+						t.Fatal(r)
+					}
+				}
+				return gas
+			}
+			estimate := needs(g.count)
+			enough := func(when string, gas [2]uint64) {
+				if gas[0] > estimate[0] || gas[1] > estimate[1] {
+					t.Errorf("the engines need %d gas %s, and estimated %d", gas, when, estimate)
+				}
+			}
+			enough("a second later", needs(g.count+1))
+			estimate = needs(g.count + 1)
+			g.send(bob, rooms, input)
+			enough("after another player did the same", needs(g.count+1))
+		})
+	}
+}

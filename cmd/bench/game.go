@@ -91,7 +91,7 @@ var messages = play{
 	},
 	logs: 6,
 	outcome: func(sent int) (input, want []byte) {
-		return entity("RoomInbox", 0, 1, sent-1), executor.Encode(executor.Encode(sent - 1))
+		return entity("RoomInbox", 0, 1, sent-1), executor.Encode(executor.Encode(true, sent-1))
 	},
 }
 

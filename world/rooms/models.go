@@ -22,8 +22,8 @@ func Models() []schema.Model {
 		{Name: "Room", Keys: list(room), Fields: list(
 			field("exists", flag), field("members", count), field("messages", count), field("rules", address), field("creator", address),
 		)},
-		{Name: "RoomMember", Keys: list(room, member), Fields: list(player, field("lastActive", timestamp), field("received", count))},
-		{Name: "RoomSeat", Keys: list(room, player), Fields: list(field("joined", flag), member)},
+		{Name: "RoomMember", Keys: list(room, member), Fields: list(player, field("received", count))},
+		{Name: "RoomSeat", Keys: list(room, player), Fields: list(field("joined", flag), member, field("sent", count), field("lastActive", timestamp))},
 		{Name: "RoomPlayer", Keys: list(player), Fields: list(field("rooms", count))},
 		{Name: "RoomJoined", Keys: list(player, position), Fields: list(room)},
 		{Name: "RoomMessage", Keys: list(room, field("id", count)), Fields: list(
@@ -32,7 +32,7 @@ func Models() []schema.Model {
 			field("from", count),
 			field("to", schema.Type{Kind: schema.Array, Elem: &count}),
 		)},
-		{Name: "RoomInbox", Keys: list(room, member, position), Fields: list(field("message", count))},
+		{Name: "RoomInbox", Keys: list(room, member, position), Fields: list(field("exists", flag), field("message", count))},
 	}
 }
 

@@ -52,13 +52,18 @@ type roomState struct {
 	rules                 common.Address
 }
 
+type seat struct {
+	joined       bool
+	member, sent uint64
+	lastActive   common.Hash
+}
+
 const (
 	maxType = 198
 	// The fields that are written alone.
-	roomMembers      = 1
-	roomMessages     = 2
-	memberLastActive = 1
-	memberReceived   = 2
+	roomMembers    = 1
+	roomMessages   = 2
+	memberReceived = 1
 )
 
 // slotInHook holds 1 while a hook runs.
@@ -81,14 +86,14 @@ func createRoomWithRules(f *frame, in args) []byte {
 func joinRoom(f *frame, in args) []byte {
 	requireIdle(f)
 	room, player := loadRoom(f, in.Uint(0)), f.Caller()
-	if joined, _ := seat(f, room.id, player); joined {
+	if loadSeat(f, room.id, player).joined {
 		f.Revert(errAlreadyMember.Encode(room.id, player))
 	}
 
 	member := room.members
 	setField(f, "Room", encode(room.id), roomMembers, member+1)
-	set(f, "RoomMember", encode(room.id, member), encode(player, f.Timestamp(), 0))
-	set(f, "RoomSeat", encode(room.id, player), encode(true, member))
+	set(f, "RoomMember", encode(room.id, member), encode(player, 0))
+	set(f, "RoomSeat", encode(room.id, player), encode(true, member, 0, f.Timestamp()))
 	position := count(f, get(f, "RoomPlayer", encode(player)), 0)
 	set(f, "RoomPlayer", encode(player), encode(position+1))
 	set(f, "RoomJoined", encode(player, position), encode(room.id))
@@ -100,14 +105,14 @@ func joinRoom(f *frame, in args) []byte {
 func sendMessage(f *frame, in args) []byte {
 	requireIdle(f)
 	room, message := loadRoom(f, in.Uint(0)), in.Bytes(2)
-	from := memberID(f, room.id, f.Caller())
+	from := takenSeat(f, room.id, f.Caller())
 	types := checked(f, in, 3, maxType+1, func(code common.Hash) []byte { return errInvalidType.Encode(code) })
 	to := checked(f, in, 1, room.members, func(member common.Hash) []byte { return errMemberNotFound.Encode(room.id, member) })
 
 	id := room.messages
 	setField(f, "Room", encode(room.id), roomMessages, id+1)
-	set(f, "RoomMessage", encode(room.id, id), encode(message, types, from, to))
-	setField(f, "RoomMember", encode(room.id, from), memberLastActive, f.Timestamp())
+	set(f, "RoomMessage", encode(room.id, id), encode(message, types, from.member, to))
+	set(f, "RoomSeat", encode(room.id, f.Caller()), encode(true, from.member, from.sent+1, f.Timestamp()))
 	delivered := make(map[common.Hash]bool)
 	for _, member := range to {
 		if !delivered[member] {
@@ -115,8 +120,8 @@ func sendMessage(f *frame, in args) []byte {
 		}
 		delivered[member] = true
 	}
-	f.Log(encode(id, to, message, types), eventMessageSent, word(room.id), word(from))
-	hook(f, room.rules, sigOnMessage.Encode(room.id, id, from))
+	f.Log(encode(id, to, message, types), eventMessageSent, word(room.id), word(from.member))
+	hook(f, room.rules, sigOnMessage.Encode(room.id, id, from.member))
 	return encode(id)
 }
 
@@ -149,24 +154,24 @@ func getRules(f *frame, in args) []byte { return encode(loadRoom(f, in.Uint(0)).
 func getMemberCount(f *frame, in args) []byte { return encode(loadRoom(f, in.Uint(0)).members) }
 
 func getMemberID(f *frame, in args) []byte {
-	return encode(memberID(f, loadRoom(f, in.Uint(0)).id, in.Address(1)))
+	return encode(takenSeat(f, loadRoom(f, in.Uint(0)).id, in.Address(1)).member)
 }
 
 func hasMember(f *frame, in args) []byte {
-	joined, _ := seat(f, loadRoom(f, in.Uint(0)).id, in.Address(1))
-	return encode(joined)
+	return encode(loadSeat(f, loadRoom(f, in.Uint(0)).id, in.Address(1)).joined)
 }
 
 func getMember(f *frame, in args) []byte {
-	values := loadMember(f, in.Uint(0), in.Uint(1))
-	return encode(common.BytesToAddress(f.WordAt(values, 0).Bytes()), f.WordAt(values, memberLastActive))
+	room := in.Uint(0)
+	player := common.BytesToAddress(f.WordAt(loadMember(f, room, in.Uint(1)), 0).Bytes())
+	return encode(player, loadSeat(f, room.Uint64(), player).lastActive)
 }
 
 func getMessageIDs(f *frame, in args) []byte {
 	room, member := in.Uint(0), in.Uint(1)
 	var ids []common.Hash
 	for i := range count(f, loadMember(f, room, member), memberReceived) {
-		ids = append(ids, word(count(f, get(f, "RoomInbox", encode(room, member, i)), 0)))
+		ids = append(ids, word(count(f, get(f, "RoomInbox", encode(room, member, i)), 1)))
 	}
 	return encode(ids)
 }
@@ -194,7 +199,7 @@ func deliver(f *frame, room uint64, member common.Hash, id uint64) {
 	keys := encode(room, member)
 	position := count(f, get(f, "RoomMember", keys), memberReceived)
 	setField(f, "RoomMember", keys, memberReceived, position+1)
-	set(f, "RoomInbox", encode(room, member, position), encode(id))
+	set(f, "RoomInbox", encode(room, member, position), encode(true, id))
 }
 
 func hook(f *frame, rules common.Address, input []byte) {
@@ -235,17 +240,17 @@ func loadMember(f *frame, room, member *uint256.Int) (values []byte) {
 	return get(f, "RoomMember", encode(room, member))
 }
 
-func seat(f *frame, room uint64, player common.Address) (joined bool, member uint64) {
+func loadSeat(f *frame, room uint64, player common.Address) seat {
 	values := get(f, "RoomSeat", encode(room, player))
-	return f.WordAt(values, 0) != word(0), count(f, values, 1)
+	return seat{f.WordAt(values, 0) != word(0), count(f, values, 1), count(f, values, 2), f.WordAt(values, 3)}
 }
 
-func memberID(f *frame, room uint64, player common.Address) uint64 {
-	joined, member := seat(f, room, player)
-	if !joined {
+func takenSeat(f *frame, room uint64, player common.Address) seat {
+	s := loadSeat(f, room, player)
+	if !s.joined {
 		f.Revert(errNotMember.Encode(room, player))
 	}
-	return member
+	return s
 }
 
 // count reads a field that is a uint32, as every id and count is.

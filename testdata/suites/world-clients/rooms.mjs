@@ -23,7 +23,7 @@ const abi = parseAbi([
 
 export async function playInARoom(t, { node, rooms: address }) {
   const client = connect(node);
-  const { read, write, simulate } = getContract({ abi, address, client });
+  const { read, write, simulate, estimateGas } = getContract({ abi, address, client });
   const players = [1, 2, 3].map(devAccount);
 
   const listener = connect(node, { transport: webSocket(node.wsUrl, { reconnect: false }) });
@@ -45,8 +45,12 @@ export async function playInARoom(t, { node, rooms: address }) {
   const types = [99, 101];
   const attack = encodeAbiParameters(shape, ["attack", [3, -4]]);
   const reply = encodeAbiParameters(shape, ["parry", []]);
+  // An estimate is enough though another message is mined first, and the clock moves on.
+  const answer = [room, [0n, 2n], reply, types];
+  const gas = await estimateGas.sendMessage(answer, { account: players[1] });
   await client.mined(write.sendMessage([room, [1n, 2n], attack, types], { account: players[0] }));
-  await client.mined(write.sendMessage([room, [0n, 2n], reply, types], { account: players[1] }));
+  await client.increaseTime({ seconds: 5 });
+  await client.mined(write.sendMessage(answer, { account: players[1], gas }));
   await assert.rejects(simulate.sendMessage([room, [0n], reply, types]), /reverted/);
   await assert.rejects(simulate.sendMessage([room, [3n], reply, types], { account: players[0] }), /reverted/);
 

@@ -13,12 +13,16 @@ import {System} from "./System.sol";
 ///
 ///     RoomCounter  id                      | rooms
 ///     Room         room                    | exists, members, messages, rules, creator
-///     RoomMember   room, member            | player, lastActive, received
-///     RoomSeat     room, player            | joined, member
+///     RoomMember   room, member            | player, received
+///     RoomSeat     room, player            | joined, member, sent, lastActive
 ///     RoomPlayer   player                  | rooms
 ///     RoomJoined   player, position        | room
 ///     RoomMessage  room, id                | message, types, from, to
-///     RoomInbox    room, member, position  | message
+///     RoomInbox    room, member, position  | exists, message
+///
+/// Nor does an action cost more than was estimated a moment before. A write that leaves its slot as it was is cheap,
+/// so each write here always changes its slot: `sent` shares one with `lastActive`, which may repeat, and `exists`
+/// shares one with `message`, which may be 0.
 contract Rooms is System, IRooms {
     using Calls for bytes;
 
@@ -28,12 +32,18 @@ contract Rooms is System, IRooms {
         address rules;
     }
 
+    struct Seat {
+        bool joined;
+        uint256 member;
+        uint256 sent;
+        uint256 lastActive;
+    }
+
     uint8 private constant MAX_TYPE = 198;
     // The fields that are written alone.
     uint256 private constant ROOM_MEMBERS = 1;
     uint256 private constant ROOM_MESSAGES = 2;
-    uint256 private constant MEMBER_LAST_ACTIVE = 1;
-    uint256 private constant MEMBER_RECEIVED = 2;
+    uint256 private constant MEMBER_RECEIVED = 1;
 
     /// @dev 1 while a hook runs.
     uint256 private _inHook;
@@ -57,13 +67,12 @@ contract Rooms is System, IRooms {
     function joinRoom(uint256 room) external returns (uint256 member) {
         _requireIdle();
         Room memory state = _room(room);
-        (bool joined,) = _seat(room, msg.sender);
-        if (joined) revert AlreadyMember(room, msg.sender);
+        if (_seat(room, msg.sender).joined) revert AlreadyMember(room, msg.sender);
 
         member = state.members;
         _setField("Room", abi.encode(room), ROOM_MEMBERS, member + 1);
-        _set("RoomMember", abi.encode(room, member), abi.encode(msg.sender, block.timestamp, 0));
-        _set("RoomSeat", abi.encode(room, msg.sender), abi.encode(true, member));
+        _set("RoomMember", abi.encode(room, member), abi.encode(msg.sender, 0));
+        _set("RoomSeat", abi.encode(room, msg.sender), abi.encode(true, member, 0, block.timestamp));
         uint256 position = _count(_get("RoomPlayer", abi.encode(msg.sender)), 0);
         _set("RoomPlayer", abi.encode(msg.sender), abi.encode(position + 1));
         _set("RoomJoined", abi.encode(msg.sender, position), abi.encode(room));
@@ -79,7 +88,7 @@ contract Rooms is System, IRooms {
     {
         _requireIdle();
         Room memory state = _room(room);
-        uint256 from = _memberId(room, msg.sender);
+        Seat memory from = _takenSeat(room, msg.sender);
         for (uint256 i; i < types.length; ++i) {
             if (types[i] > MAX_TYPE) revert InvalidType(types[i]);
         }
@@ -89,15 +98,15 @@ contract Rooms is System, IRooms {
 
         id = state.messages;
         _setField("Room", abi.encode(room), ROOM_MESSAGES, id + 1);
-        _set("RoomMessage", abi.encode(room, id), abi.encode(message, types, from, to));
-        _setField("RoomMember", abi.encode(room, from), MEMBER_LAST_ACTIVE, block.timestamp);
+        _set("RoomMessage", abi.encode(room, id), abi.encode(message, types, from.member, to));
+        _set("RoomSeat", abi.encode(room, msg.sender), abi.encode(true, from.member, from.sent + 1, block.timestamp));
         for (uint256 i; i < to.length; ++i) {
             uint256 earlier;
             while (to[earlier] != to[i]) ++earlier;
             if (earlier == i) _deliver(room, to[i], id);
         }
-        emit MessageSent(room, from, id, to, message, types);
-        _hook(state.rules, abi.encodeCall(IRules.onMessage, (room, id, from)));
+        emit MessageSent(room, from.member, id, to, message, types);
+        _hook(state.rules, abi.encodeCall(IRules.onMessage, (room, id, from.member)));
     }
 
     /// @inheritdoc IERC7566
@@ -126,26 +135,26 @@ contract Rooms is System, IRooms {
     /// @inheritdoc IERC7566
     function getMemberId(uint256 room, address player) external view returns (uint256) {
         _room(room);
-        return _memberId(room, player);
+        return _takenSeat(room, player).member;
     }
 
     /// @inheritdoc IERC7566
-    function hasMember(uint256 room, address player) external view returns (bool joined) {
+    function hasMember(uint256 room, address player) external view returns (bool) {
         _room(room);
-        (joined,) = _seat(room, player);
+        return _seat(room, player).joined;
     }
 
     /// @inheritdoc IRooms
     function getMember(uint256 room, uint256 member) external view returns (address player, uint256 lastActive) {
-        bytes memory values = _member(room, member);
-        return (address(uint160(values.wordAt(0))), values.wordAt(MEMBER_LAST_ACTIVE));
+        player = address(uint160(_member(room, member).wordAt(0)));
+        lastActive = _seat(room, player).lastActive;
     }
 
     /// @inheritdoc IERC7566
     function getMessageIds(uint256 room, uint256 member) external view returns (uint256[] memory ids) {
         ids = new uint256[](_count(_member(room, member), MEMBER_RECEIVED));
         for (uint256 i; i < ids.length; ++i) {
-            ids[i] = _count(_get("RoomInbox", abi.encode(room, member, i)), 0);
+            ids[i] = _count(_get("RoomInbox", abi.encode(room, member, i)), 1);
         }
     }
 
@@ -175,7 +184,7 @@ contract Rooms is System, IRooms {
         bytes memory keys = abi.encode(room, member);
         uint256 position = _count(_get("RoomMember", keys), MEMBER_RECEIVED);
         _setField("RoomMember", keys, MEMBER_RECEIVED, position + 1);
-        _set("RoomInbox", abi.encode(room, member, position), abi.encode(id));
+        _set("RoomInbox", abi.encode(room, member, position), abi.encode(true, id));
     }
 
     function _hook(address rules, bytes memory input) private {
@@ -201,15 +210,14 @@ contract Rooms is System, IRooms {
         return _get("RoomMember", abi.encode(room, member));
     }
 
-    function _seat(uint256 room, address player) private view returns (bool joined, uint256 member) {
+    function _seat(uint256 room, address player) private view returns (Seat memory) {
         bytes memory values = _get("RoomSeat", abi.encode(room, player));
-        return (values.wordAt(0) != 0, _count(values, 1));
+        return Seat(values.wordAt(0) != 0, _count(values, 1), _count(values, 2), values.wordAt(3));
     }
 
-    function _memberId(uint256 room, address player) private view returns (uint256) {
-        (bool joined, uint256 member) = _seat(room, player);
-        if (!joined) revert NotMember(room, player);
-        return member;
+    function _takenSeat(uint256 room, address player) private view returns (Seat memory seat) {
+        seat = _seat(room, player);
+        if (!seat.joined) revert NotMember(room, player);
     }
 
     /// @dev Reads a field that is a uint32, as every id and count is.
