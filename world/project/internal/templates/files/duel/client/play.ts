@@ -24,10 +24,7 @@ while (match.phase === Phase.Fighting) {
   console.log(`player ${turn} has ${health} health, and ${action === Action.Heal ? "heals" : "attacks"}`);
 
   const args = [id, [BigInt(1 - turn)], encodeAbiParameters([{ type: "uint8" }], [action]), [uint8]] as const;
-  const message = { ...rooms, functionName: "sendMessage", args } as const;
-  // Rooms stores the time, which costs more if the clock ticks after the estimate. Not every node allows for that.
-  const gas = ((await players[turn].estimateContractGas(message)) * 5n) / 4n;
-  await mined(players[turn].writeContract({ ...message, gas }));
+  await mined(players[turn].writeContract({ ...rooms, functionName: "sendMessage", args }));
   match = await Match.get(host, world, { room });
 }
 console.log(`${match.winner} wins`);
