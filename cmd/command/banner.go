@@ -56,16 +56,9 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	row("Mining", miningMode(info))
 	row("Engine", info.Engine)
 
-	out.WriteString("\n")
-	row("World", genesis.World)
-	row("Executor", genesis.Executor)
-	row("Base", genesis.Base)
-	row("Rooms", genesis.Rooms)
-	if actions, err := client.New(n.Client(), nil).World(genesis.World).System(ctx, example.System().Name); err == nil {
-		row("System actions", actions.Address)
-		if code, _ := n.Code(ctx, actions.Class, node.Latest); bytes.Equal(code, example.Actions.Code()) {
-			row("Example game", "tatami execute actions spawn")
-		}
+	if !n.dev { // whose migration names the world that matters
+		out.WriteString("\n")
+		genesisRows(ctx, n, row)
 	}
 
 	out.WriteString("\n")
@@ -79,6 +72,19 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	}
 	fmt.Fprintf(&out, "\nListening on %s\n", strings.Join(n.addresses, ", "))
 	return out.String(), nil
+}
+
+func genesisRows(ctx context.Context, n *runningNode, row func(label string, value any)) {
+	row("World", genesis.World)
+	row("Executor", genesis.Executor)
+	row("Base", genesis.Base)
+	row("Rooms", genesis.Rooms)
+	if actions, err := client.New(n.Client(), nil).World(genesis.World).System(ctx, example.System().Name); err == nil {
+		row("System actions", actions.Address)
+		if code, _ := n.Code(ctx, actions.Class, node.Latest); bytes.Equal(code, example.Actions.Code()) {
+			row("Example game", "tatami execute actions spawn")
+		}
+	}
 }
 
 func miningMode(info node.Info) string {

@@ -25,12 +25,13 @@ type runningNode struct {
 	printer   *printer
 	addresses []string // HOST:PORT, one for each --host
 	ipc       string
+	dev       bool // whether it is the node of tatami dev
 }
 
 func (n *runningNode) url() string { return "http://" + n.addresses[0] }
 
-// runNode starts the node that the nodeFlags of c describe, and runs it until a signal. If work is not nil it runs
-// once the node listens, and the node stops when it returns.
+// runNode starts the node that the nodeFlags of c describe, and runs it until a signal. Work, which only tatami dev gives,
+// runs once the node listens, and the node stops when it returns.
 func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNode) error) error {
 	// A launcher that closes our output must not cost the user the state that is saved on exit.
 	signal.Ignore(syscall.SIGPIPE)
@@ -55,7 +56,7 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 	printer.devnet = devnet
 	printer.setEnabled(!c.Bool("quiet"))
 
-	n := &runningNode{Devnet: devnet, config: cfg, printer: printer}
+	n := &runningNode{Devnet: devnet, config: cfg, printer: printer, dev: work != nil}
 	if err := n.open(c, opts); err != nil {
 		// The chain is left for the process's exit to end: closing it would replace the file of --dump-state
 		// with the state of a node that never ran.
