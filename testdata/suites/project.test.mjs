@@ -123,7 +123,8 @@ describe("the example game, in a folder with spaces and accents", async () => {
     const table = `[chain]\nrpc_url = "${node.url}"\n\n[enums]`;
     game.edit("tatami.toml", "[enums]", table);
     game.url = "";
-    assert.equal((await game.json("migrate", "--plan")).chainId, 7566);
+    assert.equal((await game.json("migrate")).chainId, 7566);
+    assert.match(await game.play(), /is at 11, 10 with 9 moves left/);
     const dev = await started(t, startDev(game.dir));
     assert.match(dev.output(), /Warning: rpc_url in tatami.toml sends commands to 127.0.0.1:\d+, not to this node/);
     await Promise.all([dev.stop(), node.stop()]);
@@ -166,6 +167,8 @@ describe("the example game, in a folder with spaces and accents", async () => {
     assert.match(await dev.settled(), /Migrated world mon_jeu_d_ete/);
     await game.tatami("execute", "actions", "spawn");
     const before = await game.json("migrate", "--plan");
+    const named = [...dev.output().matchAll(/^world:? .*(0x\w{40})/gim)].map(([, world]) => world.toLowerCase());
+    assert.deepEqual(named, [before.world]); // and not the genesis world, which a user might copy in its place
 
     const save = (...change) => dev.settled(() => game.edit(...change));
     assert.match(await save("src/Actions.sol", "vec.x + 10", "vec.x + ?"), /ParserError.*src\/Actions.sol:14/s);

@@ -93,7 +93,7 @@ func (p *Project) generateABIs(m *Manifest) error {
 		}
 		contracts = append(contracts, contract)
 	}
-	return p.writeGenerated(bindings.TypeScriptABIs(contracts[0], contracts[1:]))
+	return p.writeGenerated(bindings.TypeScriptABIs(contracts[0], contracts[1:], p.config.RPCURL))
 }
 
 func (p *Project) writeGenerated(files bindings.Files) error {

@@ -25,12 +25,13 @@ type Contract struct {
 	ABI []json.RawMessage
 }
 
-// TypeScriptABIs returns the ABIs of a world and its systems.
-func TypeScriptABIs(world Contract, systems []Contract) Files {
+// TypeScriptABIs returns the ABIs of a world and its systems, and the URL of their node, which may be empty.
+func TypeScriptABIs(world Contract, systems []Contract, rpcURL string) Files {
 	return Files{"systems.ts": render("systems.ts", typeScriptFuncs, struct {
 		World   Contract
 		Systems []Contract
-	}{world, systems})}
+		RPCURL  string
+	}{world, systems, rpcURL})}
 }
 
 var typeScriptFuncs = template.FuncMap{

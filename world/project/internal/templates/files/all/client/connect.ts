@@ -1,17 +1,22 @@
 import { readFileSync } from "node:fs";
-import { type Address, createWalletClient, type Hash, http, publicActions } from "viem";
+import { type Address, createPublicClient, createWalletClient, type Hash, http, publicActions } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { foundry } from "viem/chains";
+import { rpcUrl } from "../generated/systems.js";
 
 // The dev accounts of Tatami and anvil. Everyone knows these keys: never use them on a real chain.
 const mnemonic = "test test test test test test test test test test test junk";
+
+// The node that the tatami command would choose.
+const transport = http(process.env.TATAMI_RPC_URL || process.env.ETH_RPC_URL || rpcUrl);
+const chain = { ...foundry, id: await createPublicClient({ chain: foundry, transport }).getChainId() };
 
 /** A client of the local devnet that signs as one of its accounts. */
 export function connect(addressIndex: number) {
   return createWalletClient({
     account: mnemonicToAccount(mnemonic, { addressIndex }),
-    chain: foundry,
-    transport: http(process.env.TATAMI_RPC_URL),
+    chain,
+    transport,
     pollingInterval: 50,
   }).extend(publicActions);
 }
@@ -30,7 +35,7 @@ export function deployedWorld(): Address {
   const { worlds }: { worlds: { chainId: number; address: Address }[] } = JSON.parse(
     readFileSync("deployments.json", "utf8"),
   );
-  const world = worlds.findLast(({ chainId }) => chainId === client.chain.id);
+  const world = worlds.findLast(({ chainId }) => chainId === chain.id);
   if (!world) throw new Error("The game is not on this chain yet: run tatami migrate.");
   return world.address;
 }
