@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/genesis"
 )
 
@@ -23,8 +25,8 @@ func TestFormat1(t *testing.T) {
 	t.Parallel()
 	const (
 		height   = 20
-		headHash = "0x1b00a7e7659ece7946d49078dd09a14436475842775d34095c568e14f72f2dce"
-		moveHash = "0x7f2821b16e47fd5418769087120f476aafac37e4e0b0232bbb9422433c1534b2"
+		headHash = "0x7a6b8df7dca4c98349b423c0967520d68806b04acd5450d38d36b23487092fe6"
+		moveHash = "0x5afbfebd331b8475e744662e8d31f98bdb119babb9a7bb6a1af773e9bc5e4f34"
 		nextTime = 4_000_001_000
 	)
 	for name, flags := range map[string][]string{"store": {"--db"}, "state": {"--chain-id", "7", "--load-state"}} {
@@ -52,6 +54,10 @@ func TestFormat1(t *testing.T) {
 			equal(t, a.block("latest")["timestamp"], hexutil.Uint64(nextTime))
 			equal(t, a.record("Position", player), []int{12, 10})
 			a.checkIndex()
+
+			a.succeeds(invocation(player, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", 0, []common.Hash{{}}, "", []common.Hash{}))
+			inbox := a.view(genesis.Rooms, "getMessageIds(uint256,uint256)", 0, 0)
+			equal(t, hexutil.Bytes(inbox), hexutil.Bytes(executor.Encode([]common.Hash{executor.Word(0), executor.Word(1)})))
 		})
 	}
 }
