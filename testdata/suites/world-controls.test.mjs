@@ -64,6 +64,7 @@ describe("the two engines", () => {
   before(async () => {
     for (const [engine, { node, client, rooms }] of Object.entries(engines)) {
       await client.mined(rooms.write.createRoom());
+      await client.setNextBlockTimestamp({ timestamp: 4_000_000_000n }); // joining stores the time
       // cast run needs room for the bytecode's gas, which a native estimate does not leave.
       const receipt = await client.mined(rooms.write.joinRoom([0n], { gas: 1_000_000n }));
       const data = encodeFunctionData({ abi: rooms.abi, functionName: "joinRoom", args: [0n] });
