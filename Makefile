@@ -8,6 +8,7 @@ TSC              := testdata/node_modules/.bin/tsc
 NODE_MODULES     := testdata/node_modules/.package-lock.json
 BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
+NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-timeout=600000 --test-reporter=spec
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 .PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser lint format generate
@@ -28,11 +29,11 @@ test-go: setup
 
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
-	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurrency=2 --test-reporter=spec $(SUITES)
+	$(NODE_TEST) --test-concurrency=2 $(SUITES)
 
 # Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
 test-browser: setup build
-	TATAMI_BIN=$(abspath $(BINARY)) node --test --test-reporter=spec testdata/browser/explorer.test.mjs
+	$(NODE_TEST) testdata/browser/explorer.test.mjs
 
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs

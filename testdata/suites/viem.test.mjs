@@ -38,15 +38,28 @@ const transports = {
   WebSocket: (node) => webSocket(node.wsUrl, { timeout: deadline, reconnect: false }),
 };
 
+/** Wraps a transport so that it adds the promise of each reply to a list. */
+const recorded = (transport, replies) => (options) => {
+  const made = transport(options);
+  const request = (...args) => {
+    replies.push(made.request(...args));
+    return replies.at(-1);
+  };
+  return { ...made, request };
+};
+
 for (const [name, transport] of Object.entries(transports)) {
   describe(`viem over ${name}`, () => {
     let node;
     let client;
+    const replies = [];
     before(async () => {
       node = await startDevnet();
-      client = connect(node, { transport: transport(node) });
+      client = connect(node, { transport: recorded(transport(node), replies) });
     });
     after(async () => {
+      // A watcher polls until its filter is uninstalled: for ever, if the node stops before it has answered that.
+      await Promise.allSettled(replies);
       (await client.transport.getRpcClient?.())?.close();
       await node.stop();
     });
