@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
@@ -21,11 +23,20 @@ const (
 	NoAccounts      = -1
 )
 
+// What Hardhat's node starts with.
+const (
+	hardhatAccounts = 20
+	hardhatCoinbase = "0xc014ba5ec014ba5ec014ba5ec014ba5ec014ba5e"
+)
+
 // Config describes a devnet. The zero value has anvil's defaults: chain 31337, ten accounts of 10,000 ETH, and
 // a block for each transaction.
 type Config struct {
 	// Engine says whether the built-in contracts run as Go (the default) or as bytecode.
 	Engine executor.Engine
+	// Dialect says which clients get the behaviour of Hardhat's node: by default, those that say they are Hardhat.
+	// [rpc.DialectHardhat] also makes Hardhat's 20 accounts, gas limit and coinbase the defaults.
+	Dialect rpc.Dialect
 	// Systems are a game's Go systems. The devnet runs them, and starts by installing them and their models in the
 	// genesis world, with transactions from its owner. A chain that has them already gets only what has changed.
 	Systems []*system.System
@@ -42,13 +53,14 @@ type Config struct {
 	// Its OnError also hears of a panic in a Go class; if it is nil, errors go to the standard logger.
 	// Its Executor, Engine and Accounts follow from the fields above, and must be left unset.
 	Chain node.Config
-	// RPC holds the server's access rules and limits. Its Version and Info must be left unset.
+	// RPC holds the server's access rules and limits. Its Version, Info and Dialect must be left unset.
 	RPC rpc.Config
 	// NoIndex turns off the index, which otherwise starts with its first query. Index holds its limits.
 	NoIndex bool
 	Index   IndexLimits
 }
 
+// check refuses settings that conflict, and then applies the dialect.
 func (c *Config) check() error {
 	switch {
 	case c.Accounts < NoAccounts:
@@ -57,6 +69,8 @@ func (c *Config) check() error {
 		return errors.New("set Classes, Engine and Accounts in Config, not Executor, Engine or Accounts in Config.Chain")
 	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{}:
 		return errors.New("leave Version and Info of Config.RPC unset: the devnet fills them in")
+	case c.RPC.Dialect != "":
+		return errors.New("set Dialect in Config, not in Config.RPC")
 	}
 	names := map[string]bool{}
 	for _, s := range c.Systems {
@@ -69,7 +83,18 @@ func (c *Config) check() error {
 		}
 		names[name] = true
 	}
-	return nil
+	return c.applyDialect()
+}
+
+// applyDialect hands the dialect to the server. Under Hardhat's, it gives Hardhat's genesis settings to those
+// that are unset.
+func (c *Config) applyDialect() (err error) {
+	if c.RPC.Dialect, err = rpc.ParseDialect(string(cmp.Or(c.Dialect, rpc.DialectAuto))); c.RPC.Dialect == rpc.DialectHardhat {
+		c.Accounts = cmp.Or(c.Accounts, hardhatAccounts)
+		c.Chain.GasLimit = cmp.Or(c.Chain.GasLimit, rpc.HardhatGasLimit)
+		c.Chain.Coinbase = cmp.Or(c.Chain.Coinbase, common.HexToAddress(hardhatCoinbase))
+	}
+	return err
 }
 
 // classes returns all the Go that the devnet runs.

@@ -13,6 +13,8 @@ type Config struct {
 	Version string
 	// Info is what tatami_info reports, beside the chain id and Version.
 	Info Info
+	// Dialect says which clients get the behaviour of Hardhat's node. The default is DialectAuto.
+	Dialect Dialect
 
 	// AllowOrigins names web origins, such as "https://game.example", that may
 	// use the server beside loopback, its own and browser extensions. "*" allows all.

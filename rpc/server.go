@@ -56,6 +56,9 @@ func New(n *node.Node, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Dialect, err = ParseDialect(string(cmp.Or(config.Dialect, DialectAuto))); err != nil {
+		return nil, err
+	}
 	access, err := transport.NewAccess(config.AllowOrigins, config.AllowHosts)
 	if err != nil {
 		return nil, err
