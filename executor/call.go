@@ -99,8 +99,11 @@ func (f *Frame) Try(m Message) (reply []byte, ok bool) {
 // Create deploys a contract from its creation code. With a salt it is CREATE2, and with nil it is CREATE.
 func (f *Frame) Create(code []byte, salt *common.Hash) (created common.Address, ok bool) {
 	f.requireWritable()
-	if len(code) > params.MaxInitCodeSize {
+	if uint64(len(code)) > f.vm.limiter.maxInitCode() {
 		panic(outcome{err: vm.ErrOutOfGas})
+	}
+	if f.vm.limiter.CodeSize != 0 {
+		f.vm.watch()
 	}
 	op, cost := vm.CREATE, params.CreateGas+params.InitCodeWordGas*words(len(code))
 	operands := []common.Hash{Word(0), Word(0), Word(len(code))}

@@ -3,6 +3,7 @@ package executor
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
@@ -107,8 +108,11 @@ func (c *Class) Hash() common.Hash { return c.hash }
 
 // CreationCode returns the data of a transaction that deploys a contract with the given runtime code.
 func CreationCode(code []byte) []byte {
-	const start = 10 // of the runtime code
 	init := binary.BigEndian.AppendUint16([]byte{byte(vm.PUSH2)}, uint16(len(code)))
+	if len(code) > math.MaxUint16 {
+		init = binary.BigEndian.AppendUint32([]byte{byte(vm.PUSH4)}, uint32(len(code)))
+	}
+	start := byte(len(init) + 7) // of the runtime code
 	init = append(init, byte(vm.DUP1), byte(vm.PUSH1), start, byte(vm.PUSH0), byte(vm.CODECOPY), byte(vm.PUSH0), byte(vm.RETURN))
 	return append(init, code...)
 }

@@ -42,6 +42,7 @@ type Executor struct {
 	onPanic  func(class string, value any, stack []byte)
 	jumps    vm.JumpDestCache
 	entries  *lru.Cache[[2]common.Hash, Slot] // see [Frame.Entry]
+	creators *lru.Cache[common.Hash, bool]    // see [VM.mayCreate]
 }
 
 // New returns an executor. With no classes it is a plain EVM.
@@ -52,6 +53,7 @@ func New(config Config) *Executor {
 		onPanic:  config.OnPanic,
 		jumps:    core.NewJumpDestCache(),
 		entries:  lru.NewCache[[2]common.Hash, Slot](512),
+		creators: lru.NewCache[common.Hash, bool](4096),
 	}
 	for _, class := range config.Classes {
 		x.all[class.hash] = class

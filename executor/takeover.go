@@ -15,15 +15,21 @@ import (
 // step is the EVM's opcode hook. At the first instruction of a class's code it runs the Go, then swaps the
 // rest of the frame's code for a few instructions that end the call the way the Go did.
 func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpContext, returned []byte, depth int, err error) {
-	if v.tracer == nil {
-		v.evm.Config.Tracer = nil
-	} else {
-		v.tracer.EmitOpcode(pc, op, gas, cost, scope, returned, depth, err)
-	}
-	if pc != 0 || err != nil {
+	if v.halting.cause != nil {
 		return
 	}
 	call := scope.(*vm.ScopeContext)
+	if v.watching {
+		v.tracer.EmitOpcode(pc, op, gas, cost, scope, returned, depth, err)
+		if err == nil {
+			v.enforceLimits(call, pc, vm.OpCode(op), depth)
+		}
+	} else {
+		v.evm.Config.Tracer = nil
+	}
+	if pc != 0 || err != nil || v.halting.cause != nil {
+		return
+	}
 	class := v.classes[call.Contract.CodeHash]
 	if class == nil {
 		return
@@ -92,8 +98,9 @@ func (o outcome) end(call *vm.ScopeContext) {
 	}
 }
 
-// emptyLog is the cheapest code that a static call may not run.
-var emptyLog = []byte{byte(vm.PUSH0), byte(vm.PUSH0), byte(vm.LOG0)}
+// emptyLog is the cheapest code that a static call may not run. MSIZE pushes the zeros, because PUSH0 is off
+// in the fast loop while [limiter] has lifted the limit on init code.
+var emptyLog = []byte{byte(vm.MSIZE), byte(vm.MSIZE), byte(vm.LOG0)}
 
 const emptyLogGas = 1000
 

@@ -25,6 +25,10 @@ type Env struct {
 	Tracer *tracing.Hooks
 	// Precompiles replaces the fork's own set, unless it is nil.
 	Precompiles vm.PrecompiledContracts
+	// Limits are mainnet's if zero.
+	Limits Limits
+	// Impersonator may be nil.
+	Impersonator Impersonator
 }
 
 // VM runs the messages of one block, one after another.
@@ -32,33 +36,58 @@ type VM struct {
 	executor *Executor
 	evm      *vm.EVM
 	state    watchedState
-	classes  map[common.Hash]*Class
-	tracer   *tracing.Hooks // the user's, or nil
-	hooks    tracing.Hooks  // the user's, with step as the opcode hook
+	classes  map[common.Hash]*Class // those that run as Go
+	tracer   *tracing.Hooks         // the user's, or nil
+	hooks    tracing.Hooks          // the user's, with step as the opcode hook
+	watching bool                   // the hooks stay installed for the rest of the message
 	probing  bool
+	metTwin  bool
+
+	halting  halting
+	payments payments
+	limiter  limiter
+	signer   Impersonator
 }
 
 // NewVM returns a VM for env. Call [VM.Release] when done with it.
 func (x *Executor) NewVM(env Env) *VM {
-	v := &VM{executor: x, classes: x.all, tracer: env.Tracer}
-	if env.Engine == EVM {
-		v.classes = x.twinless
-	}
+	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator}
 	v.state = watchedState{StateDB: env.State, vm: v}
-	config := vm.Config{NoBaseFee: env.NoBaseFee}
 	if env.Tracer != nil {
 		v.state.StateDB = state.NewHookedState(env.State, env.Tracer)
 		v.hooks = *env.Tracer
-		config.Tracer = &v.hooks
 	}
 	v.hooks.OnOpcode, v.hooks.OnOpcodeV2 = nil, v.step
+	if v.tracer != nil || v.limiter.Limits != (Limits{}) {
+		v.hookFrames()
+	}
+	v.payments = payments{canTransfer: env.Block.CanTransfer, transfer: env.Block.Transfer, precompiles: env.Precompiles}
+	env.Block.CanTransfer, env.Block.Transfer = v.canTransfer, v.transfer
 
-	v.evm = vm.NewEVM(env.Block, &v.state, env.Chain, config)
+	v.evm = vm.NewEVM(env.Block, &v.state, env.Chain, vm.Config{NoBaseFee: env.NoBaseFee})
 	v.evm.SetJumpDestCache(x.jumps)
-	if env.Precompiles != nil {
-		v.evm.SetPrecompiles(env.Precompiles)
+	if v.signer != nil {
+		v.payments.precompiles = v.signer.inPrecompiles(v.precompiles())
+	}
+	if v.payments.precompiles != nil {
+		v.evm.SetPrecompiles(v.payments.precompiles)
+	}
+	switch {
+	case !v.evm.GetRules().IsShanghai: // a class's code has PUSH0, so it fails here as it would on any chain
+	case env.Engine == EVM:
+		v.classes = x.twinless
+	default:
+		v.classes = x.all
 	}
 	return v
+}
+
+// precompiles returns the precompiles in use, which must not be changed.
+func (v *VM) precompiles() vm.PrecompiledContracts {
+	if v.payments.precompiles == nil {
+		return vm.ActivePrecompiledContracts(v.evm.GetRules())
+	}
+	return v.payments.precompiles
 }
 
 // Apply runs one message, as [core.ApplyMessage] does. If ctx ends first it returns the cause, and both the
@@ -71,12 +100,37 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 		}
 		defer context.AfterFunc(ctx, v.evm.Cancel)()
 	}
+	v.halting, v.payments.started = halting{}, false
+	v.watching, v.evm.Config.Tracer = false, nil
+	if v.tracer != nil || v.limiter.Memory != 0 {
+		v.watch()
+	}
+	if v.limiter.CodeSize != 0 {
+		defer v.limiter.restoreRules()
+		var err error
+		if msg, err = v.admitCreation(msg); err != nil {
+			return nil, err
+		}
+	}
+	if v.signer != nil && len(msg.SetCodeAuthorizations) > 0 {
+		msg, v.evm.StateDB = v.signer.inAuthorizations(msg, &v.state)
+		defer func() { v.evm.StateDB = &v.state }()
+	}
 	result, err := core.ApplyMessage(v.evm, msg, gas)
 	if v.evm.Cancelled() { // the EVM ends a cancelled call as a success
 		return nil, context.Cause(ctx)
 	}
+	if v.halting.ofMessage != nil && err == nil && result.Failed() {
+		result.Err = v.halting.ofMessage
+	}
 	return result, err
 }
+
+// watch has every frame that starts from now on, until the message ends, show its instructions to [VM.step].
+func (v *VM) watch() { v.watching, v.evm.Config.Tracer = true, &v.hooks }
+
+// MetTwin reports whether any message so far has come upon a twin's code. Only then can the engine matter.
+func (v *VM) MetTwin() bool { return v.metTwin }
 
 // Context returns what a tracer's OnTxStart hook takes.
 func (v *VM) Context() *tracing.VMContext { return v.evm.GetVMContext() }
@@ -94,12 +148,22 @@ type watchedState struct {
 // slow interpreter loop, so the hook is installed here, and only when the code is a class's. EXTCODEHASH
 // installs it too, to no effect: the next contract to run asks again.
 func (s *watchedState) GetCodeHash(address common.Address) common.Hash {
+	v := s.vm
+	if v.payments.refused || v.payments.creating && v.refusesEndowment(address) {
+		v.payments.refused = false
+		return refusedCodeHash
+	}
 	hash := s.StateDB.GetCodeHash(address)
-	if v := s.vm; v.tracer == nil {
+	class := v.executor.all[hash]
+	v.metTwin = v.metTwin || class != nil && class.twin
+	switch {
+	case v.watching:
+	case v.limiter.CodeSize != 0 && v.mayCreate(address, hash):
+		v.watch()
+	case class != nil && v.classes[hash] != nil:
+		v.evm.Config.Tracer = &v.hooks
+	default:
 		v.evm.Config.Tracer = nil
-		if v.classes[hash] != nil {
-			v.evm.Config.Tracer = &v.hooks
-		}
 	}
 	return hash
 }
