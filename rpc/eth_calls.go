@@ -27,6 +27,7 @@ func (e ethCalls) EstimateGas(ctx context.Context, r wire.Request, at *wire.Bloc
 type accessList struct {
 	AccessList types.AccessList `json:"accessList"`
 	GasUsed    hexutil.Uint64   `json:"gasUsed"`
+	Error      string           `json:"error,omitempty"` // why the call reverted or halted
 }
 
 func (e ethCalls) CreateAccessList(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides) (*accessList, error) {
@@ -34,7 +35,11 @@ func (e ethCalls) CreateAccessList(ctx context.Context, r wire.Request, at *wire
 	if err != nil {
 		return nil, coded(err)
 	}
-	return &accessList{append(types.AccessList{}, result.AccessList...), hexutil.Uint64(result.GasUsed)}, coded(result.Err)
+	reply := &accessList{AccessList: append(types.AccessList{}, result.AccessList...), GasUsed: hexutil.Uint64(result.GasUsed)}
+	if result.Err != nil {
+		reply.Error = result.Err.Error()
+	}
+	return reply, nil
 }
 
 func (e ethCalls) SimulateV1(ctx context.Context, simulation wire.Simulation, at *wire.BlockID) (json.RawMessage, error) {

@@ -170,7 +170,7 @@ func TestCalls(t *testing.T) {
 	d.expect(object{"accessList": list{object{"address": reader, "storageKeys": list{word(0)}}}}, "eth_createAccessList", object{"to": reader})
 	d.expect(object{"accessList": list{}, "gasUsed": "0x5208"}, "eth_createAccessList", object{"to": bob})
 
-	for _, method := range []string{"eth_call", "eth_estimateGas", "eth_fillTransaction", "eth_createAccessList"} {
+	for _, method := range []string{"eth_call", "eth_estimateGas", "eth_fillTransaction"} {
 		reply := d.refused(codeReverted, "execution reverted: nope", method, object{"from": alice, "to": reverter})
 		d.match(method+" data", reply.Error.Data, nope)
 	}

@@ -107,7 +107,7 @@ func (w writer) simulatedCall(tx *node.Tx) {
 	}
 	w.Key("error")
 	w.Object(func() {
-		code, message := int64(-32015), tx.Err // the specification's "VM execution error"
+		code, message := int64(-32015), "vm execution error: "+tx.Err // the specification fixes the first words
 		if tx.Err == vm.ErrExecutionReverted.Error() {
 			code, message = 3, (&node.RevertError{Data: tx.Output}).Error()
 			w.bytes("data", tx.Output)

@@ -69,11 +69,13 @@ const groups = {
   ],
   "Simulated failures": [
     [simulated("calls\\.0\\.error\\.code"), (anvil, tatami) => anvil === -3200 && [3, -32015].includes(tatami)],
-    [simulated("calls\\.0\\.error\\.message"), says(/^execution failed$/, /^(execution reverted: nope|out of gas)$/)],
+    [simulated("calls\\.0\\.error\\.message"), says(/^execution failed$/, /^execution reverted: nope$/)],
+    [simulated("calls\\.0\\.error\\.message"), says(/^execution failed$/, /^vm execution error: out of gas$/)],
     [simulated("calls\\.0\\.error\\.data"), onlyTatami],
     [/^eth_simulateV1 no funds \.error\.code$/, are(-32003, -38014)],
     ...answeredBy(onlyAnvil, "eth_simulateV1 used nonce"),
   ],
+  "Access list of a failing call": answeredBy(onlyTatami, "eth_createAccessList reason"),
   "Gas of a trace's top call": [
     [/^debug_trace.*\.result\.gas$/, (anvil, tatami) => tatami - anvil >= 21_000 && tatami - anvil < 100_000],
   ],
