@@ -2,22 +2,19 @@
 //
 // `path` matches "METHOD LABEL .FIELD", and `holds(anvil, tatami)` says how the two values may differ there.
 import { zeroAddress, zeroHash } from "viem";
+import {
+  ahead,
+  answeredBy,
+  are,
+  hashes,
+  hex,
+  isHash,
+  listOf,
+  onlyPeer as onlyAnvil,
+  onlyTatami,
+  says,
+} from "../../harness/comparison.mjs";
 import { nobody } from "./fixtures.mjs";
-
-const isHash = (value) => /^(0x[0-9a-f]{64}|hash of block \d+)$/.test(value);
-const hashes = (anvil, tatami) => isHash(anvil) && isHash(tatami);
-const hex = (anvil, tatami) => [anvil, tatami].every((value) => /^0x[0-9a-f]+$/.test(value));
-const are = (anvilValue, tatamiValue) => (anvil, tatami) => anvil === anvilValue && tatami === tatamiValue;
-const onlyAnvil = (_anvil, tatami) => tatami === undefined;
-const onlyTatami = (anvil) => anvil === undefined;
-const ahead = (by) => (anvil, tatami) => tatami - anvil === by;
-const says = (anvilWords, tatamiWords) => (anvil, tatami) => anvilWords.test(anvil) && tatamiWords.test(tatami);
-
-/** Steps where one node gives a result and the other an error. */
-const answeredBy = (only, steps) => [
-  [new RegExp(`^(${steps}) \\.result$`), only],
-  [new RegExp(`^(${steps}) \\.error$`), (anvil, tatami) => only(tatami, anvil)],
-];
 
 const message = /\.error\.message$/;
 const simulated = (fields) => new RegExp(`^eth_simulateV1 .*\\.(${fields})$`);
@@ -123,7 +120,4 @@ const groups = {
   ],
 };
 
-/** Each must occur in every run, unless it `mayAgree`. */
-export const intended = Object.entries(groups).flatMap(([name, rules]) =>
-  rules.map(([path, holds, mayAgree]) => ({ name, path, holds, mayAgree })),
-);
+export const intended = listOf(groups);

@@ -39,7 +39,7 @@ async function facts(ask) {
   await ask("CREATE2 deployer", "eth_getCode", "0x4e59b44847b379578588920cA78FbF26c0B4956C", "latest");
 }
 
-async function transactions(ask) {
+export async function transactions(ask) {
   const send = async (label, fields) =>
     inspect(ask, label, await ask(label, "eth_sendTransaction", { from: alice.address, ...fields }));
   await send("transfer", { to: bob.address, value: "0x64" });
@@ -70,7 +70,7 @@ async function transactions(ask) {
   return to;
 }
 
-async function reads(ask, probe) {
+export async function reads(ask, probe) {
   const { hash } = await ask("3", "eth_getBlockByNumber", "0x3", false);
   const blocks = { latest: "latest", pending: "pending", safe: "safe", old: "0x2", "by hash": { blockHash: hash } };
   for (const [label, block] of Object.entries({ ...blocks, future: "0x999" })) {
@@ -116,7 +116,7 @@ async function reads(ask, probe) {
   await ask("none", "eth_getLogs", { fromBlock: "0x0", address: nobody });
 }
 
-async function calls(ask, to) {
+export async function calls(ask, to) {
   const from = alice.address;
   const requests = {
     write: { from, to, data: calldata("add", 1n) },
@@ -180,7 +180,7 @@ async function refusals(ask) {
   await ask("bad address", "eth_getBalance", "0x12", "latest");
 }
 
-async function signatures(ask) {
+export async function signatures(ask) {
   await ask("", "eth_sign", alice.address, "0x6869");
   await ask("", "personal_sign", "0x6869", alice.address);
   await ask("", "eth_signTypedData_v4", alice.address, {
@@ -192,7 +192,7 @@ async function signatures(ask) {
   await ask("", "eth_signTransaction", { from: alice.address, to: nobody, gas: "0x5208", nonce: "0x9", ...fees });
 }
 
-async function filters(ask, to) {
+export async function filters(ask, to) {
   const ids = {
     logs: await ask("", "eth_newFilter", { address: to }),
     blocks: await ask("", "eth_newBlockFilter"),
@@ -215,7 +215,7 @@ async function filters(ask, to) {
   await ask("gone", "eth_getFilterChanges", ids.logs);
 }
 
-async function pool(ask) {
+export async function pool(ask) {
   await ask("off", "evm_setAutomine", false);
   const sign = (nonce, gwei) =>
     bob.signTransaction({ chainId: 31337, to: nobody, nonce, gas: 21_000n, gasPrice: parseGwei(gwei) });
