@@ -24,18 +24,24 @@ linters:
     # Imports go one way: see docs/architecture.md. Tests may start a whole devnet.
     depguard:
       rules:
-        executor:
-          files: ["${base-path}/executor/**", "!$test"]
+        executor-and-internal:
+          files: ["${base-path}/executor/**", "${base-path}/internal/**", "!$test"]
           deny: [{ pkg: github.com/tatami/tatami }]
         node:
           files: ["${base-path}/node/**", "!$test"]
           list-mode: lax
-          allow: [github.com/tatami/tatami/executor, github.com/tatami/tatami/node]
+          allow:
+            - github.com/tatami/tatami/internal
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/node
           deny: [{ pkg: github.com/tatami/tatami }]
         world:
           files: ["${base-path}/world/**", "!$test"]
           list-mode: lax
-          allow: [github.com/tatami/tatami/executor, github.com/tatami/tatami/world]
+          allow:
+            - github.com/tatami/tatami/internal
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/world
           deny: [{ pkg: github.com/tatami/tatami }]
         rpc:
           files: ["${base-path}/rpc/**", "!$test"]

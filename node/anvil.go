@@ -60,6 +60,15 @@ type anvilOutcome struct {
 	} `json:"receipt"`
 }
 
+// decodeAnvilState does all of a load that does not depend on the view, and returns the rest.
+func decodeAnvilState(text []byte) (func(*view) error, error) {
+	var state anvilState
+	if err := json.Unmarshal(text, &state); err != nil {
+		return nil, damaged(err)
+	}
+	return func(v *view) error { return damaged(state.mergeInto(v)) }, nil
+}
+
 // mergeInto loads the state as anvil would: its accounts are laid over v's, so
 // that those of genesis stay, and its blocks become the chain.
 func (s *anvilState) mergeInto(v *view) error {
@@ -93,7 +102,7 @@ func (s *anvilState) mergeInto(v *view) error {
 			return err
 		}
 	}
-	m, err := blocks.finish(state, 0)
+	m, err := blocks.finish(state, retention{})
 	if err != nil {
 		return err
 	}

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
-	"sync/atomic"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
-	"github.com/ethereum/go-ethereum/trie"
-
-	"github.com/tatami/tatami/node/internal/ledger"
 )
 
 // Block is a block with the outcome of its transactions.
@@ -23,35 +18,12 @@ type Block struct {
 	Pending bool // it is what would be mined next, and not on the chain
 
 	rules       *rules
-	states      *atomic.Pointer[states] // holds nil once pruned
-	genesisLogs []*types.Log            // only in a chain's first block
-}
-
-// states are the state that a block left, and the one it started from: its
-// parent's, with any cheats made since.
-type states struct {
-	start, end ledger.State
-	replayable bool // start is known
-}
-
-// Tx is a transaction, in the pool or in a block.
-type Tx struct {
-	*types.Transaction // without its blobs
-
-	From    common.Address       // the signature does not give it for an impersonated sender
-	Sidecar *types.BlobTxSidecar // its blobs, if it came with them
-	Block   *Block               // nil in the pool
-	Receipt *types.Receipt       // nil in the pool
-	Err     string               // the EVM's error, if it failed
-	Output  []byte               // its revert data; in a simulation, its return data too
-	Console []string             // the lines that it gave to console.log
-
-	arrival uint64 // its place in the order of arrival in the pool
+	states      *states      // only until it joins a chain, whose history then has them
+	genesisLogs []*types.Log // only in a chain's first block
 }
 
 func newBlock(header *types.Header, txs []*Tx, r *rules, s *states) *Block {
-	b := &Block{Header: header, Hash: header.Hash(), Txs: txs, rules: r, states: new(atomic.Pointer[states])}
-	b.states.Store(s)
+	b := &Block{Header: header, Hash: header.Hash(), Txs: txs, rules: r, states: s}
 	b.adoptTxs()
 	return b
 }
@@ -126,60 +98,6 @@ func effectivePrice(feeCap, tip, baseFee *big.Int) *big.Int {
 		return feeCap
 	}
 	return price
-}
-
-// newHeader returns the header of an empty block with no place on a chain yet.
-func (r *rules) newHeader(p plan) *types.Header {
-	h := &types.Header{
-		UncleHash: types.EmptyUncleHash, TxHash: types.EmptyTxsHash, ReceiptHash: types.EmptyReceiptsHash,
-		WithdrawalsHash: &types.EmptyWithdrawalsHash, Difficulty: common.Big0,
-		Coinbase: p.Coinbase, GasLimit: p.GasLimit, BaseFee: p.BaseFee,
-	}
-	if r.Free {
-		h.BaseFee = common.Big0
-	}
-	if r.IsCancun {
-		h.BlobGasUsed, h.ExcessBlobGas, h.ParentBeaconRoot = new(uint64), new(uint64), new(common.Hash)
-	}
-	if r.IsPrague {
-		h.RequestsHash = &types.EmptyRequestsHash
-	}
-	return h
-}
-
-// childHeader returns the header of an empty child of parent, less its state root.
-func (r *rules) childHeader(parent *Block, p plan, time uint64) *types.Header {
-	h := r.newHeader(p)
-	h.ParentHash, h.Number, h.Time = parent.Hash, new(big.Int).SetUint64(parent.Number()+1), time
-	h.MixDigest = randaoAfter(parent.Hash)
-	if p.PrevRandao != nil {
-		h.MixDigest = *p.PrevRandao
-	}
-	if r.IsCancun {
-		*h.ExcessBlobGas = eip4844.CalcExcessBlobGas(r.chain, parent.Header, time)
-	}
-	return h
-}
-
-func randaoAfter(parent common.Hash) common.Hash { return crypto.Keccak256Hash(parent[:]) }
-
-// commitTo makes header commit to txs, which have their receipts.
-func commitTo(header *types.Header, txs []*Tx) {
-	if len(txs) == 0 {
-		return
-	}
-	receipts := make(types.Receipts, len(txs))
-	for i, tx := range txs {
-		receipts[i] = tx.Receipt
-		if header.BlobGasUsed != nil {
-			*header.BlobGasUsed += tx.BlobGas()
-		}
-	}
-	hasher := trie.NewStackTrie(nil)
-	header.TxHash = types.DeriveSha(transactions(txs), hasher)
-	header.ReceiptHash = types.DeriveSha(receipts, hasher)
-	header.Bloom = types.MergeBloom(receipts)
-	header.GasUsed = receipts[len(txs)-1].CumulativeGasUsed
 }
 
 // BlockRef names a block. The zero value is Latest.

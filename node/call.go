@@ -47,6 +47,10 @@ func (n *Node) newCall(s scene, r Request) (*call, error) {
 	if c.msg.BlobGasFeeCap != nil && c.msg.BlobGasFeeCap.IsZero() {
 		c.blobFee = new(big.Int)
 	}
+	if cost, overflow := uint256.FromBig(c.tx.Cost()); n.options.FundCalls && !overflow && sender.Balance.Lt(cost) {
+		sender.Balance = *cost
+		c.state = c.state.Update(sender)
+	}
 	return c, nil
 }
 

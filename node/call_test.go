@@ -213,11 +213,10 @@ func TestReplayThatEndsDifferentlyIsRefused(t *testing.T) {
 	n := start(t, Config{})
 	tx := n.record(1)
 	check(t, n.set(func(*draft) { // as if the code had run as Go, which is now missing
-		s := *tx.Block.states.Load()
+		s := n.view().chain.statesAt(tx.Block.Number())
 		a := s.start.Account(recorder)
 		a.SetCode(contracts[reverter].Code)
 		s.start = s.start.Update(a)
-		tx.Block.states.Store(&s)
 	}))
 	err := n.TraceTransaction(t.Context(), tx.Hash(), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
 	wantError(t, err, nil, "now ends differently")

@@ -16,9 +16,10 @@ const maxHeight = 1 << 60
 
 // chain is an immutable sequence of blocks.
 type chain struct {
-	first uint64            // the number of the first block
-	links list.List[link]   // one for each block
-	busy  list.List[*Block] // the blocks that hold transactions
+	first   uint64            // the number of the first block
+	links   list.List[link]   // one for each block
+	busy    list.List[*Block] // the blocks that hold transactions
+	history history
 }
 
 // link is a block's place on the chain. Empty blocks that follow from their
@@ -65,12 +66,21 @@ func (c chain) block(number uint64) *Block {
 	return &b
 }
 
-// with returns the chain with b added. Only the writer may call it.
+// with returns the chain with b added, and moves b's states into its history. Only the writer may call it.
 func (c chain) with(b *Block) chain {
+	s := b.states
+	b.states = nil
 	if c.links.Len() == 0 {
-		c.first = b.Number()
-	} else if run := c.link(c.end() - 1).block; b.continues(run) {
-		return c.withRepeat(b.Hash, b.Header.Time)
+		c.first, c.history.oldest = b.Number(), b.Number()
+	} else if s != nil {
+		run, last := c.link(c.end()-1).block, c.statesAt(c.end()-1)
+		if s.start == s.end && last.replayable && last.start == s.end && last.end == s.end && b.continues(run) {
+			return c.withRepeat(b.Hash, b.Header.Time)
+		}
+		s.parent, s.hasParent = last.end, true
+	}
+	if s != nil {
+		c.history.put(b.Number(), s)
 	}
 	return c.withLink(link{b.Hash, b.Header.Time, b})
 }
@@ -87,13 +97,9 @@ func (c chain) withRepeat(hash common.Hash, time uint64) chain {
 	return c.withLink(link{hash, time, c.link(c.end() - 1).block})
 }
 
-// continues reports whether b can be rebuilt from run, which its parent shares.
+// continues reports whether b's header can be rebuilt from that of run, the block that its parent shares.
 func (b *Block) continues(run *Block) bool {
 	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules {
-		return false
-	}
-	mine, theirs := b.states.Load(), run.states.Load()
-	if mine == nil || theirs == nil || *mine != *theirs || !mine.replayable || mine.start != mine.end {
 		return false
 	}
 	h, r := b.Header, run.Header
@@ -103,6 +109,9 @@ func (b *Block) continues(run *Block) bool {
 
 // before returns the chain of the blocks below number.
 func (c chain) before(number uint64) chain {
+	for removed := number; removed < c.end(); removed++ {
+		c.history.delete(removed)
+	}
 	c.busy = c.busy.Prefix(c.busyIndex(number))
 	c.links = c.links.Prefix(int(number - c.first))
 	return c

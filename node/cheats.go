@@ -111,7 +111,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
 	return n.write(func(d *draft) error {
-		c, err := n.newCall(d.nextScene(wallTime()), Request{To: &contract, Data: data})
+		c, err := n.newCall(n.nextScene(&d.view, wallTime()), Request{To: &contract, Data: data})
 		if err != nil {
 			return err
 		}

@@ -29,9 +29,9 @@ func (c clock) peek(now int64) uint64 {
 	}
 }
 
-// tick takes the next timestamp. The clock runs on from it.
-func (c *clock) tick(now int64) {
-	c.Floor = c.peek(now)
+// tick notes the timestamp that a block has taken. The clock runs on from it.
+func (c *clock) tick(timestamp uint64, now int64) {
+	c.Floor = timestamp
 	if c.Next != nil {
 		c.set(c.Floor, now)
 	}
@@ -64,8 +64,24 @@ func (c *clock) setNext(timestamp uint64) error {
 	return nil
 }
 
+// nextTime returns the timestamp of the block that n would mine on v.
+func (n *Node) nextTime(v *view, now int64) uint64 {
+	timestamp := v.clock.peek(now)
+	if n.options.RisingTime && v.clock.Next == nil && timestamp == v.head.Header.Time {
+		return min(timestamp+1, maxTime)
+	}
+	return timestamp
+}
+
+func (n *Node) setNextTime(d *draft, timestamp uint64) error {
+	if n.options.RisingTime && timestamp == d.head.Header.Time {
+		return invalid("timestamp %d is equal to previous block's timestamp", timestamp)
+	}
+	return d.clock.setNext(timestamp)
+}
+
 // NextBlockTimestamp returns the timestamp that a block mined now would get.
-func (n *Node) NextBlockTimestamp() uint64 { return n.view().clock.peek(wallTime()) }
+func (n *Node) NextBlockTimestamp() uint64 { return n.nextTime(n.view(), wallTime()) }
 
 // IncreaseTime moves the clock ahead, and returns its new distance from the wall clock.
 func (n *Node) IncreaseTime(seconds uint64) (offset int64, err error) {
@@ -79,7 +95,7 @@ func (n *Node) IncreaseTime(seconds uint64) (offset int64, err error) {
 
 // SetNextBlockTimestamp fixes the next block's timestamp. The clock runs on from it.
 func (n *Node) SetNextBlockTimestamp(timestamp uint64) error {
-	return n.write(func(d *draft) error { return d.clock.setNext(timestamp) })
+	return n.write(func(d *draft) error { return n.setNextTime(d, timestamp) })
 }
 
 // SetTime sets the clock, and returns how far it moved ahead. It is the only

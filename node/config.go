@@ -77,6 +77,9 @@ type Config struct {
 	Order           Order         // empty: OrderFees
 	MaxTransactions int           // in a block; 0: no limit
 	AutoImpersonate bool
+	Options         Options // of the Node that New returns; see Node.With
+
+	DisablePoolBalanceChecks bool // admit a transaction whatever its sender's balance
 
 	// OnConsoleLog gets the console.log lines of Call, on the caller's
 	// goroutine. Those of a mined transaction are in Tx.Console.
@@ -91,6 +94,7 @@ type Config struct {
 	StateInterval            time.Duration // also write the state file this often; 0: DefaultStateInterval
 	PreserveHistoricalStates bool          // keep old blocks' state in the state file
 	PruneHistory             int           // keep the state of only this many blocks; 0: of all
+	TransactionBlockKeeper   int           // find transactions and logs in only this many blocks; 0: in all
 
 	CallGas         uint64        // gas of one call, estimate or simulation
 	CallTimeout     time.Duration // time of one call, estimate, simulation or trace

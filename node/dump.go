@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -85,7 +84,7 @@ func (m *moment) encode(history bool) ([]byte, error) {
 	return json.Marshal(dump[dumpedAccount]{formatVersion, m.head.Number(), nil, accounts, encoded, checksum(m.state, encoded)})
 }
 
-func momentOf(d *dump[types.Account], keep int) (m moment, err error) {
+func momentOf(d *dump[types.Account], keep retention) (m moment, err error) {
 	accounts, err := accountsOf(d.Accounts)
 	if err != nil {
 		return m, err
@@ -165,11 +164,7 @@ func (n *Node) decodeState(data []byte) (func(*view) error, error) {
 		return nil, damaged(err)
 	}
 	if kind.Version == nil {
-		var foreign anvilState
-		if err := json.Unmarshal(text, &foreign); err != nil {
-			return nil, damaged(err)
-		}
-		return func(v *view) error { return damaged(foreign.mergeInto(v)) }, nil
+		return decodeAnvilState(text)
 	}
 	if *kind.Version != formatVersion {
 		return nil, invalid("the state has format version %d, and this release reads version %d", *kind.Version, formatVersion)
@@ -178,7 +173,7 @@ func (n *Node) decodeState(data []byte) (func(*view) error, error) {
 	if err := json.Unmarshal(text, &own); err != nil {
 		return nil, damaged(err)
 	}
-	loaded, err := momentOf(&own, n.config.PruneHistory)
+	loaded, err := momentOf(&own, n.retention)
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -227,20 +222,4 @@ func gunzip(to io.Writer, data []byte, most int64) (int64, error) {
 		return 0, err
 	}
 	return io.Copy(to, io.LimitReader(r, most))
-}
-
-// onto returns c with present's own blocks for those that both begin with, so
-// that they keep their old states and subscribers hear of no change to them.
-func (c chain) onto(present chain) chain {
-	same := sort.Search(min(c.links.Len(), present.links.Len()), func(i int) bool {
-		return c.links.At(i).hash != present.links.At(i).hash
-	})
-	if same == 0 || present.links.At(same-1).block.states.Load() == nil {
-		return c
-	}
-	joined := present.before(present.first + uint64(same))
-	for _, l := range c.links.Slice(same) {
-		joined = joined.withLink(l)
-	}
-	return joined
 }

@@ -18,7 +18,7 @@ func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overri
 	var err error
 	v := n.view()
 	if at == Latest {
-		s = v.nextScene(wallTime())
+		s = n.nextScene(v, wallTime())
 	} else if s, err = n.sceneAt(ctx, at); err != nil {
 		return 0, err
 	}

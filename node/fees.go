@@ -60,7 +60,9 @@ func (n *Node) MaxPriorityFee() *big.Int { return n.tip(n.view()) }
 // BlobBaseFee returns the price of blob gas in the next block.
 func (n *Node) BlobBaseFee() *big.Int { return n.view().blobFee() }
 
-func (v *view) blobFee() *big.Int { return v.rules.chargedBlobFee(v.nextScene(wallTime()).header) }
+func (v *view) blobFee() *big.Int {
+	return v.rules.chargedBlobFee(v.rules.childHeader(v.head, v.plan, v.clock.Floor))
+}
 
 // fillFees gives r the fees that it lacks, in keeping with those that it has.
 func (n *Node) fillFees(v *view, r *Request) {
@@ -110,7 +112,7 @@ func (n *Node) FeeHistory(count uint64, newest BlockRef, percentiles []float64) 
 	for number := history.Oldest; number <= end; number++ {
 		b := v.block(number)
 		if b == nil {
-			b = &Block{Header: v.nextScene(wallTime()).header, rules: v.rules}
+			b = &Block{Header: n.nextScene(v, wallTime()).header, rules: v.rules}
 		}
 		h := b.Header
 		history.BaseFee = append(history.BaseFee, h.BaseFee)

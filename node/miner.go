@@ -16,8 +16,8 @@ const MaxMine = 10_000_000
 const mineBatch = 4096
 
 // nextScene is the scene of the block that would be mined at wall time now.
-func (v *view) nextScene(now int64) scene {
-	return scene{header: v.rules.childHeader(v.head, v.plan, v.clock.peek(now)), state: v.state, rules: v.rules, hash: v.chain.hash}
+func (n *Node) nextScene(v *view, now int64) scene {
+	return scene{header: v.rules.childHeader(v.head, v.plan, n.nextTime(v, now)), state: v.state, rules: v.rules, hash: v.chain.hash}
 }
 
 // candidates is a heap of each sender's ready transactions, best first.
@@ -108,7 +108,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	if onlyBusy && c.Len() == 0 {
 		return false, nil, nil
 	}
-	b, refused, err := n.build(n.life, d.nextScene(now), c)
+	b, refused, err := n.build(n.life, n.nextScene(&d.view, now), c)
 	if err != nil {
 		return false, nil, err
 	}
@@ -118,10 +118,9 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	if onlyBusy && len(b.Txs) == 0 {
 		return false, refused, nil
 	}
+	d.sealed, d.state = b.states.end, b.states.end
 	d.chain, d.head = d.chain.with(b), b
-	d.sealed = b.states.Load().end
-	d.state = d.sealed
-	d.clock.tick(now)
+	d.clock.tick(b.Header.Time, now)
 	d.plan.BaseFee, d.plan.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
 	if len(b.Txs) > 0 {
 		d.pool.sweep(d.state)
@@ -148,6 +147,7 @@ func (n *Node) automine(d *draft) error {
 type MineOptions struct {
 	Blocks    uint64
 	Interval  *uint64 // seconds by which the clock jumps before each block
+	Spacing   *uint64 // seconds from each block to the next; unlike Interval, it leaves the first block's time alone
 	Timestamp *uint64 // of the first block
 }
 
@@ -157,11 +157,10 @@ func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
 	if options.Blocks > MaxMine {
 		return nil, invalid("cannot mine %d blocks at once: the limit is %d", options.Blocks, MaxMine)
 	}
-	var interval uint64
-	if options.Interval != nil {
-		interval = *options.Interval
-	}
-	if interval > maxTime/max(options.Blocks, 1) {
+	var interval, spacing uint64
+	assign(&interval, options.Interval)
+	assign(&spacing, options.Spacing)
+	if max(interval, spacing) > maxTime/max(options.Blocks, 1) {
 		return nil, errFarFuture
 	}
 	n.writer.Lock()
@@ -173,13 +172,18 @@ func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
 		}
 		err := n.writeLocked(func(d *draft) error {
 			if d.continued = done > 0; !d.continued && options.Timestamp != nil {
-				if err := d.clock.setNext(*options.Timestamp); err != nil {
+				if err := n.setNextTime(d, *options.Timestamp); err != nil {
 					return err
 				}
 			}
 			for stop := min(done+mineBatch, options.Blocks); done < stop; done++ {
 				if err := d.clock.advance(interval, now); err != nil {
 					return err
+				}
+				if done > 0 && options.Spacing != nil {
+					if err := n.setNextTime(d, d.head.Header.Time+spacing); err != nil {
+						return err
+					}
 				}
 				if _, _, err := n.mine(d, now, n.config.Order, false); err != nil {
 					return err
@@ -213,7 +217,7 @@ func (n *Node) SetIntervalMining(interval time.Duration) error {
 		return invalid("the mining interval is negative")
 	}
 	return n.setMining(func(d *draft) error {
-		d.automine, d.interval = false, interval
+		d.automine, d.interval, d.intervalOptions = false, interval, n.options
 		return nil
 	})
 }
@@ -253,7 +257,7 @@ func (n *Node) mineAtIntervals() {
 				if d.interval != interval { // changed while this waited for the lock
 					return nil
 				}
-				_, _, err := n.mine(d, wallTime(), n.config.Order, false)
+				_, _, err := n.With(d.intervalOptions).mine(d, wallTime(), n.config.Order, false)
 				return err
 			}))
 			failed = n.Health() != nil // it has been reported, and lasts

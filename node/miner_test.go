@@ -185,7 +185,7 @@ func TestMixedMining(t *testing.T) {
 func TestClock(t *testing.T) {
 	const now = 1000
 	c := clock{Floor: now}
-	at := func(wall int64) uint64 { c.tick(wall); return c.Floor }
+	at := func(wall int64) uint64 { c.tick(c.peek(wall), wall); return c.Floor }
 	equal(t, "a block in the same second", at(now), now)
 	equal(t, "after the wall clock fell back", at(now-5), now)
 	c = clock{Floor: now}

@@ -21,7 +21,14 @@ import (
 
 // Node is a running chain.
 type Node struct {
+	*shared
+	options Options
+}
+
+// shared is the part of a Node that all its handles from With have in common.
+type shared struct {
 	config      Config
+	retention   retention
 	keys        map[common.Address]*ecdsa.PrivateKey
 	genesis     genesis
 	timeoutErr  error
@@ -49,12 +56,13 @@ func New(config Config) (*Node, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	n := &Node{
+	n := &Node{options: config.Options, shared: &shared{
 		config:     config,
+		retention:  retention{blocks: uint64(config.PruneHistory), undo: config.Dir != ""},
 		keys:       make(map[common.Address]*ecdsa.PrivateKey, len(config.Accounts)),
 		timeoutErr: overLimit("max-call-time", "execution took longer than %v", config.CallTimeout),
 		reschedule: make(chan struct{}, 1),
-	}
+	}}
 	n.life, n.end = context.WithCancelCause(context.Background())
 	n.closeOnce = sync.OnceValue(n.close)
 	n.feed.limit = config.SubscriberQueue
@@ -83,6 +91,7 @@ func (n *Node) start() (err error) {
 		rules:           newRules(ruleChoice{cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka), c.Engine, c.DisableFee}),
 		automine:        c.MixedMining || !c.NoMining && c.BlockTime == 0,
 		interval:        c.BlockTime,
+		intervalOptions: c.Options,
 		autoImpersonate: c.AutoImpersonate,
 		instance:        newInstanceID(),
 	}}
@@ -90,9 +99,8 @@ func (n *Node) start() (err error) {
 	if err := n.resume(v); err != nil {
 		return err
 	}
-	all := deltaOf(chain{}, v.chain)
-	n.publish(v, all)
-	n.prune(all)
+	v.chain = v.chain.pruned(n.retention)
+	n.publish(v, deltaOf(chain{}, v.chain))
 	if v.pool.size == 0 {
 		return nil
 	}

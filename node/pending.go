@@ -25,11 +25,11 @@ type pendingInputs struct {
 // pending returns the block that v would mine now.
 func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 	now := wallTime()
-	inputs := pendingInputs{v.head, v.rules, v.state, v.plan, v.clock.peek(now), v.pool.byHash}
+	inputs := pendingInputs{v.head, v.rules, v.state, v.plan, n.nextTime(v, now), v.pool.byHash}
 	if last := n.lastPending.Load(); last != nil && last.inputs == inputs {
 		return last.block, nil
 	}
-	b, _, err := n.build(ctx, v.nextScene(now), v.candidates(n.config.Order))
+	b, _, err := n.build(ctx, n.nextScene(v, now), v.candidates(n.config.Order))
 	if err != nil {
 		return nil, err
 	}
@@ -41,11 +41,11 @@ func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 // pendingScene is the scene after the pending block's transactions.
 func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
 	if v.pool.size == 0 {
-		return v.nextScene(wallTime()), nil
+		return n.nextScene(v, wallTime()), nil
 	}
 	b, err := n.pending(ctx, v)
 	if err != nil {
 		return scene{}, err
 	}
-	return scene{header: b.Header, state: b.states.Load().end, rules: v.rules, hash: v.chain.hash}, nil
+	return scene{header: b.Header, state: b.states.end, rules: v.rules, hash: v.chain.hash}, nil
 }

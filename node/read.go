@@ -73,26 +73,6 @@ func (n *Node) numberOf(v *view, ref BlockRef) uint64 {
 	}
 }
 
-// statesOf returns the states of one of v's blocks, if they are still kept.
-func (n *Node) statesOf(v *view, b *Block) (*states, error) {
-	s, keep := b.states.Load(), uint64(n.config.PruneHistory)
-	switch {
-	case s != nil && (keep == 0 || b.Number()+keep > v.head.Number()):
-		return s, nil
-	case b.Hash == v.head.Hash:
-		return &states{end: v.sealed}, nil
-	default:
-		return nil, n.prunedError(b)
-	}
-}
-
-func (n *Node) prunedError(b *Block) error {
-	if keep := n.config.PruneHistory; keep > 0 {
-		return fmt.Errorf("%w: block %d is not among the last %d (--prune-history)", ErrPruned, b.Number(), keep)
-	}
-	return fmt.Errorf("%w: block %d was loaded without its state", ErrPruned, b.Number())
-}
-
 // sceneAt is the scene at the end of a block. At the head it has the cheats.
 func (n *Node) sceneAt(ctx context.Context, ref BlockRef) (scene, error) {
 	if ref == Pending {

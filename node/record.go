@@ -17,9 +17,6 @@ import (
 // of the records below, so any change to those is a new version.
 const formatVersion = 1
 
-// maxExcessBlobGas keeps the blob fee of a loaded header within 256 bits.
-const maxExcessBlobGas = 500_000_000
-
 // blockRecord is a link of the chain.
 type blockRecord struct {
 	Hash common.Hash
@@ -41,6 +38,7 @@ type txRecord struct {
 	Raw     []byte // with its blobs
 	From    common.Address
 	Arrival uint64
+	Hash    *common.Hash `rlp:"optional"` // only if it is not the hash of Raw
 }
 
 type minedRecord struct {
@@ -55,7 +53,7 @@ type minedRecord struct {
 
 func (tx *Tx) record() (txRecord, error) {
 	raw, err := withSidecar(tx.Transaction, tx.Sidecar).MarshalBinary()
-	return txRecord{raw, tx.From, tx.arrival}, err
+	return txRecord{raw, tx.From, tx.arrival, tx.givenHash}, err
 }
 
 func (r txRecord) tx() (*Tx, error) {
@@ -63,7 +61,7 @@ func (r txRecord) tx() (*Tx, error) {
 	if err := signed.UnmarshalBinary(r.Raw); err != nil {
 		return nil, err
 	}
-	tx := &Tx{Transaction: signed, From: r.From, Sidecar: signed.BlobTxSidecar(), arrival: r.Arrival}
+	tx := &Tx{Transaction: signed, From: r.From, Sidecar: signed.BlobTxSidecar(), arrival: r.Arrival, givenHash: r.Hash}
 	if tx.Sidecar != nil {
 		if tx.Transaction = signed.WithoutBlobTxSidecar(); len(tx.Sidecar.Blobs) != len(tx.BlobHashes()) {
 			return nil, errors.New("a transaction lacks blobs")
@@ -89,11 +87,8 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 		r := tx.Receipt
 		body.Txs = append(body.Txs, minedRecord{raw, r.Status, r.CumulativeGasUsed, r.Logs, tx.Err, tx.Output, tx.Console})
 	}
-	if s := l.block.states.Load(); history && s != nil && s.replayable && number > c.first {
-		body.Undo = append(body.Undo, s.end.Diff(s.start))
-		if parent := c.link(number - 1).block.states.Load(); parent != nil {
-			body.Undo = append(body.Undo, s.start.Diff(parent.end))
-		}
+	if history {
+		body.Undo = c.undoAt(number)
 	}
 	return record, nil
 }
@@ -169,39 +164,40 @@ func (c ruleChoice) check() error {
 	return nil
 }
 
-// checkHeader refuses a header that blocks could not be mined on.
-func checkHeader(h *types.Header) error {
-	if !h.Number.IsUint64() || h.Number.Uint64() > maxHeight || h.Time > maxTime || h.GasUsed > h.GasLimit ||
-		h.BaseFee == nil || h.BaseFee.BitLen() > 2*feeBits-1 || h.Difficulty.BitLen() > 256 ||
-		h.ExcessBlobGas != nil && (h.BlobGasUsed == nil || max(*h.ExcessBlobGas, *h.BlobGasUsed) > maxExcessBlobGas) ||
-		h.ExcessBlobGas != nil && *h.ExcessBlobGas+*h.BlobGasUsed > maxExcessBlobGas {
-		return fmt.Errorf("the header of block %d is out of range", h.Number)
-	}
-	return nil
-}
-
 // finish returns the moment at the last block, which left the state sealed. It
-// restores the states of the last keep blocks, or of all, as far as it can.
-func (r *chainReader) finish(sealed ledger.State, keep int) (moment, error) {
+// restores the old states that keep asks for, as far back as the undo steps reach.
+func (r *chainReader) finish(sealed ledger.State, keep retention) (moment, error) {
 	if len(r.bodies) == 0 {
 		return moment{}, errors.New("there are no blocks")
 	}
-	state := sealed
+	c, state := r.chain, sealed
+	runEnd := c.end() // the number after the last block that shares the body at hand
 	for _, body := range slices.Backward(r.bodies) {
-		s := &states{end: state, replayable: len(body.undo) > 0}
-		if s.replayable {
-			if state.Root() != body.block.Header.Root {
-				return moment{}, fmt.Errorf("the state of block %d does not match its root", body.block.Number())
+		number := body.block.Number()
+		if keep.blocks > 0 && runEnd+keep.blocks <= c.end() {
+			if !keep.undo {
+				break
 			}
-			s.start = state.Apply(body.undo[0])
+			c.history.put(number, &states{undo: body.undo})
+		} else {
+			s := &states{end: state, replayable: len(body.undo) > 0, hasParent: len(body.undo) > 1}
+			if s.replayable {
+				if state.Root() != body.block.Header.Root {
+					return moment{}, fmt.Errorf("the state of block %d does not match its root", number)
+				}
+				s.start = state.Apply(body.undo[0])
+			}
+			if s.hasParent {
+				s.parent = s.start.Apply(body.undo[1])
+			}
+			c.history.put(number, s)
+			c.history.oldest, state = number, s.parent
 		}
-		body.block.states.Store(s)
-		if len(body.undo) < 2 || keep > 0 && body.block.Number()+uint64(keep) <= r.chain.end() {
+		if runEnd = number; len(body.undo) < 2 {
 			break
 		}
-		state = s.start.Apply(body.undo[1])
 	}
-	return moment{chain: r.chain, head: r.chain.block(r.chain.end() - 1), sealed: sealed, state: sealed}, nil
+	return moment{chain: c, head: c.block(c.end() - 1), sealed: sealed, state: sealed}, nil
 }
 
 // nextRecord is what the next block will be like.
@@ -217,7 +213,7 @@ func (m *moment) resume(r nextRecord) error {
 	if max(c.Floor, *cmp.Or(c.Next, zero), *cmp.Or(c.Step, zero)) > maxTime || c.Offset > maxTime || c.Offset < -maxTime {
 		return errors.New("the clock is out of range")
 	}
-	if err := needAmount("the base fee", r.Plan.BaseFee, 2*feeBits-1); err != nil {
+	if err := checkPlan(r.Plan); err != nil {
 		return err
 	}
 	m.clock, m.plan = c, r.Plan

@@ -130,7 +130,8 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 		Logs: db.GetLogs(tx.Hash(), 0, common.Hash{}, 0)[earlier:],
 	}
 	receipt.Bloom = types.CreateBloom(receipt)
-	done := &Tx{Transaction: tx.Transaction, From: tx.From, Sidecar: tx.Sidecar, Receipt: receipt, Console: r.console.Take()}
+	done := tx.withoutOutcome()
+	done.Receipt, done.Console = receipt, r.console.Take()
 	if result.Failed() {
 		receipt.Status, done.Err, done.Output = types.ReceiptStatusFailed, result.Err.Error(), result.Revert()
 	}
@@ -147,7 +148,7 @@ func (r *run) seal() *Block { return r.scene.seal(r.txs, r.session.Seal(r.rules.
 func (s *scene) seal(txs []*Tx, end ledger.State) *Block {
 	commitTo(s.header, txs)
 	s.header.Root = end.Root()
-	return newBlock(s.header, txs, s.rules, &states{s.state, end, true})
+	return newBlock(s.header, txs, s.rules, &states{start: s.state, end: end, replayable: true})
 }
 
 // message returns what tx asks of the EVM in this scene. As on any devnet, a

@@ -138,6 +138,8 @@ func (n *Node) admit(d *draft, tx *Tx) error {
 	// and a full pool must not shut out the one that would drain it.
 	passing := d.automine && tx.Nonce() == d.state.Account(tx.From).Nonce
 	switch {
+	case n.options.RefuseWaiting && d.automine && !passing:
+		return rejected("%w: next nonce %d, tx nonce %d", core.ErrNonceTooHigh, d.state.Account(tx.From).Nonce, tx.Nonce())
 	case old != nil && old.Hash() == tx.Hash():
 		return rejected("transaction already imported")
 	case old != nil && tx.GasFeeCapCmp(old.Transaction) <= 0:
@@ -158,7 +160,7 @@ func (n *Node) check(v *view, tx *Tx) error {
 	if err := v.rules.checkForm(tx.Transaction); err != nil {
 		return err
 	}
-	s := v.nextScene(wallTime())
+	s := n.nextScene(v, wallTime())
 	msg, sender := s.message(tx), v.state.Account(tx.From)
 	least, err := intrinsicGas(msg, v.rules.Rules)
 	if err == nil && msg.To == nil {

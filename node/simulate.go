@@ -152,7 +152,7 @@ func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 		}
 	}
 	s.parent = r.seal()
-	s.state, s.blocks = s.parent.states.Load().end, append(s.blocks, s.parent)
+	s.state, s.blocks = s.parent.states.end, append(s.blocks, s.parent)
 	return nil
 }
 

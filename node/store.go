@@ -88,7 +88,7 @@ func (n *Node) resume(v *view) error {
 		return err
 	}
 	n.store = &diskStore{kv: kv, firstChainID: v.rules.ChainID, flags: planFlags{c.GasLimit, c.Coinbase, c.AutoImpersonate}}
-	if n.store.resumed, err = n.store.load(v, c); err != nil {
+	if n.store.resumed, err = n.store.load(v, c, n.retention); err != nil {
 		return fmt.Errorf("the store in %s: %w", c.Dir, err)
 	}
 	if n.store.resumed {
@@ -199,7 +199,7 @@ func scan[T any](kv *store.Store, kind byte, visit func(key []byte, record T) er
 }
 
 // load reads the store into v, and reports whether it held a chain.
-func (s *diskStore) load(v *view, c *Config) (found bool, err error) {
+func (s *diskStore) load(v *view, c *Config, keep retention) (found bool, err error) {
 	var meta metaRecord
 	err = s.kv.Scan(kindMeta, func(_, value []byte) error {
 		found = true
@@ -214,7 +214,7 @@ func (s *diskStore) load(v *view, c *Config) (found bool, err error) {
 		return true, invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, c.ChainID)
 	}
 	choice := ruleChoice{meta.ChainID, cmp.Or(c.Hardfork, meta.Hardfork), c.Engine, c.DisableFee}
-	if v.moment, err = s.loadMoment(meta.nextRecord, c.PruneHistory); cmp.Or(err, choice.check()) != nil {
+	if v.moment, err = s.loadMoment(meta.nextRecord, keep); cmp.Or(err, choice.check()) != nil {
 		return true, fmt.Errorf("it is damaged: %w", cmp.Or(err, choice.check()))
 	}
 	s.firstChainID = meta.FirstChainID
@@ -231,7 +231,7 @@ func (s *diskStore) load(v *view, c *Config) (found bool, err error) {
 	return true, nil
 }
 
-func (s *diskStore) loadMoment(next nextRecord, keep int) (m moment, err error) {
+func (s *diskStore) loadMoment(next nextRecord, keep retention) (m moment, err error) {
 	sealed, err := s.loadState()
 	if err != nil {
 		return m, err

@@ -53,7 +53,7 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 		return err
 	}
 	if !s.replayable {
-		return n.prunedError(b)
+		return loadedWithoutState(b)
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()

@@ -33,6 +33,7 @@ type settings struct {
 	rules           *rules
 	automine        bool
 	interval        time.Duration
+	intervalOptions Options // of whoever asked for interval mining
 	impersonated    []common.Address
 	autoImpersonate bool
 	minGasPrice     *big.Int
@@ -73,6 +74,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := change(d); err != nil {
 		return err
 	}
+	d.chain = d.chain.pruned(n.retention)
 	after := &view{d.moment, d.settings, make(chan struct{})}
 	delta := deltaOf(before.chain, after.chain)
 	if n.store != nil {
@@ -81,7 +83,6 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 		}
 	}
 	n.publish(after, delta)
-	n.prune(delta)
 	n.feed.send(delta, d.arrived, d.continued)
 	close(before.replaced)
 	return nil
@@ -127,17 +128,4 @@ func (n *Node) publish(v *view, d delta) {
 		}
 	}
 	n.current.Store(v)
-}
-
-// prune lets go of the state of the blocks that d pushed out of the kept history.
-func (n *Node) prune(d delta) {
-	keep, c := uint64(n.config.PruneHistory), d.new
-	if keep == 0 {
-		return
-	}
-	for number := max(d.from-min(d.from, keep), c.first); number+keep < c.end(); number++ {
-		if b := c.link(number).block; b != c.link(number+1).block {
-			b.states.Store(nil)
-		}
-	}
 }

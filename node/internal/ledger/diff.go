@@ -27,7 +27,7 @@ func (s State) Diff(next State) Diff {
 		} else if after == nil {
 			after = &Account{Address: before.Address}
 		}
-		change := Change{Address: after.Address, Nonce: after.Nonce, Balance: &after.Balance}
+		change := Change{Address: after.Address, Nonce: after.Nonce, Balance: after.Balance.Clone()} // a pointer would keep its storage alive
 		if before.CodeHash() != after.CodeHash() {
 			change.NewCode, change.Code = true, after.Code()
 		}
