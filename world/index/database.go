@@ -18,34 +18,7 @@ import (
 	"modernc.org/sqlite"
 )
 
-const (
-	// FormatVersion is the version of the database file, which holds it as its user_version.
-	FormatVersion = 1
-	applicationID = 0x5454_4d49 // "TTMI"
-
-	readerCount, sandboxCount = 4, 2
-)
-
-// Each log that is applied takes the next id. A model's name starts with a letter, so these names are free.
-const fixedTables = `
-CREATE TABLE _scope (scope TEXT NOT NULL);
--- The blocks that had logs, the last one applied, and a few between. last is the highest id so far.
-CREATE TABLE _blocks (number INTEGER PRIMARY KEY, hash BLOB NOT NULL, last INTEGER NOT NULL, busy INTEGER NOT NULL);
--- The logs that say what worlds, models, systems and rights there are. They are replayed at each start.
-CREATE TABLE _declarations (id INTEGER PRIMARY KEY, block INTEGER, address BLOB, topics BLOB, data BLOB);
--- A transaction's logs in one world have ids from id to last.
-CREATE TABLE _transactions (id INTEGER PRIMARY KEY, last INTEGER, world INTEGER, hash BLOB, block INTEGER, time INTEGER,
-	sender BLOB, recipient BLOB, nonce INTEGER, calldata BLOB);
-CREATE INDEX _transactions_hash ON _transactions (hash);
-CREATE TABLE _events (id INTEGER PRIMARY KEY, world INTEGER, tx INTEGER, block INTEGER, time INTEGER, system BLOB, keys BLOB, data BLOB);
--- value is the whole record after the change, previous the change that it replaced, and slots the entity after it.
-CREATE TABLE _changes (id INTEGER PRIMARY KEY, world INTEGER, tx INTEGER, block INTEGER, time INTEGER, entity INTEGER,
-	model INTEGER, kind INTEGER, value BLOB, previous INTEGER, slots BLOB);
-CREATE INDEX _changes_entity ON _changes (entity);
--- An entity's id is that of its first change, and updated is that of its last.
-CREATE TABLE _entities (id INTEGER PRIMARY KEY, world INTEGER, hash BLOB, keys BLOB, updated INTEGER, live INTEGER);
-CREATE UNIQUE INDEX _entities_hash ON _entities (hash, world);
-`
+const readerCount, sandboxCount = 4, 2
 
 // database is the file and a fixed set of connections to it.
 type database struct {
@@ -82,7 +55,7 @@ func openDatabase(path, scope string) (_ *database, _ *state, err error) {
 	if db.writer, err = db.connect(path, "rwc"); err != nil {
 		return nil, nil, err
 	}
-	if err := db.writer.prepareFile(scope, durability); err != nil {
+	if err := db.writer.prepareFile(scope, durability, migrations[:]); err != nil {
 		return nil, nil, err
 	}
 	for _, pool := range []chan *conn{db.readers, db.sandboxes} {
@@ -168,35 +141,6 @@ func (db *database) close() (err error) {
 		err = errors.Join(err, db.closers[i]())
 	}
 	return err
-}
-
-// prepareFile makes the tables of a new file. It changes nothing in a file that it refuses.
-func (c *conn) prepareFile(scope, durability string) error {
-	var application, version, tables int
-	err := c.row(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).
-		Scan(&application, &version, &tables)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%w; remove the file to index the chain afresh", err)
-	case tables > 0 && application != applicationID:
-		return errors.New("it is some other program's database")
-	case tables > 0 && version != FormatVersion:
-		return fmt.Errorf("it has format version %d, and this Tatami reads version %d; upgrade Tatami, or remove the file to index the chain afresh", version, FormatVersion)
-	case tables > 0:
-		var stored string
-		if err := c.row(`SELECT scope FROM _scope`).Scan(&stored); err != nil {
-			return err
-		}
-		if stored != scope {
-			return fmt.Errorf("it holds %s, not %s; choose another file, or remove this one", stored, scope)
-		}
-	}
-	err = c.script("PRAGMA journal_mode = WAL; PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864; PRAGMA synchronous = " + durability)
-	if err != nil || tables > 0 {
-		return err
-	}
-	return c.script(fmt.Sprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s INSERT INTO _scope VALUES (%s); COMMIT",
-		applicationID, FormatVersion, fixedTables, literal(scope)))
 }
 
 // statusAt returns the status at the last known block that is no higher than number.
