@@ -30,10 +30,17 @@ func ClassAddress(code []byte) common.Address { return ContractAddress(executor.
 
 // DeployClass is [Client.DeployContract] for runtime code, such as a system's or [schema.Model.ClassCode].
 func (c *Client) DeployClass(ctx context.Context, code []byte) (common.Address, error) {
-	if len(code) == 0 || len(code) > params.MaxCodeSize {
-		return common.Address{}, fmt.Errorf("a class must have from 1 to %d bytes of code, and this has %d", params.MaxCodeSize, len(code))
+	if err := checkClassSize(code); err != nil {
+		return common.Address{}, err
 	}
 	return c.DeployContract(ctx, executor.CreationCode(code))
+}
+
+func checkClassSize(code []byte) error {
+	if len(code) == 0 || len(code) > params.MaxCodeSize {
+		return fmt.Errorf("a class must have from 1 to %d bytes of code, and this has %d", params.MaxCodeSize, len(code))
+	}
+	return nil
 }
 
 // DeployContract creates a contract through the CREATE2 deployer, unless it exists already. On a chain that lacks

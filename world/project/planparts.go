@@ -86,7 +86,7 @@ func (pl *planner) planSystem(ctx context.Context, system ManifestSystem) error 
 		// Rooms is a part of the world, and is kept as the world's classes are.
 		if current.Name == rooms.Name {
 			pl.Systems = append(pl.Systems, Resource{current.Name, current.Address, classHash})
-			return nil
+			return pl.requireTrustedRooms(ctx, current.Address, system.Writes)
 		}
 		// Even with the same code: its owner could change that, and keep the grants.
 		if err := pl.requireOwner(ctx, "system "+system.Name, client.SystemResource(current.Address)); err != nil {
@@ -116,6 +116,22 @@ func (pl *planner) planSystem(ctx context.Context, system ManifestSystem) error 
 		pl.add(Step{Action: "describe", Kind: "system", Name: system.Name}, func(ctx context.Context) error {
 			return errorOf(pl.world.DescribeSystem(ctx, current.Address, system.Name, system.ABI))
 		})
+	}
+	return nil
+}
+
+// requireTrustedRooms refuses to grant anything to a system that a stranger has named rooms.
+func (pl *planner) requireTrustedRooms(ctx context.Context, system common.Address, writes []string) (err error) {
+	for _, model := range writes {
+		granted := slices.Contains(pl.registered, model)
+		if granted {
+			if granted, err = pl.world.IsWriter(ctx, model, system); err != nil {
+				return err
+			}
+		}
+		if !granted {
+			return pl.requireOwner(ctx, "system "+rooms.Name, client.SystemResource(system))
+		}
 	}
 	return nil
 }
