@@ -3,16 +3,16 @@ package tatami
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/big"
 
+	"github.com/ethereum/go-ethereum"
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
 
+	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/genesis"
-	"github.com/tatami/tatami/world/schema"
 )
 
 // World returns a client for the genesis world that signs as its owner. What it sends is mined at once, whatever
@@ -25,10 +25,18 @@ func (d *Devnet) worldAs(signer *bind.TransactOpts) *client.World {
 	return client.New(miningBackend{d.client, d}, signer).World(genesis.World)
 }
 
-// miningBackend mines a block for each transaction that the chain would leave waiting.
+// miningBackend mines each transaction that the chain would leave waiting.
 type miningBackend struct {
 	*ethclient.Client
 	devnet *Devnet
+}
+
+// CallContract gives a call its own gas, so that the world can be read however low the block gas limit is.
+func (b miningBackend) CallContract(ctx context.Context, call ethereum.CallMsg, block *big.Int) ([]byte, error) {
+	if call.Gas == 0 {
+		call.Gas = max(b.devnet.Head().Header.GasLimit, node.DefaultGasLimit)
+	}
+	return b.Client.CallContract(ctx, call, block)
 }
 
 func (b miningBackend) SendTransaction(ctx context.Context, tx *types.Transaction) error {
@@ -36,31 +44,18 @@ func (b miningBackend) SendTransaction(ctx context.Context, tx *types.Transactio
 		return err
 	}
 	mined := func() bool {
-		_, err := b.TransactionReceipt(ctx, tx.Hash())
-		return err == nil
+		known := b.devnet.Transaction(tx.Hash())
+		return known != nil && known.Receipt != nil
 	}
-	if b.devnet.Info().Automine && mined() {
-		return nil
-	}
-	if err := b.devnet.MineBlocks(1); err != nil || mined() {
-		return err
-	}
-	return errors.New("the next block left the transaction out: others wait before it, or it pays too little")
-}
-
-// installSystems brings the genesis world up to date with the Go systems of the Config.
-func (d *Devnet) installSystems(ctx context.Context) error {
-	var models []schema.Model
-	var specs []client.SystemSpec
-	for _, s := range d.systems {
-		spec := client.SystemSpec{Name: s.Name(), Code: s.Class().Code(), ABI: s.ABI()}
-		for _, model := range s.Writes() {
-			spec.Writes = append(spec.Writes, model.Name)
+	// Transactions that wait before it may take several blocks.
+	for !mined() {
+		if err := b.devnet.MineBlocks(1); err != nil {
+			return err
 		}
-		models, specs = append(models, s.Models()...), append(specs, spec)
-	}
-	if err := d.World().Install(ctx, models, specs); err != nil {
-		return fmt.Errorf("installing the Go systems: %w", err)
+		if len(b.devnet.Head().Txs) == 0 && !mined() {
+			_, err := b.devnet.DropTransaction(tx.Hash())
+			return errors.Join(errors.New("the next block left the transaction out: it pays too little, or waits for one that does"), err)
+		}
 	}
 	return nil
 }
