@@ -61,7 +61,7 @@ type anvilOutcome struct {
 }
 
 // decodeAnvilState does all of a load that does not depend on the view, and returns the rest.
-func decodeAnvilState(text []byte) (func(*view) error, error) {
+func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
 	var state anvilState
 	if err := json.Unmarshal(text, &state); err != nil {
 		return nil, damaged(err)

@@ -25,11 +25,8 @@ func (n *Node) cheat(address common.Address, change func(*ledger.Account) error)
 		}
 		d.state = d.state.Update(a)
 		queue := d.pool.from(address)
-		if len(queue) == 0 {
-			return nil
-		}
 		d.pool.cut(queue, 0, position(queue, a.Nonce))
-		return n.automine(d) // a new nonce may have closed a gap
+		return nil
 	})
 }
 
@@ -163,6 +160,13 @@ func (n *Node) StopImpersonating(address common.Address) error {
 	return n.set(func(d *draft) {
 		d.impersonated = slices.DeleteFunc(slices.Clone(d.impersonated), func(a common.Address) bool { return a == address })
 	})
+}
+
+// Impersonating reports whether Send takes the address for an impersonated one.
+func (n *Node) Impersonating(address common.Address) bool { return n.view().impersonates(address) }
+
+func (s *settings) impersonates(address common.Address) bool {
+	return s.autoImpersonate || slices.Contains(s.impersonated, address)
 }
 
 // SetAutoImpersonate lets Send send from every address, or stops that.

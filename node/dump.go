@@ -143,12 +143,7 @@ func (n *Node) LoadState(data []byte) error {
 	if err != nil {
 		return err
 	}
-	return n.write(func(d *draft) error {
-		if err := load(&d.view); err != nil {
-			return err
-		}
-		return n.automine(d)
-	})
+	return n.write(func(d *draft) error { return load(&d.view) })
 }
 
 // decodeState does all of a load that does not depend on the view, and returns the rest.
@@ -164,7 +159,7 @@ func (n *Node) decodeState(data []byte) (func(*view) error, error) {
 		return nil, damaged(err)
 	}
 	if kind.Version == nil {
-		return decodeAnvilState(text)
+		return n.decodeAnvilState(text)
 	}
 	if *kind.Version != formatVersion {
 		return nil, invalid("the state has format version %d, and this release reads version %d", *kind.Version, formatVersion)

@@ -56,6 +56,15 @@ func rejection(err error) error {
 	}
 }
 
+// ShortfallError is a transaction with too little gas, or a sender with too little ether. Err says which.
+type ShortfallError struct {
+	Err        error
+	Have, Want *big.Int
+}
+
+func (e *ShortfallError) Error() string { return e.Err.Error() }
+func (e *ShortfallError) Unwrap() error { return e.Err }
+
 // panicSelector begins Solidity's Panic(uint256).
 var panicSelector = []byte{0x4e, 0x48, 0x7b, 0x71}
 

@@ -108,7 +108,11 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	if onlyBusy && c.Len() == 0 {
 		return false, nil, nil
 	}
-	b, refused, err := n.build(n.life, n.nextScene(&d.view, now), c)
+	s := n.nextScene(&d.view, now)
+	if err := checkHeader(s.header); err != nil { // a store or state file must be able to give the block back
+		return false, nil, err
+	}
+	b, refused, err := n.build(n.life, s, c)
 	if err != nil {
 		return false, nil, err
 	}
@@ -128,13 +132,18 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	return true, refused, nil
 }
 
-// automine mines all that is ready, if automine is on. It fails if a
-// transaction that came with this draft cannot run.
+// automine mines all that is ready, if automine is on. Every write ends with it. It fails if a transaction that
+// came with this draft cannot run.
 func (n *Node) automine(d *draft) error {
-	for d.automine {
+	if n.options.SeparateMining && len(d.arrived) == 0 {
+		return nil
+	}
+	for d.automine && d.pool.size > 0 {
 		mined, refused, err := n.mine(d, wallTime(), n.config.Order, true)
 		for _, tx := range d.arrived {
-			err = errors.Join(err, refused[tx])
+			if !n.config.DisablePoolBalanceChecks {
+				err = errors.Join(err, refused[tx])
+			}
 		}
 		if err != nil || !mined {
 			return err
@@ -181,7 +190,7 @@ func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
 					return err
 				}
 				if done > 0 && options.Spacing != nil {
-					if err := n.setNextTime(d, d.head.Header.Time+spacing); err != nil {
+					if err := d.clock.setNext(d.head.Header.Time + spacing); err != nil {
 						return err
 					}
 				}
@@ -202,11 +211,11 @@ func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
 // what is ready, and ends interval mining.
 func (n *Node) SetAutomine(on bool) error {
 	return n.setMining(func(d *draft) error {
-		if on && !d.automine {
+		if on && !d.automine && !n.options.SeparateMining {
 			d.interval = 0
 		}
 		d.automine = on
-		return n.automine(d)
+		return nil
 	})
 }
 
@@ -217,7 +226,7 @@ func (n *Node) SetIntervalMining(interval time.Duration) error {
 		return invalid("the mining interval is negative")
 	}
 	return n.setMining(func(d *draft) error {
-		d.automine, d.interval, d.intervalOptions = false, interval, n.options
+		d.automine, d.interval, d.intervalOptions = d.automine && n.options.SeparateMining, interval, n.options
 		return nil
 	})
 }

@@ -88,13 +88,10 @@ func (n *Node) start() (err error) {
 		return err
 	}
 	v := &view{replaced: make(chan struct{}), settings: settings{
-		rules:           newRules(ruleChoice{cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka), c.Engine, c.DisableFee}),
-		automine:        c.MixedMining || !c.NoMining && c.BlockTime == 0,
-		interval:        c.BlockTime,
-		intervalOptions: c.Options,
-		autoImpersonate: c.AutoImpersonate,
-		instance:        newInstanceID(),
+		rules:    newRules(ruleChoice{cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka), c.Engine, c.DisableFee}),
+		instance: newInstanceID(),
 	}}
+	v.resetModes(c)
 	v.moment = n.genesisMoment(v.rules)
 	if err := n.resume(v); err != nil {
 		return err
@@ -104,7 +101,13 @@ func (n *Node) start() (err error) {
 	if v.pool.size == 0 {
 		return nil
 	}
-	return n.write(n.automine)
+	return n.set(func(*draft) {}) // like any write, it mines what is ready
+}
+
+// resetModes sets the mining mode and impersonation as the Config has them.
+func (s *settings) resetModes(c *Config) {
+	s.automine, s.interval, s.intervalOptions = c.MixedMining || !c.NoMining && c.BlockTime == 0, c.BlockTime, c.Options
+	s.autoImpersonate, s.impersonated = c.AutoImpersonate, nil
 }
 
 func newInstanceID() (id common.Hash) {

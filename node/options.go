@@ -7,6 +7,15 @@ type Options struct {
 	RisingTime bool
 	// RefuseWaiting refuses, under automine, a transaction that would wait behind a gap in its sender's nonces.
 	RefuseWaiting bool
+	// PoolUnderpriced admits, while automine is off, a transaction whose fee cap is under the base fee.
+	PoolUnderpriced bool
+	// SeparateMining has SetAutomine and SetIntervalMining each change only their own setting. Transactions that
+	// waited for automine to be turned on are mined with the next send.
+	SeparateMining bool
+	// InstantFinality makes the head the Safe and the Finalized block.
+	InstantFinality bool
+	// FullReset has Reset also return the mining mode and impersonation to the Config's.
+	FullReset bool
 	// FundCalls answers a call or an estimate from an account that cannot pay for it, as if it could.
 	FundCalls bool
 }

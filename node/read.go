@@ -58,16 +58,19 @@ func (n *Node) find(ref BlockRef) (*view, *Block, error) {
 
 // numberOf resolves any reference but one by hash.
 func (n *Node) numberOf(v *view, ref BlockRef) uint64 {
-	head := v.head.Number()
+	head, epoch := v.head.Number(), n.config.SlotsInEpoch
+	if n.options.InstantFinality {
+		epoch = 0
+	}
 	switch ref {
 	case Latest, Pending:
 		return head
 	case Earliest:
 		return v.chain.first
 	case Safe:
-		return head - min(n.config.SlotsInEpoch, head-v.chain.first)
+		return head - min(epoch, head-v.chain.first)
 	case Finalized:
-		return head - min(2*n.config.SlotsInEpoch, head-v.chain.first)
+		return head - min(2*epoch, head-v.chain.first)
 	default:
 		return ref.number
 	}

@@ -59,7 +59,7 @@ func (n *Node) submit(ctx context.Context, build func(*draft) (*Tx, error)) (has
 			return err
 		}
 		hash, d.arrived = tx.Hash(), []*Tx{tx}
-		return n.automine(d)
+		return nil
 	})
 	if err != nil {
 		return common.Hash{}, err
@@ -68,7 +68,7 @@ func (n *Node) submit(ctx context.Context, build func(*draft) (*Tx, error)) (has
 }
 
 func (n *Node) canSend(v *view, from common.Address) error {
-	if n.keys[from] == nil && !v.autoImpersonate && !slices.Contains(v.impersonated, from) {
+	if n.keys[from] == nil && !v.impersonates(from) {
 		return fmt.Errorf("%w for %s: it is neither a dev account nor impersonated", ErrNoSigner, from)
 	}
 	return nil
@@ -138,8 +138,8 @@ func (n *Node) admit(d *draft, tx *Tx) error {
 	// and a full pool must not shut out the one that would drain it.
 	passing := d.automine && tx.Nonce() == d.state.Account(tx.From).Nonce
 	switch {
-	case n.options.RefuseWaiting && d.automine && !passing:
-		return rejected("%w: next nonce %d, tx nonce %d", core.ErrNonceTooHigh, d.state.Account(tx.From).Nonce, tx.Nonce())
+	case n.options.RefuseWaiting && d.automine && tx.Nonce() > d.nextNonce(tx.From):
+		return rejected("%w: next nonce %d, tx nonce %d", core.ErrNonceTooHigh, d.nextNonce(tx.From), tx.Nonce())
 	case old != nil && old.Hash() == tx.Hash():
 		return rejected("transaction already imported")
 	case old != nil && tx.GasFeeCapCmp(old.Transaction) <= 0:
@@ -170,25 +170,29 @@ func (n *Node) check(v *view, tx *Tx) error {
 	if v.rules.Free {
 		cost = tx.Value()
 	}
+	checked := !n.config.DisablePoolBalanceChecks
 	switch most := n.maxTxGas(s.header.GasLimit); {
 	case err != nil:
 		return rejection(err)
-	case tx.Gas() < least:
-		return rejected("%w: have %d, want %d", ErrIntrinsicGasLow, tx.Gas(), least)
-	case tx.Gas() > most:
+	case checked && tx.Gas() < least:
+		err = rejected("%w: have %d, want %d", ErrIntrinsicGasLow, tx.Gas(), least)
+		return &ShortfallError{err, new(big.Int).SetUint64(tx.Gas()), new(big.Int).SetUint64(least)}
+	case checked && tx.Gas() > most:
 		return rejected("%w: %d is above the gas limit, %d", ErrIntrinsicGasHigh, tx.Gas(), most)
 	case tx.Nonce() < sender.Nonce:
 		return rejected("%w: next nonce %d, tx nonce %d", core.ErrNonceTooLow, sender.Nonce, tx.Nonce())
 	case tx.Nonce() == math.MaxUint64:
 		return rejection(core.ErrNonceMax)
+	case !checked:
 	case tx.GasFeeCapIntCmp(tx.GasTipCap()) < 0:
 		return rejection(core.ErrTipAboveFeeCap)
-	case s.underpriced(tx) != nil:
+	case s.underpriced(tx) != nil && (v.automine || !n.options.PoolUnderpriced):
 		return s.underpriced(tx)
 	case v.minGasPrice != nil && tx.GasFeeCapIntCmp(v.minGasPrice) < 0:
 		return rejected("transaction underpriced: the minimum gas price is %v", v.minGasPrice)
 	case sender.Balance.CmpBig(cost) < 0:
-		return rejected("%w: address %s have %v want %v", core.ErrInsufficientFunds, tx.From, &sender.Balance, cost)
+		err = rejected("%w: address %s have %v want %v", core.ErrInsufficientFunds, tx.From, &sender.Balance, cost)
+		return &ShortfallError{err, sender.Balance.ToBig(), cost}
 	}
 	return nil
 }

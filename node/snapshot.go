@@ -45,8 +45,11 @@ func (n *Node) Revert(id uint64) (reverted bool, err error) {
 // Reset returns to genesis, and ends all snapshots. The mining mode, the chain
 // id and impersonation stay as they are.
 func (n *Node) Reset() error {
-	return n.write(func(d *draft) error {
+	return n.setMining(func(d *draft) error {
 		d.moment, d.snapshots, d.instance = n.genesisMoment(d.rules), nil, newInstanceID()
+		if n.options.FullReset {
+			d.resetModes(&n.config)
+		}
 		return nil
 	})
 }

@@ -74,6 +74,9 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := change(d); err != nil {
 		return err
 	}
+	if err := n.automine(d); err != nil {
+		return err
+	}
 	d.chain = d.chain.pruned(n.retention)
 	after := &view{d.moment, d.settings, make(chan struct{})}
 	delta := deltaOf(before.chain, after.chain)
