@@ -93,6 +93,7 @@ func (c *Config) applyDialect() (err error) {
 		c.Accounts = cmp.Or(c.Accounts, hardhatAccounts)
 		c.Chain.GasLimit = cmp.Or(c.Chain.GasLimit, rpc.HardhatGasLimit)
 		c.Chain.Coinbase = cmp.Or(c.Chain.Coinbase, common.HexToAddress(hardhatCoinbase))
+		c.Chain.Options.RisingTime = true // for the blocks that no client asks for, as under BlockTime
 	}
 	return err
 }

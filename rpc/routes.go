@@ -45,16 +45,22 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, public bool) {
 	if !ok {
 		return
 	}
-	switch root := s.node != nil && r.URL.Path == "/"; {
-	case root && r.Method == http.MethodPost:
+	post := r.Method == http.MethodPost
+	if s.node == nil || r.URL.Path != "/" || !post && !transport.IsWebSocket(r) {
+		s.mux.ServeHTTP(w, r)
+		return
+	}
+	server, err := s.forClient(r.UserAgent())
+	switch {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	case post:
 		if s.metrics != nil {
 			defer s.metrics.observeSince(time.Now())
 		}
-		s.front.ServePost(w, r, body)
-	case root && transport.IsWebSocket(r):
-		s.front.ServeWebSocket(w, r)
+		server.front.ServePost(w, r, body)
 	default:
-		s.mux.ServeHTTP(w, r)
+		server.front.ServeWebSocket(w, r)
 	}
 }
 

@@ -15,9 +15,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,15 +34,23 @@ var errClosed = errors.New("the server is closed")
 
 // A Server answers JSON-RPC for one node, and serves any routes mounted beside it.
 type Server struct {
-	node    *node.Node
+	*shared
+	// The rest differs between dialects: see dialect.go.
+	node     *node.Node
+	front    *transport.Front
+	handlers func() map[string]reflect.Value
+}
+
+// shared is the part of a Server that all its dialects have in common.
+type shared struct {
 	config  Config
 	access  *transport.Access
-	front   *transport.Front
 	mux     *http.ServeMux
 	metrics *metrics // nil unless asked for
 	filters *filterTable
 
-	handlers func() map[string]reflect.Value
+	// hardhat returns the Server for Hardhat's clients, which is built when the first one comes.
+	hardhat func() (*Server, error)
 
 	ctx    context.Context // ends with Close
 	cancel context.CancelFunc
@@ -64,34 +75,61 @@ func New(n *node.Node, config Config) (*Server, error) {
 		return nil, err
 	}
 	config.Limits, config.Version = limits, cmp.Or(config.Version, "dev")
-	s := &Server{node: n, config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
-	s.handlers = sync.OnceValue(s.findHandlers)
-	s.front = &transport.Front{
-		RPC:    gethrpc.NewServer(),
-		Limits: transport.Limits{Bytes: limits.RequestBytes, Batch: limits.Batch, Depth: limits.JSONDepth, ReplyBytes: limits.ReplyBytes},
+	sh := &shared{config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
+	sh.ctx, sh.cancel = context.WithCancel(context.Background())
+	s, err := sh.speak(n, config.Dialect)
+	if err != nil {
+		return nil, err
 	}
-	s.front.RPC.SetHTTPBodyLimit(limits.RequestBytes)
-	s.front.RPC.SetBatchLimits(limits.Batch, limits.ReplyBytes)
-	if n != nil {
-		s.front.Shortcut = s.shortcut
-		for _, service := range s.services() {
-			if err := s.front.RPC.RegisterName(service.Namespace, service.Service); err != nil {
-				return nil, err
-			}
-		}
-	}
+	sh.hardhat = sync.OnceValues(func() (*Server, error) { return sh.speak(n, DialectHardhat) })
 	s.mux.HandleFunc("GET /health", s.serveHealth)
 	if config.Metrics {
 		s.metrics = newMetrics(s)
-		s.front.Observe = s.metrics.observeCalls
 		s.mux.Handle("GET /metrics", s.metrics.handler)
 	} else {
 		s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "metrics are turned off (--metrics)", http.StatusNotFound)
 		})
 	}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil
+}
+
+// serveMethods gives s its JSON-RPC server. Where an override has a method of
+// the same name as one of s.services, it takes that method's place.
+func (s *Server) serveMethods(overrides []gethrpc.API) error {
+	limits := s.config.Limits
+	s.front = &transport.Front{
+		RPC:    gethrpc.NewServer(),
+		Limits: transport.Limits{Bytes: limits.RequestBytes, Batch: limits.Batch, Depth: limits.JSONDepth, ReplyBytes: limits.ReplyBytes},
+	}
+	s.front.RPC.SetHTTPBodyLimit(math.MaxInt) // ReadBody has bounded the body already
+	s.front.RPC.SetBatchLimits(limits.Batch, limits.ReplyBytes)
+	if s.config.Metrics {
+		s.front.Observe = func(transport string, msg []byte) { s.metrics.observeCalls(transport, msg) }
+	}
+	if !s.enter(func() error { s.front.RPC.Stop(); return nil }) {
+		return errClosed
+	}
+	defer s.busy.Done()
+	s.handlers = sync.OnceValue(func() map[string]reflect.Value {
+		handlers := s.findHandlers()
+		for _, api := range overrides {
+			for method, handler := range reflect.ValueOf(api.Service).Methods() {
+				handlers[api.Namespace+"_"+strings.ToLower(method.Name[:1])+method.Name[1:]] = handler
+			}
+		}
+		return handlers
+	})
+	if s.node == nil {
+		return nil
+	}
+	s.front.Shortcut = s.shortcut
+	for _, api := range append(s.services(), overrides...) {
+		if err := s.front.RPC.RegisterName(api.Namespace, api.Service); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Listen serves HTTP and WebSocket on host:port in the background, and returns
@@ -189,10 +227,9 @@ func (s *Server) Close() error {
 	s.mu.Unlock()
 
 	var err error
-	for _, closer := range closers {
+	for _, closer := range slices.Backward(closers) { // listeners and clients before the servers behind them
 		err = errors.Join(err, closer())
 	}
-	s.front.RPC.Stop()
 	s.busy.Wait()
 	s.filters.clear()
 	return err

@@ -130,7 +130,10 @@ func (c *Client) submit(ctx context.Context, call ethereum.CallMsg) (*types.Tran
 	if tx, err = c.signer.Signer(call.From, tx); err != nil {
 		return nil, err
 	}
-	return tx, c.backend.SendTransaction(ctx, tx)
+	if err = c.backend.SendTransaction(ctx, tx); minedAndFailed(err) {
+		return tx, nil
+	}
+	return tx, err
 }
 
 // fill chooses the gas, nonce and fees of a transaction.

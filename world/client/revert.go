@@ -98,5 +98,16 @@ func revertData(err error) (data []byte, reverted bool) {
 	text, _ := value.(string)
 	data, _ = hexutil.Decode(text) // nil where there is none
 	message := strings.ToLower(err.Error())
-	return data, len(data) > 0 || strings.HasSuffix(message, "execution reverted")
+	return data, len(data) > 0 || strings.HasSuffix(message, "execution reverted") || strings.HasSuffix(message, "reverted without a reason string")
+}
+
+// minedAndFailed reports whether a send's error is about a transaction that has a receipt. Hardhat's node answers
+// so where other nodes give the hash.
+func minedAndFailed(err error) bool {
+	var rpcErr interface{ ErrorData() any }
+	if !errors.As(err, &rpcErr) {
+		return false
+	}
+	object, _ := rpcErr.ErrorData().(map[string]any)
+	return object["txHash"] != nil
 }
