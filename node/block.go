@@ -33,7 +33,11 @@ func (b *Block) Number() uint64 { return b.Header.Number.Uint64() }
 
 // Eth returns the block as go-ethereum's type.
 func (b *Block) Eth() *types.Block {
-	return types.NewBlockWithHeader(b.Header).WithBody(types.Body{Transactions: transactions(b.Txs), Withdrawals: types.Withdrawals{}})
+	body := types.Body{Transactions: transactions(b.Txs)}
+	if b.Header.WithdrawalsHash != nil {
+		body.Withdrawals = types.Withdrawals{}
+	}
+	return types.NewBlockWithHeader(b.Header).WithBody(body)
 }
 
 // Logs returns the logs of all its transactions.

@@ -14,6 +14,8 @@ import (
 	"github.com/ethereum/go-ethereum/eth/tracers/logger"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
+
+	"github.com/tatami/tatami/executor"
 )
 
 // call is a request made ready to run in a scene, any number of times.
@@ -21,6 +23,8 @@ type call struct {
 	scene
 	tx  *Tx
 	msg *core.Message // its gas is the most that the call may have
+
+	engineMatters bool // the chain's engine is native, and a try has met a twin
 }
 
 // newCall readies a prepared request. It runs whatever its nonce, and however
@@ -28,12 +32,9 @@ type call struct {
 func (n *Node) newCall(s scene, r Request) (*call, error) {
 	gas := min(s.header.GasLimit, n.config.CallGas)
 	if r.Gas != nil {
-		// Clients echo the block's gas limit, which may have been raised past ours.
-		if *r.Gas > max(n.config.CallGas, s.header.GasLimit) {
-			return nil, overLimit("max-call-gas", "a call may have at most %d gas, not %d", n.config.CallGas, *r.Gas)
-		}
-		gas = min(*r.Gas, n.config.CallGas)
+		gas = min(*r.Gas, n.config.CallGas) // clients ask for 2^63-1 to mean all there is
 	}
+	s.rules = s.rules.withSigners(n.view().rules.signers)
 	sender := s.state.Account(r.From)
 	if r.Nonce != nil && *r.Nonce != sender.Nonce {
 		sender.Nonce = *r.Nonce // it decides the address of a new contract
@@ -82,7 +83,9 @@ func (n *Node) try(ctx context.Context, c *call, gas uint64, tracer *tracing.Hoo
 	r, msg := n.startCall(c, gas, tracer)
 	defer r.release()
 	r.console.Discard = true
-	return r.apply(ctx, msg)
+	result, err := r.apply(ctx, msg)
+	c.engineMatters = c.engineMatters || c.rules.Engine == executor.Native && r.vm.MetTwin()
+	return result, err
 }
 
 // callAt readies a request at a block. Its gas is what the sender can pay for.
@@ -115,7 +118,11 @@ func (n *Node) Call(ctx context.Context, r Request, at BlockRef, o Overrides) ([
 	if err != nil {
 		return nil, err
 	}
-	run, msg := n.startCall(c, c.msg.GasLimit, nil)
+	var tracer *tracing.Hooks
+	if n.config.TraceCall != nil {
+		tracer = n.config.TraceCall(ctx)
+	}
+	run, msg := n.startCall(c, c.msg.GasLimit, tracer)
 	defer run.release()
 	run.console.Discard = n.config.OnConsoleLog == nil
 	result, err := run.apply(ctx, msg)
@@ -141,7 +148,8 @@ type AccessListResult struct {
 	Err        error  // the call's own RevertError or HaltError, if it failed
 }
 
-// AccessList returns the EIP-2930 access list of a request.
+// AccessList returns the EIP-2930 access list of a request. Twins run as
+// bytecode, so that the list and its gas are those of any chain.
 func (n *Node) AccessList(ctx context.Context, r Request, at BlockRef, o Overrides) (*AccessListResult, error) {
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
@@ -149,6 +157,7 @@ func (n *Node) AccessList(ctx context.Context, r Request, at BlockRef, o Overrid
 	if err != nil {
 		return nil, err
 	}
+	c.asBytecode = true
 	warm := map[common.Address]struct{}{r.From: {}}
 	if r.To != nil {
 		warm[*r.To] = struct{}{}

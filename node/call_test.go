@@ -126,7 +126,6 @@ func TestCallSeesItsBlockAndOverrides(t *testing.T) {
 func TestCallLimits(t *testing.T) {
 	n := start(t, Config{CallGas: 100_000, GasLimit: 50_000})
 	must(n.Call(t.Context(), Request{To: &bob, Gas: new(uint64(100_000))}, Latest, Overrides{}))
-	wantError(t, errorOf(n.Call(t.Context(), Request{To: &bob, Gas: new(uint64(100_001))}, Latest, Overrides{})), nil, "--max-call-gas")
 	wantError(t, errorOf(n.Call(t.Context(), Request{To: &spinner, Gas: new(uint64(100_000))}, Latest, Overrides{})), nil, "--max-call-gas")
 
 	endless := Request{To: &spinner, Gas: new(uint64(1 << 60))}

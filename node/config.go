@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/big"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 
@@ -71,6 +73,10 @@ type Config struct {
 	DisableMinPriorityFee bool     // suggest no tip
 	DisableFee            bool     // charge nobody for gas
 
+	CodeSizeLimit        uint64 // of a contract, in bytes, and half that of init code; 0: mainnet's 24,576
+	DisableCodeSizeLimit bool
+	MemoryLimit          uint64 // of an EVM frame and its callers together, in bytes; 0: only gas limits it
+
 	BlockTime       time.Duration // mine at this interval, and not for each transaction
 	MixedMining     bool          // with BlockTime: mine for each transaction too
 	NoMining        bool          // mine only when asked
@@ -84,6 +90,10 @@ type Config struct {
 	// OnConsoleLog gets the console.log lines of Call, on the caller's
 	// goroutine. Those of a mined transaction are in Tx.Console.
 	OnConsoleLog func(line string)
+	// TraceCall, if not nil, is asked for a tracer at the start of each Call, with
+	// that call's context. It may return nil. The tracer hears of the call's frames
+	// and logs, on the caller's goroutine.
+	TraceCall func(context.Context) *tracing.Hooks
 	// OnError gets the failures of interval mining and of periodic saves.
 	OnError func(error)
 
@@ -141,6 +151,8 @@ func (c *Config) complete() (err error) {
 	case min(c.MaxTransactions, c.PruneHistory, c.MaxLogs, c.PoolSize, c.SubscriberQueue) < 0,
 		min(c.BlockTime, c.StateInterval, c.CallTimeout) < 0:
 		return invalid("a limit or an interval is negative")
+	case c.DisableCodeSizeLimit && c.CodeSizeLimit != 0:
+		return invalid("code-size-limit conflicts with disable-code-size-limit")
 	case c.NoMining && c.BlockTime > 0:
 		return invalid("no-mining conflicts with block-time")
 	case c.MixedMining && c.BlockTime == 0:
@@ -163,4 +175,16 @@ func checkAmount(name string, amount *big.Int, bits int) error {
 		return invalid("%s must be between 0 and 2^%d-1", name, bits)
 	}
 	return nil
+}
+
+// ruleChoice returns the rules of new blocks. The chain id and the hardfork may be a store's.
+func (c *Config) ruleChoice(chainID uint64, fork Hardfork) ruleChoice {
+	choice := ruleChoice{
+		ChainID: chainID, Hardfork: fork, Engine: c.Engine, Free: c.DisableFee,
+		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit,
+	}
+	if c.DisableCodeSizeLimit {
+		choice.CodeSizeLimit = math.MaxUint64
+	}
+	return choice
 }

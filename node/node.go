@@ -88,7 +88,7 @@ func (n *Node) start() (err error) {
 		return err
 	}
 	v := &view{replaced: make(chan struct{}), settings: settings{
-		rules:    newRules(ruleChoice{cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka), c.Engine, c.DisableFee}),
+		rules:    newRules(c.ruleChoice(cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka))),
 		instance: newInstanceID(),
 	}}
 	v.resetModes(c)

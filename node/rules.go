@@ -1,11 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 	"strings"
 
-	"github.com/ethereum/go-ethereum/consensus/misc/eip1559"
 	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
@@ -18,6 +18,8 @@ type Hardfork string
 
 // The hardforks. The two after Osaka change only how many blobs a block holds.
 const (
+	London   Hardfork = "london"
+	Paris    Hardfork = "paris"
 	Shanghai Hardfork = "shanghai"
 	Cancun   Hardfork = "cancun"
 	Prague   Hardfork = "prague"
@@ -26,18 +28,30 @@ const (
 	BPO2     Hardfork = "bpo2"
 )
 
-var hardforks = []Hardfork{Shanghai, Cancun, Prague, Osaka, BPO1, BPO2}
+var hardforks = []Hardfork{London, Paris, Shanghai, Cancun, Prague, Osaka, BPO1, BPO2}
 
-// ParseHardfork returns the hardfork of that name, in any case. "latest" is Osaka.
+// hardforkAliases are other names for the same rules. The two glaciers only put off proof of work's difficulty bomb.
+var hardforkAliases = map[Hardfork]Hardfork{"latest": Osaka, "merge": Paris, "arrowglacier": London, "grayglacier": London}
+
+// ParseHardfork returns the hardfork of that name, in any case. "latest" is
+// Osaka, "merge" is Paris, and "arrowGlacier" and "grayGlacier" are London.
 func ParseHardfork(name string) (Hardfork, error) {
 	fork := Hardfork(strings.ToLower(name))
-	if fork == "latest" {
-		return Osaka, nil
-	}
-	if !slices.Contains(hardforks, fork) {
+	if fork = cmp.Or(hardforkAliases[fork], fork); !slices.Contains(hardforks, fork) {
 		return "", invalid("hardfork %q is not supported: use one of %v", name, hardforks)
 	}
 	return fork, nil
+}
+
+// Before reports whether f came earlier than other. It is false if ParseHardfork
+// does not know f, as when f is empty.
+func (f Hardfork) Before(other Hardfork) bool {
+	index := slices.Index(hardforks, f)
+	if index < 0 {
+		parsed, err := ParseHardfork(string(f))
+		return err == nil && parsed.Before(other)
+	}
+	return index < slices.Index(hardforks, other)
 }
 
 // ruleChoice is all that decides how a block runs, beyond its header and its
@@ -47,6 +61,18 @@ type ruleChoice struct {
 	Hardfork Hardfork
 	Engine   executor.Engine
 	Free     bool // nobody pays for gas
+
+	CodeSizeLimit uint64 `rlp:"optional"` // as in executor.Limits
+	MemoryLimit   uint64 `rlp:"optional"`
+	// Signatures are the impersonated signatures that the block used, each followed
+	// by its signer. It is a string so that choices can be compared.
+	Signatures string `rlp:"optional"`
+
+	signers signers // all that are impersonated; it is not stored
+}
+
+func (c ruleChoice) limits() executor.Limits {
+	return executor.Limits{CodeSize: c.CodeSizeLimit, Memory: c.MemoryLimit}
 }
 
 // rules is a ruleChoice in the forms that go-ethereum takes.
@@ -60,7 +86,7 @@ type rules struct {
 func newRules(choice ruleChoice) *rules {
 	zero := new(big.Int)
 	since := func(fork Hardfork) *uint64 {
-		if slices.Index(hardforks, fork) > slices.Index(hardforks, choice.Hardfork) {
+		if choice.Hardfork.Before(fork) {
 			return nil
 		}
 		return new(uint64)
@@ -70,31 +96,22 @@ func newRules(choice ruleChoice) *rules {
 		HomesteadBlock: zero, EIP150Block: zero, EIP155Block: zero, EIP158Block: zero,
 		ByzantiumBlock: zero, ConstantinopleBlock: zero, PetersburgBlock: zero, IstanbulBlock: zero,
 		MuirGlacierBlock: zero, BerlinBlock: zero, LondonBlock: zero, ArrowGlacierBlock: zero,
-		GrayGlacierBlock: zero, TerminalTotalDifficulty: zero,
-		ShanghaiTime: since(Shanghai), CancunTime: since(Cancun), PragueTime: since(Prague),
+		GrayGlacierBlock: zero,
+		ShanghaiTime:     since(Shanghai), CancunTime: since(Cancun), PragueTime: since(Prague),
 		OsakaTime: since(Osaka), BPO1Time: since(BPO1), BPO2Time: since(BPO2),
 		BlobScheduleConfig: &params.BlobScheduleConfig{
 			Cancun: params.DefaultCancunBlobConfig, Prague: params.DefaultPragueBlobConfig,
 			BPO1: params.DefaultBPO1BlobConfig, BPO2: params.DefaultBPO2BlobConfig,
 		},
 	}
-	return &rules{choice, chain.Rules(zero, true, 0), chain, types.LatestSigner(chain)}
+	merged := !choice.Hardfork.Before(Paris)
+	if merged {
+		chain.TerminalTotalDifficulty = zero
+	}
+	choice.signers = choice.signers.withRecorded(choice.Signatures)
+	return &rules{choice, chain.Rules(zero, merged, 0), chain, types.LatestSigner(chain)}
 }
 
-// baseFeeAfter follows EIP-1559, except that a base fee of zero stays zero.
-func (r *rules) baseFeeAfter(parent *types.Header) *big.Int {
-	if parent.BaseFee.Sign() == 0 || parent.GasLimit < params.DefaultElasticityMultiplier {
-		return parent.BaseFee
-	}
-	return eip1559.CalcBaseFee(r.chain, parent)
-}
-
-// blobFee is the price of blob gas in a block, and zero before Cancun.
-func (r *rules) blobFee(header *types.Header) *big.Int {
-	if !r.IsCancun || header.ExcessBlobGas == nil {
-		return new(big.Int)
-	}
-	return eip4844.CalcBlobFee(r.chain, header)
-}
+func (r *rules) checkInitCode(code []byte) error { return r.limits().CheckInitCode(r.Rules, code) }
 
 func (r *rules) maxBlobGas() uint64 { return eip4844.MaxBlobGasPerBlock(r.chain, 0) }

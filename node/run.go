@@ -25,10 +25,11 @@ type scene struct {
 	rules  *rules
 	hash   func(number uint64) common.Hash
 
-	// Overrides; nil for the usual.
+	// Overrides; zero for the usual.
 	blobFee     *big.Int
 	precompiles vm.PrecompiledContracts
 	transfer    vm.TransferFunc
+	asBytecode  bool // twins run as bytecode, whatever the chain's engine
 }
 
 func (s *scene) history() ledger.History { return historyOf(s.header.Number.Uint64(), s.hash) }
@@ -52,6 +53,8 @@ type run struct {
 	console  console.Collector
 	gas      *core.GasPool
 	txs      []*Tx
+
+	recovered map[signature]common.Address // the impersonated signatures that its messages have used
 }
 
 // begin starts a run. The caller must release it.
@@ -70,7 +73,10 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	block := vm.BlockContext{
 		CanTransfer: core.CanTransfer, Transfer: r.transfer, GetHash: r.hash,
 		Coinbase: h.Coinbase, GasLimit: h.GasLimit, BlockNumber: h.Number, Time: h.Time,
-		Difficulty: h.Difficulty, BaseFee: h.BaseFee, BlobBaseFee: r.blobFee, Random: &h.MixDigest,
+		Difficulty: h.Difficulty, BaseFee: h.BaseFee, BlobBaseFee: r.blobFee,
+	}
+	if r.rules.IsMerge { // go-ethereum goes by this field
+		block.Random = &h.MixDigest
 	}
 	if block.Transfer == nil {
 		block.Transfer = core.Transfer
@@ -81,10 +87,17 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	r.tracer = tracer
 	// NoBaseFee only lets through a message that offers nothing; the miner
 	// checks a transaction's fee cap before it gets here.
-	r.vm = r.executor.NewVM(executor.Env{
+	env := executor.Env{
 		Chain: r.rules.chain, Block: block, State: r.session.DB, Engine: r.rules.Engine,
-		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles,
-	})
+		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles, Limits: r.rules.limits(),
+	}
+	if r.asBytecode {
+		env.Engine = executor.EVM
+	}
+	if r.rules.signers != (signers{}) {
+		env.Impersonator = r.signerOf
+	}
+	r.vm = r.executor.NewVM(env)
 }
 
 func (r *run) release() {
@@ -143,7 +156,13 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 }
 
 // seal makes the block of the included transactions, completing r's header.
-func (r *run) seal() *Block { return r.scene.seal(r.txs, r.session.Seal(r.rules.Rules)) }
+func (r *run) seal() *Block {
+	s := r.scene
+	if len(r.recovered) > 0 {
+		s.rules = s.rules.recording(r.recovered)
+	}
+	return s.seal(r.txs, r.session.Seal(r.rules.Rules))
+}
 
 func (s *scene) seal(txs []*Tx, end ledger.State) *Block {
 	commitTo(s.header, txs)

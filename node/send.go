@@ -12,7 +12,6 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/crypto/kzg4844"
 	"github.com/ethereum/go-ethereum/params"
@@ -164,7 +163,7 @@ func (n *Node) check(v *view, tx *Tx) error {
 	msg, sender := s.message(tx), v.state.Account(tx.From)
 	least, err := intrinsicGas(msg, v.rules.Rules)
 	if err == nil && msg.To == nil {
-		err = vm.CheckMaxInitCodeSize(&v.rules.Rules, uint64(len(msg.Data)))
+		err = v.rules.checkInitCode(msg.Data)
 	}
 	cost := tx.Cost()
 	if v.rules.Free {

@@ -80,9 +80,10 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	if err != nil {
 		return nil, err
 	}
+	base.rules = base.rules.withSigners(n.view().rules.signers)
 	s := &simulator{
 		Simulation: simulation, node: n, base: base, state: base.state, gas: n.config.CallGas,
-		parent: &Block{Header: base.header, Hash: base.header.Hash()},
+		parent: &Block{Header: base.header, Hash: base.header.Hash(), rules: base.rules},
 	}
 	for _, block := range simulation.Blocks {
 		number := s.parent.Number() + 1

@@ -213,7 +213,7 @@ func (s *diskStore) load(v *view, c *Config, keep retention) (found bool, err er
 	if c.ChainID != 0 && c.ChainID != meta.ChainID && c.ChainID != meta.FirstChainID {
 		return true, invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, c.ChainID)
 	}
-	choice := ruleChoice{meta.ChainID, cmp.Or(c.Hardfork, meta.Hardfork), c.Engine, c.DisableFee}
+	choice := c.ruleChoice(meta.ChainID, cmp.Or(c.Hardfork, meta.Hardfork))
 	if v.moment, err = s.loadMoment(meta.nextRecord, keep); cmp.Or(err, choice.check()) != nil {
 		return true, fmt.Errorf("it is damaged: %w", cmp.Or(err, choice.check()))
 	}
