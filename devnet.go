@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"maps"
 	"math/big"
 	"slices"
 
@@ -42,23 +41,19 @@ func New(cfg Config) (*Devnet, error) {
 	if err != nil {
 		return nil, err
 	}
-	alloc, logs, err := genesis.Build(owner.Address)
-	if err != nil {
-		return nil, fmt.Errorf("building the genesis world: %w", err)
+	if err := cfg.checkHardfork(cfg.Chain.Hardfork); err != nil { // before a store is made
+		return nil, err
 	}
-	alloc = maps.Clone(alloc)
-	for address, account := range cfg.Chain.Alloc {
-		if _, taken := alloc[address]; taken {
-			return nil, fmt.Errorf("the genesis alloc names %s, which is one of the world's contracts", address)
+	if !cfg.Chain.Hardfork.Before(node.Shanghai) {
+		if err := addWorld(&cfg.Chain, owner.Address); err != nil {
+			return nil, err
 		}
-		alloc[address] = account
 	}
 
 	if cfg.Chain.OnError == nil {
 		cfg.Chain.OnError = func(err error) { log.Println("tatami:", err) }
 	}
-	cfg.Chain.Alloc, cfg.Chain.Accounts, cfg.Chain.Engine = alloc, accounts, cfg.Engine
-	cfg.Chain.GenesisLogs = slices.Concat(logs, cfg.Chain.GenesisLogs)
+	cfg.Chain.Accounts, cfg.Chain.Engine = accounts, cfg.Engine
 	cfg.Chain.Executor = executor.New(executor.Config{
 		Classes: cfg.classes(),
 		OnPanic: func(class string, value any, stack []byte) {
@@ -70,24 +65,34 @@ func New(cfg Config) (*Devnet, error) {
 		return nil, err
 	}
 
+	d := &Devnet{Node: chain, owner: owner, systems: slices.Clone(cfg.Systems)}
 	cfg.RPC.Version = Version()
 	cfg.RPC.Info = rpc.Info{
 		World: genesis.World, Executor: genesis.Executor, Base: genesis.Base, Rooms: genesis.Rooms,
 		Engine: string(chain.Info().Engine),
 	}
-	server, err := rpc.New(chain, cfg.RPC)
-	if err != nil {
+	if d.server, err = rpc.New(chain, cfg.RPC); err != nil {
 		return nil, errors.Join(err, chain.Close())
 	}
-	server.Handle("GET /", explorer.Handler())
-	d := &Devnet{Node: chain, server: server, client: ethclient.NewClient(server.Client()), owner: owner, systems: slices.Clone(cfg.Systems)}
-	if err := d.openIndex(cfg); err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	if err := d.installSystems(context.Background()); err != nil {
+	d.server.Handle("GET /", explorer.Handler())
+	d.client = ethclient.NewClient(d.server.Client())
+	if err := d.start(cfg); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+func (d *Devnet) start(cfg Config) error {
+	if err := cfg.checkHardfork(d.Info().Hardfork); err != nil { // which may be a store's
+		return err
+	}
+	if err := d.openIndex(cfg); err != nil || len(d.systems) == 0 {
+		return err
+	}
+	if err := d.CheckWorld(); err != nil {
+		return fmt.Errorf("installing the Go systems: %w", err)
+	}
+	return d.installSystems(context.Background())
 }
 
 // TB is the part of testing.TB that [ForTest] needs.

@@ -33,6 +33,7 @@ type IndexLimits struct {
 type served struct {
 	index   *index.Index
 	graphql *graphql.Service
+	refusal error // why there is no index
 }
 
 func serveIndex(server *rpc.Server, cfg index.Config, limits IndexLimits, shared rpc.Limits) (s served, err error) {
@@ -61,7 +62,12 @@ func (s served) close() error {
 // openIndex does no work on the index, except to refuse at once a stored one that it could not use.
 func (d *Devnet) openIndex(cfg Config) (err error) {
 	if cfg.NoIndex {
-		graphql.MountRefusal(d.server, errNoIndex)
+		d.served.refusal = errNoIndex
+	} else if d.Info().Hardfork.Before(node.Shanghai) { // no world can run
+		d.served.refusal = d.CheckWorld()
+	}
+	if d.served.refusal != nil {
+		graphql.MountRefusal(d.server, d.served.refusal)
 		return nil
 	}
 	config := index.Config{Source: &nodeSource{node: d.Node}, Scope: indexScope(common.Address{}, 0), OnError: cfg.Chain.OnError}
@@ -95,8 +101,8 @@ func (d *Devnet) Query(ctx context.Context, query string, variables map[string]a
 
 // QueryWorld is [Devnet.Query] for the world that has an address or a name.
 func (d *Devnet) QueryWorld(ctx context.Context, world, query string, variables map[string]any, result any) error {
-	if d.served.graphql == nil {
-		return errNoIndex
+	if d.served.refusal != nil {
+		return d.served.refusal
 	}
 	encoded, err := json.Marshal(variables)
 	if err != nil {

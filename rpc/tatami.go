@@ -1,10 +1,15 @@
 package rpc
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
 
@@ -16,8 +21,28 @@ type tatamiInfo struct {
 	Version string         `json:"version"`
 }
 
-func (t tatamiAPI) Info() tatamiInfo {
-	return tatamiInfo{t.s.config.Info, hexutil.Uint64(t.s.node.ChainID()), t.s.config.Version}
+func (t tatamiAPI) Info() any {
+	info := tatamiInfo{t.s.config.Info, hexutil.Uint64(t.s.node.ChainID()), t.s.config.Version}
+	if err := info.CheckWorld(t.s.node); err != nil {
+		return map[string]any{
+			"world": nil, "executor": nil, "base": nil, "rooms": nil, "noWorld": err.Error(),
+			"engine": info.Engine, "chainId": info.ChainID, "version": info.Version,
+		}
+	}
+	return info
+}
+
+// CheckWorld says why the world that i names cannot be used on a chain, or returns nil.
+func (i Info) CheckWorld(chain *node.Node) error {
+	if !chain.ChainConfig().IsShanghai(common.Big0, 0) {
+		return fmt.Errorf("a world needs the Shanghai hardfork or a later one, and this chain runs %s", chain.Info().Hardfork)
+	}
+	code, err := chain.Code(context.Background(), i.World, node.Latest)
+	if err == nil && len(code) == 0 {
+		return errors.New("the chain has no genesis world, as when it began before the Shanghai hardfork: " +
+			"deploy a world with tatami migrate, or reset the chain")
+	}
+	return err
 }
 
 func (t tatamiAPI) GenesisLogs() json.RawMessage { return wire.Logs(t.s.node.GenesisLogs()) }

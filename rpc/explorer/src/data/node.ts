@@ -5,8 +5,10 @@ import { messageOf } from "../lib/format";
 import { type Header, rpc } from "./rpc";
 
 export interface Info {
-  world: Hex;
-  executor: Hex;
+  world: Hex | null;
+  executor: Hex | null;
+  /** Why there is no genesis world, if there is none. */
+  noWorld?: string;
   engine: string;
   version: string;
 }

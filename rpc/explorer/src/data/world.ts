@@ -80,6 +80,8 @@ async function findWorlds(): Promise<{ address: Hex; all: WorldName[] }> {
   const all = reply?.worlds ?? [];
   const found = all.findLast(({ name, isDefault }) => (chosenWorld ? name === chosenWorld : isDefault))?.address;
   const address = found ?? (chosenWorld || status.value?.info.world) ?? "";
+  const noWorld = status.value?.info.noWorld;
+  if (!address && noWorld) throw new Error(`There is no world to show: ${noWorld}.`);
   if (!isAddress(address, { strict: false })) {
     throw new Error(reply ? `No world is named ${address}.` : "With --no-index, ?world= takes an address, not a name.");
   }
