@@ -64,8 +64,8 @@ type ruleChoice struct {
 
 	CodeSizeLimit uint64 `rlp:"optional"` // as in executor.Limits
 	MemoryLimit   uint64 `rlp:"optional"`
-	// Signatures are the impersonated signatures that the block used, each followed
-	// by its signer. It is a string so that choices can be compared.
+	// Signatures are the impersonated signatures that the block used, end to end.
+	// It is a string so that choices can be compared.
 	Signatures string `rlp:"optional"`
 
 	signers signers // all that are impersonated; it is not stored
@@ -108,7 +108,7 @@ func newRules(choice ruleChoice) *rules {
 	if merged {
 		chain.TerminalTotalDifficulty = zero
 	}
-	choice.signers = choice.signers.withRecorded(choice.Signatures)
+	choice.signers = choice.signers.with([]byte(choice.Signatures))
 	return &rules{choice, chain.Rules(zero, merged, 0), chain, types.LatestSigner(chain)}
 }
 

@@ -54,7 +54,7 @@ type run struct {
 	gas      *core.GasPool
 	txs      []*Tx
 
-	recovered map[signature]common.Address // the impersonated signatures that its messages have used
+	recovered signers // the impersonated signatures that its messages have used
 }
 
 // begin starts a run. The caller must release it.
@@ -158,7 +158,7 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 // seal makes the block of the included transactions, completing r's header.
 func (r *run) seal() *Block {
 	s := r.scene
-	if len(r.recovered) > 0 {
+	if r.recovered != (signers{}) {
 		s.rules = s.rules.recording(r.recovered)
 	}
 	return s.seal(r.txs, r.session.Seal(r.rules.Rules))
