@@ -16,9 +16,11 @@ const (
 	Blocks     Topics = 1 << iota // every new block, and rewinds
 	Logs                          // as Blocks, but for the empty ones
 	PendingTxs                    // transactions that enter the pool
+	Drops                         // transactions that leave it without being mined
+	Replays                       // with Blocks or Logs: each new block's event keeps its states, for TraceEvent
 )
 
-// Event is one thing that happened. One of Block, Rewound and Pending is set.
+// Event is one thing that happened. One of Block, Rewound, Pending and Dropped is set.
 //
 // When blocks leave the chain, those that held transactions are reported as
 // Removed, newest first. Then comes Rewound, and then any new blocks.
@@ -27,6 +29,19 @@ type Event struct {
 	Removed bool
 	Rewound *Block // the last block that stayed, or the first of a wholly new chain
 	Pending *Tx
+	Dropped *Tx
+	Reason  error // why Dropped left the pool
+
+	replayOn *view // only under Replays
+}
+
+// TraceEvent traces the block of an event that was heard under Replays, even if the block has since left the chain
+// or lost its state.
+func (n *Node) TraceEvent(ctx context.Context, e Event, newTracer NewTracer) error {
+	if e.replayOn == nil {
+		return invalid("only a new block that was heard under the topic Replays can be traced")
+	}
+	return n.replay(ctx, e.replayOn, e.Block, 0, len(e.Block.Txs), newTracer)
 }
 
 // Logs returns the logs of the event's block, marked as removed if it was.
@@ -53,10 +68,12 @@ type news struct {
 	added    []*Block
 	chain    chain // also added: its blocks from..to, to excluded
 	from, to uint64
+	drops    []Event
+	replayOn *view
 }
 
 func (w *news) empty() bool {
-	return len(w.pending)+len(w.removed)+len(w.added) == 0 && w.rewound == nil && w.from == w.to
+	return len(w.pending)+len(w.removed)+len(w.added)+len(w.drops) == 0 && w.rewound == nil && w.from == w.to
 }
 
 func (w *news) next() (e Event) {
@@ -69,10 +86,12 @@ func (w *news) next() (e Event) {
 	case w.rewound != nil:
 		e.Rewound, w.rewound = w.rewound, nil
 	case len(w.added) > 0:
-		e.Block, w.added = w.added[0], w.added[1:]
-	default:
-		e.Block = w.chain.block(w.from)
+		e.Block, e.replayOn, w.added = w.added[0], w.replayOn, w.added[1:]
+	case w.from < w.to:
+		e.Block, e.replayOn = w.chain.block(w.from), w.replayOn
 		w.from++
+	default:
+		e, w.drops = w.drops[0], w.drops[1:]
 	}
 	return e
 }
@@ -86,17 +105,22 @@ type feed struct {
 	subscribers []*Subscription
 }
 
-func (f *feed) send(d delta, arrived []*Tx, continued bool) {
-	if len(arrived) == 0 && !d.rewinds() && !d.extends() {
-		return
-	}
+// send reports a write, which found the pool as poolBefore and changed the chain by d.
+func (f *feed) send(write *draft, poolBefore *pool, d delta) {
+	drops := sync.OnceValue(func() []Event { return write.drops(poolBefore, d.added) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	before := len(f.subscribers)
 	f.subscribers = slices.DeleteFunc(f.subscribers, func(s *Subscription) bool {
 		var w news
 		if s.topics&PendingTxs != 0 {
-			w.pending = arrived
+			w.pending = write.arrived
+		}
+		if s.topics&Drops != 0 {
+			w.drops = drops()
+		}
+		if s.topics&Replays != 0 {
+			w.replayOn = &write.view
 		}
 		if s.topics&(Blocks|Logs) != 0 && d.rewinds() {
 			w.removed, w.rewound = d.removed, d.new.block(max(d.from, d.new.first+1)-1)
@@ -106,7 +130,7 @@ func (f *feed) send(d delta, arrived []*Tx, continued bool) {
 		} else if s.topics&Logs != 0 {
 			w.added = d.added
 		}
-		return !w.empty() && !s.push(w, continued)
+		return !w.empty() && !s.push(w, write.continued)
 	})
 	f.dropped += before - len(f.subscribers)
 }
@@ -162,7 +186,7 @@ func (s *Subscription) push(w news, continued bool) bool {
 	defer s.signal()
 	last := len(s.queue) - 1
 	switch {
-	case continued && last >= 0 && w.from < w.to && s.queue[last].to == w.from:
+	case continued && last >= 0 && w.from < w.to && s.queue[last].to == w.from && w.replayOn == nil && len(w.drops) == 0:
 		s.queue[last].chain, s.queue[last].to = w.chain, w.to
 	case len(s.queue) < s.feed.limit:
 		s.queue = append(s.queue, w)

@@ -13,6 +13,9 @@ import (
 // feeBits bounds the fees that can be set, so that no sum of them overflows.
 const feeBits = 128
 
+// restingBaseFee is where empty blocks leave a base fee that was higher: an eighth of it rounds down to nothing.
+var restingBaseFee = big.NewInt(params.DefaultBaseFeeChangeDenominator - 1)
+
 // maxFeeHistory and maxPercentiles bound one answer of FeeHistory.
 const (
 	maxFeeHistory  = 1024
@@ -69,13 +72,17 @@ func (n *Node) fillFees(v *view, r *Request) {
 	if r.txType() == types.BlobTxType && r.MaxFeePerBlobGas == nil {
 		r.MaxFeePerBlobGas = v.blobFee()
 	}
+	price := n.gasPrice(v)
+	if v.baseFee().Sign() > 0 {
+		price = larger(price, restingBaseFee)
+	}
 	switch {
 	case r.GasPrice != nil:
 	case r.txType() < types.DynamicFeeTxType:
-		r.GasPrice = n.gasPrice(v)
+		r.GasPrice = price
 	case r.MaxFeePerGas == nil:
 		r.MaxPriorityFeePerGas = cmp.Or(r.MaxPriorityFeePerGas, n.tip(v))
-		r.MaxFeePerGas = larger(n.gasPrice(v), r.MaxPriorityFeePerGas)
+		r.MaxFeePerGas = larger(price, r.MaxPriorityFeePerGas)
 		if whole := new(big.Int).Add(v.baseFee(), r.MaxPriorityFeePerGas); whole.BitLen() <= 256 {
 			r.MaxFeePerGas = larger(r.MaxFeePerGas, whole)
 		}

@@ -50,7 +50,7 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 		}
 	}
 	logs := []*types.Log{}
-	for i := v.chain.busyIndex(bounds[0]); i < v.chain.busy.Len(); i++ {
+	for i := v.chain.busyIndex(max(bounds[0], n.firstWithTxs(v))); i < v.chain.busy.Len(); i++ {
 		b := v.chain.busy.At(i)
 		if b.Number() > bounds[1] {
 			break

@@ -3,7 +3,6 @@ package node
 import (
 	"container/heap"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/ethereum/go-ethereum/params"
@@ -119,6 +118,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	for tx := range refused {
 		d.pool.remove(tx)
 	}
+	d.refuse(refused)
 	if onlyBusy && len(b.Txs) == 0 {
 		return false, refused, nil
 	}
@@ -130,26 +130,6 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 		d.pool.sweep(d.state)
 	}
 	return true, refused, nil
-}
-
-// automine mines all that is ready, if automine is on. Every write ends with it. It fails if a transaction that
-// came with this draft cannot run.
-func (n *Node) automine(d *draft) error {
-	if n.options.SeparateMining && len(d.arrived) == 0 {
-		return nil
-	}
-	for d.automine && d.pool.size > 0 {
-		mined, refused, err := n.mine(d, wallTime(), n.config.Order, true)
-		for _, tx := range d.arrived {
-			if !n.config.DisablePoolBalanceChecks {
-				err = errors.Join(err, refused[tx])
-			}
-		}
-		if err != nil || !mined {
-			return err
-		}
-	}
-	return nil
 }
 
 // MineOptions say what Mine makes.

@@ -47,7 +47,7 @@ type shared struct {
 	index struct {
 		sync.RWMutex
 		blocks map[common.Hash]uint64
-		txs    map[common.Hash]*Tx
+		txs    map[common.Hash]minedCopies
 	}
 }
 
@@ -66,7 +66,7 @@ func New(config Config) (*Node, error) {
 	n.life, n.end = context.WithCancelCause(context.Background())
 	n.closeOnce = sync.OnceValue(n.close)
 	n.feed.limit = config.SubscriberQueue
-	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash]*Tx)
+	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash]minedCopies)
 	for _, account := range config.Accounts {
 		n.keys[account.Address] = account.Key
 	}

@@ -16,6 +16,8 @@ type Options struct {
 	InstantFinality bool
 	// FullReset has Reset also return the mining mode and impersonation to the Config's.
 	FullReset bool
+	// AllTransactions finds the transactions and logs that Config.TransactionBlockKeeper hides, as an index must.
+	AllTransactions bool
 	// FundCalls answers a call or an estimate from an account that cannot pay for it, as if it could.
 	FundCalls bool
 }

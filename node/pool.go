@@ -1,7 +1,6 @@
 package node
 
 import (
-	"iter"
 	"slices"
 	"sort"
 
@@ -18,11 +17,13 @@ const maxPoolBytes = 512 << 20
 // pool holds the transactions that wait for a block. Changing a copy leaves the
 // original as it was; only the writer may add to one.
 type pool struct {
-	byHash   trie.Map[*Tx]
-	bySender trie.Map[[]*Tx] // each in order of nonce, and never empty
-	size     int
-	bytes    uint64
-	arrivals uint64
+	byHash         trie.Map[*Tx]
+	bySender       trie.Map[[]*Tx]      // each in order of nonce, and never empty
+	authorizations trie.Map[delegating] // of the transactions that carry EIP-7702 authorizations, by their hash
+	checked        *rules               // the rules whose chain id and transaction types all of them are known to have
+	size           int
+	bytes          uint64
+	arrivals       uint64
 }
 
 func senderKey(address common.Address) (key common.Hash) {
@@ -77,6 +78,9 @@ func (p *pool) add(tx *Tx) {
 	}
 	p.bySender = p.bySender.Put(senderKey(tx.From), queue)
 	p.byHash = p.byHash.Put(tx.Hash(), tx)
+	if len(tx.SetCodeAuthorizations()) > 0 {
+		p.authorizations = p.authorizations.Put(tx.Hash(), delegatingOf(tx))
+	}
 	p.arrivals = max(p.arrivals, tx.arrival+1)
 	p.size++
 	p.bytes += tx.weight()
@@ -94,7 +98,7 @@ func (p *pool) cut(queue []*Tx, i, j int) {
 		return
 	}
 	for _, tx := range queue[i:j] {
-		p.byHash = p.byHash.Delete(tx.Hash())
+		p.byHash, p.authorizations = p.byHash.Delete(tx.Hash()), p.authorizations.Delete(tx.Hash())
 		p.size--
 		p.bytes -= tx.weight()
 	}
@@ -108,37 +112,27 @@ func (p *pool) cut(queue []*Tx, i, j int) {
 	}
 }
 
+// keepValid removes the transactions that no block under r could hold, such as those for another chain id, and
+// returns why.
+func (p *pool) keepValid(r *rules) (refused refusals) {
+	if p.checked == r {
+		return nil
+	}
+	p.checked, refused = r, refusals{}
+	for tx := range p.byHash.Values {
+		if err := r.checkForm((*tx).Transaction); err != nil {
+			refused[*tx] = err
+			p.remove(*tx)
+		}
+	}
+	return refused
+}
+
 // sweep removes the transactions whose nonces state has used.
 func (p *pool) sweep(state ledger.State) {
 	for queue := range p.bySender.Values {
 		p.cut(*queue, 0, position(*queue, state.Account((*queue)[0].From).Nonce))
 	}
-}
-
-// split parts a sender's queue into the run that starts at nonce, and the rest,
-// which waits behind a gap.
-func split(queue []*Tx, nonce uint64) (ready, waiting []*Tx) {
-	queue = queue[position(queue, nonce):]
-	gap := sort.Search(len(queue), func(i int) bool { return queue[i].Nonce() != nonce+uint64(i) })
-	return queue[:gap], queue[gap:]
-}
-
-// queues yields each sender's ready and waiting transactions.
-func (p *pool) queues(state ledger.State) iter.Seq2[[]*Tx, []*Tx] {
-	return func(yield func(ready, waiting []*Tx) bool) {
-		for queue := range p.bySender.Values {
-			if !yield(split(*queue, state.Account((*queue)[0].From).Nonce)) {
-				return
-			}
-		}
-	}
-}
-
-// nextNonce is the first nonce that sender has neither used nor pooled.
-func (m *moment) nextNonce(sender common.Address) uint64 {
-	nonce := m.state.Account(sender).Nonce
-	ready, _ := split(m.pool.from(sender), nonce)
-	return nonce + uint64(len(ready))
 }
 
 // Pool returns the transactions that can be mined, and those behind a gap in

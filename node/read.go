@@ -17,7 +17,27 @@ import (
 func (n *Node) Head() *Block { return n.view().head }
 
 // BlockByNumber returns the block at a height, or nil.
-func (n *Node) BlockByNumber(number uint64) *Block { return n.view().block(number) }
+func (n *Node) BlockByNumber(number uint64) *Block { return n.shownBlock(n.view(), number) }
+
+// firstWithTxs is the first of v's blocks whose transactions and logs readers find.
+func (n *Node) firstWithTxs(v *view) uint64 {
+	kept := uint64(n.config.TransactionBlockKeeper)
+	if kept == 0 || n.options.AllTransactions {
+		return 0
+	}
+	return v.chain.end() - min(kept, v.chain.end())
+}
+
+// shownBlock returns one of v's blocks as readers see it, or nil.
+func (n *Node) shownBlock(v *view, number uint64) *Block {
+	b := v.block(number)
+	if b == nil || number >= n.firstWithTxs(v) {
+		return b
+	}
+	bare := *b
+	bare.Txs = nil
+	return &bare
+}
 
 func (m *moment) block(number uint64) *Block {
 	if number == m.head.Number() {
@@ -53,7 +73,7 @@ func (n *Node) find(ref BlockRef) (*view, *Block, error) {
 	if !known || !v.chain.has(number) {
 		return nil, nil, fmt.Errorf("%w: %v; the head is %d", ErrUnknownBlock, ref, v.head.Number())
 	}
-	return v, v.block(number), nil
+	return v, n.shownBlock(v, number), nil
 }
 
 // numberOf resolves any reference but one by hash.
@@ -107,24 +127,28 @@ func (n *Node) Transaction(hash common.Hash) *Tx {
 
 func (n *Node) findTx(hash common.Hash) (*view, *Tx) {
 	n.index.RLock()
-	v, tx := n.view(), n.index.txs[hash]
+	v, tx := n.view(), n.index.txs[hash].newest
 	n.index.RUnlock()
 	// A cheat can wind a nonce back, so a mined transaction may be pooled again.
 	if pooled := v.pool.get(hash); pooled != nil {
 		return v, pooled
 	}
+	if tx != nil && tx.Block.Number() < n.firstWithTxs(v) {
+		return v, nil
+	}
 	return v, tx
 }
 
 // txs yields the pool's transactions and then the chain's, newest block first.
-func (m *moment) txs(yield func(*Tx) bool) {
-	for tx := range m.pool.byHash.Values {
+func (n *Node) txs(yield func(*Tx) bool) {
+	v := n.view()
+	for tx := range v.pool.byHash.Values {
 		if !yield(*tx) {
 			return
 		}
 	}
-	for i := m.chain.busy.Len() - 1; i >= 0; i-- {
-		for _, tx := range m.chain.busy.At(i).Txs {
+	for i, first := v.chain.busy.Len()-1, v.chain.busyIndex(n.firstWithTxs(v)); i >= first; i-- {
+		for _, tx := range v.chain.busy.At(i).Txs {
 			if !yield(tx) {
 				return
 			}
@@ -134,7 +158,7 @@ func (m *moment) txs(yield func(*Tx) bool) {
 
 // TransactionByNonce returns a sender's mined or pooled transaction, or nil.
 func (n *Node) TransactionByNonce(sender common.Address, nonce uint64) *Tx {
-	for tx := range n.view().txs {
+	for tx := range n.txs {
 		if tx.From == sender && tx.Nonce() == nonce {
 			return tx
 		}
@@ -144,7 +168,7 @@ func (n *Node) TransactionByNonce(sender common.Address, nonce uint64) *Tx {
 
 // Blob returns the blob with a versioned hash, or nil.
 func (n *Node) Blob(versionedHash common.Hash) *kzg4844.Blob {
-	for tx := range n.view().txs {
+	for tx := range n.txs {
 		if i := slices.Index(tx.BlobHashes(), versionedHash); i >= 0 && tx.Sidecar != nil {
 			return &tx.Sidecar.Blobs[i]
 		}

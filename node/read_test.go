@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/rlp"
@@ -206,4 +207,30 @@ func TestBadConfigIsRefused(t *testing.T) {
 	} {
 		wantError(t, errorOf(New(config)), ErrInvalid, want)
 	}
+}
+
+func TestTransactionBlockKeeperHidesOlderTransactions(t *testing.T) {
+	n := start(t, Config{TransactionBlockKeeper: 2})
+	old, kept := n.record(1), n.record(2)
+	n.record(3)
+	equal(t, "an old transaction", n.Transaction(old.Hash()), nil)
+	equal(t, "by its nonce", n.TransactionByNonce(alice, 0), nil)
+	equal(t, "in its block", len(n.BlockByNumber(1).Txs)+len(must(n.Block(t.Context(), AtHash(old.Block.Hash))).Txs), 0)
+	equal(t, "its state", n.slot(recorder, 1, AtNumber(1)), 1)
+	equal(t, "a kept transaction", n.Transaction(kept.Hash()), kept)
+	equal(t, "logs", len(must(n.Logs(t.Context(), LogQuery{From: Earliest}))), 2)
+	equal(t, "logs for an index", len(must(n.With(Options{AllTransactions: true}).Logs(t.Context(), LogQuery{From: Earliest}))), 3)
+}
+
+func TestEventCanBeTracedAfterItsBlockHasGone(t *testing.T) {
+	n := start(t, Config{PruneHistory: 1})
+	events := n.Subscribe(Logs | Replays)
+	tx := n.record(1)
+	check(t, n.Reset())
+	var traced common.Hash
+	check(t, n.TraceEvent(t.Context(), must(events.Next(t.Context())), func(info TraceInfo) (*tracing.Hooks, error) {
+		traced = info.TxHash
+		return nil, nil
+	}))
+	equal(t, "traced", traced, tx.Hash())
 }

@@ -129,7 +129,8 @@ func (r *rules) prepareTx(request *Request) (*types.BlobTxSidecar, error) {
 
 // admit puts tx in d's pool, or says why it may not be there.
 func (n *Node) admit(d *draft, tx *Tx) error {
-	if err := n.check(&d.view, tx); err != nil {
+	s := n.nextScene(&d.view, wallTime())
+	if err := n.check(&d.view, s, tx); err != nil {
 		return err
 	}
 	old := d.pool.at(tx.From, tx.Nonce())
@@ -148,18 +149,17 @@ func (n *Node) admit(d *draft, tx *Tx) error {
 	case !passing && d.pool.bytes+tx.weight() > maxPoolBytes:
 		return rejected("the pool is full: it holds at most %d MiB", maxPoolBytes>>20)
 	}
-	tx.arrival = d.pool.arrivals
+	tx.arrival, tx.lowOffer = d.pool.arrivals, s.underpriced(tx) != nil
 	d.pool.add(tx)
 	return nil
 }
 
-// check refuses a transaction that could not run in v's next block, even with
+// check refuses a transaction that could not run in s, v's next block, even with
 // the gap in its nonces filled.
-func (n *Node) check(v *view, tx *Tx) error {
+func (n *Node) check(v *view, s scene, tx *Tx) error {
 	if err := v.rules.checkForm(tx.Transaction); err != nil {
 		return err
 	}
-	s := n.nextScene(v, wallTime())
 	msg, sender := s.message(tx), v.state.Account(tx.From)
 	least, err := intrinsicGas(msg, v.rules.Rules)
 	if err == nil && msg.To == nil {

@@ -18,6 +18,7 @@ type Tx struct {
 	Console []string             // the lines that it gave to console.log
 
 	arrival   uint64       // its place in the order of arrival in the pool
+	lowOffer  bool         // it entered the pool with a fee cap that the next block would not take
 	givenHash *common.Hash // the hash that another node gave it, if that is not the hash of its bytes
 }
 

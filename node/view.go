@@ -52,8 +52,9 @@ type view struct {
 // draft is the writer's copy of the view.
 type draft struct {
 	view
-	arrived   []*Tx // entered the pool
-	continued bool  // a later part of a bulk mine
+	arrived   []*Tx    // entered the pool
+	continued bool     // a later part of a bulk mine
+	refused   refusals // left the pool, as they could not run
 }
 
 func (n *Node) view() *view { return n.current.Load() }
@@ -74,11 +75,12 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := change(d); err != nil {
 		return err
 	}
+	d.refuse(d.pool.keepValid(d.rules))
 	if err := n.automine(d); err != nil {
 		return err
 	}
-	d.chain = d.chain.pruned(n.retention)
 	after := &view{d.moment, d.settings, make(chan struct{})}
+	after.chain = after.chain.pruned(n.retention)
 	delta := deltaOf(before.chain, after.chain)
 	if n.store != nil {
 		if err := n.store.save(before, after, delta); err != nil {
@@ -86,7 +88,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 		}
 	}
 	n.publish(after, delta)
-	n.feed.send(delta, d.arrived, d.continued)
+	n.feed.send(d, &before.pool, delta)
 	close(before.replaced)
 	return nil
 }
@@ -110,6 +112,13 @@ func deltaOf(before, after chain) delta {
 func (d delta) rewinds() bool { return d.cut < d.old.end() }
 func (d delta) extends() bool { return d.from < d.new.end() }
 
+// minedCopies are the transactions on the chain that have one hash. There is more than one only after a cheat has
+// wound a nonce back.
+type minedCopies struct {
+	newest  *Tx
+	earlier *minedCopies
+}
+
 // publish makes v the current view, and the look-ups by hash agree with it.
 func (n *Node) publish(v *view, d delta) {
 	n.index.Lock()
@@ -119,7 +128,11 @@ func (n *Node) publish(v *view, d delta) {
 	}
 	for _, b := range d.removed {
 		for _, tx := range b.Txs {
-			delete(n.index.txs, tx.Hash())
+			if copies := n.index.txs[tx.Hash()]; copies.earlier != nil {
+				n.index.txs[tx.Hash()] = *copies.earlier
+			} else {
+				delete(n.index.txs, tx.Hash())
+			}
 		}
 	}
 	for number := d.from; number < d.new.end(); number++ {
@@ -127,7 +140,11 @@ func (n *Node) publish(v *view, d delta) {
 	}
 	for _, b := range d.added {
 		for _, tx := range b.Txs {
-			n.index.txs[tx.Hash()] = tx
+			copies := minedCopies{newest: tx}
+			if earlier, again := n.index.txs[tx.Hash()]; again {
+				copies.earlier = new(earlier)
+			}
+			n.index.txs[tx.Hash()] = copies
 		}
 	}
 	n.current.Store(v)

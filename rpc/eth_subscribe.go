@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
+	"github.com/ethereum/go-ethereum/core/types"
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/tatami/tatami/node"
@@ -28,7 +30,7 @@ func (e ethSubscriptions) Logs(ctx context.Context, wanted *wire.LogFilter) (*ge
 		wanted = new(wire.LogFilter)
 	}
 	return e.s.subscribe(ctx, node.Logs, func(event node.Event) []json.RawMessage {
-		return each(matchingLogs(wanted, event), wire.Log)
+		return each(slices.DeleteFunc(event.Logs(), func(log *types.Log) bool { return !wanted.Matches(log) }), wire.Log)
 	})
 }
 
@@ -45,8 +47,8 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 	if !ok {
 		return nil, gethrpc.ErrNotificationsUnsupported
 	}
-	feed, err := s.filters.subscribe(s.node, topics)
-	if err != nil {
+	feed := s.node.Subscribe(topics)
+	if err := s.filters.admit(feed); err != nil {
 		return nil, err
 	}
 	if !s.enter(nil) {

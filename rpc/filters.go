@@ -29,10 +29,10 @@ type filterTable struct {
 	filters map[gethrpc.ID]*filter
 }
 
-// A filter is a place in the node's feed, which queues events between polls.
+// A filter remembers what its client has been told.
 type filter struct {
-	feed *node.Subscription
-	// changes turns what the feed holds into a reply, with mu held.
+	feed *node.Subscription // of a filter for pending transactions; the others read the chain when polled
+	// changes returns what is new since the last poll, with mu held.
 	changes func() (any, error)
 	query   *node.LogQuery // of a log filter
 
@@ -44,19 +44,24 @@ func newFilterTable(limit int) *filterTable {
 	return &filterTable{limit: limit, life: filterLife, filters: map[gethrpc.ID]*filter{}}
 }
 
-// subscribe opens a feed within the limit. release must close it, once.
-func (t *filterTable) subscribe(n *node.Node, topics node.Topics) (*node.Subscription, error) {
+// admit counts one more filter or subscription, with its feed if it has one. release must end it, once. At the
+// limit, admit closes the feed itself.
+func (t *filterTable) admit(feed *node.Subscription) error {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.open >= t.limit {
-		return nil, fmt.Errorf("open filters and subscriptions are at the limit of %d (--max-filters)", t.limit)
-	}
 	t.open++
-	return n.Subscribe(topics), nil
+	over := t.open > t.limit
+	t.mu.Unlock()
+	if over {
+		t.release(feed)
+		return fmt.Errorf("open filters and subscriptions are at the limit of %d (--max-filters)", t.limit)
+	}
+	return nil
 }
 
 func (t *filterTable) release(feed *node.Subscription) {
-	feed.Close()
+	if feed != nil {
+		feed.Close()
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open--
@@ -68,13 +73,16 @@ func (t *filterTable) count() int {
 	return t.open
 }
 
-func (t *filterTable) install(f *filter) gethrpc.ID {
+func (t *filterTable) install(f *filter) (gethrpc.ID, error) {
+	if err := t.admit(f.feed); err != nil {
+		return "", err
+	}
 	id := gethrpc.NewID()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.filters[id] = f
 	f.expiry = time.AfterFunc(t.life, func() { t.uninstall(id) })
-	return id
+	return id, nil
 }
 
 // get finds a filter, and renews its life.

@@ -7,6 +7,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
+
+	"github.com/tatami/tatami/node"
 )
 
 func logOf(n uint64, removed bool) object {
@@ -103,7 +105,7 @@ func TestIdleFiltersExpire(t *testing.T) {
 	d.server.filters.life = time.Millisecond
 	d.server.filters.mu.Unlock()
 	id := d.call("eth_newBlockFilter")
-	d.eventually("the filter expires", func() bool { return d.node.Info().Subscribers == 0 })
+	d.eventually("the filter expires", func() bool { return d.server.filters.count() == 0 })
 	d.refused(codeServer, "filter not found", "eth_getFilterChanges", id)
 }
 
@@ -131,4 +133,30 @@ func TestSubscriptions(t *testing.T) {
 	d.eventually("all four are released", func() bool { return d.node.Info().Subscribers == 0 && d.server.filters.count() == 0 })
 	d.isError(decode[message](heads.post(request("eth_subscribe", "gossip"))), -32601, "gossip")
 	d.refused(-32601, "notifications not supported", "eth_subscribe", "newHeads")
+}
+
+func TestFilterOutlastsAnyNumberOfChanges(t *testing.T) {
+	d := startWith(t, node.Config{SubscriberQueue: 5}, Config{})
+	logs, blocks := d.call("eth_newFilter", object{"address": emitter}), d.call("eth_newBlockFilter")
+	d.emit(1)
+	for range 6 {
+		d.call("eth_sendTransaction", object{"from": alice, "to": bob})
+	}
+	d.expect(list{logOf(1, false)}, "eth_getFilterChanges", logs)
+	if got := len(d.call("eth_getFilterChanges", blocks).(list)); got != 7 {
+		t.Errorf("the poll gave %d blocks, want 7", got)
+	}
+}
+
+func TestFiltersNeverTellOfBlocksThatAreGone(t *testing.T) {
+	d := start(t)
+	logs, blocks := d.call("eth_newFilter", object{}), d.call("eth_newBlockFilter")
+	snapshot := d.call("evm_snapshot")
+	d.emit(1)
+	d.call("anvil_mine", pollSize+1)
+	d.call("evm_revert", snapshot)
+	if got := len(d.call("eth_getFilterChanges", blocks).(list)); got != 0 {
+		t.Errorf("the poll gave %d blocks that are gone", got)
+	}
+	d.expect(list{}, "eth_getFilterChanges", logs)
 }

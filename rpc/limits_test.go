@@ -121,7 +121,9 @@ func TestNodeLimits(t *testing.T) {
 	d.expect(list{logOf(1, false), logOf(2, false)}, "eth_getLogs", object{"fromBlock": 0})
 	d.emit(3)
 	d.refused(codeServer, "--max-logs", "eth_getLogs", object{"fromBlock": 0})
-	d.refused(codeServer, "--max-logs", "eth_newFilter", object{"fromBlock": 0})
+	filter := d.call("eth_newFilter", object{"fromBlock": 0})
+	d.expect(list{logOf(1, false), logOf(2, false)}, "eth_getFilterChanges", filter)
+	d.expect(list{logOf(3, false)}, "eth_getFilterChanges", filter)
 
 	d.call("evm_setAutomine", false)
 	d.emit(4)
@@ -231,12 +233,11 @@ func TestSubscriberThatNeverReadsIsDropped(t *testing.T) {
 	d.eventually("its place is free", func() bool { return d.server.filters.count() == 0 })
 }
 
-func TestFilterThatIsNeverPolledIsDropped(t *testing.T) {
+func TestTransactionFilterThatIsNeverPolledIsDropped(t *testing.T) {
 	d := startWith(t, node.Config{SubscriberQueue: 2}, Config{})
-	filter := d.call("eth_newFilter", object{})
-	d.emit(1)
-	d.emit(2)
-	d.expect(list{logOf(1, false), logOf(2, false)}, "eth_getFilterChanges", filter)
+	filter := d.call("eth_newPendingTransactionFilter")
+	sent := list{d.emit(1), d.emit(2)}
+	d.expect(sent, "eth_getFilterChanges", filter)
 	d.emit(3)
 	d.emit(4)
 	d.emit(5)

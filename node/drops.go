@@ -1,0 +1,63 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+)
+
+var errRemoved = errors.New("it was removed on request, by a drop, revert, reset or load")
+
+// refuse notes why transactions have left the pool.
+func (d *draft) refuse(refused refusals) {
+	if d.refused == nil {
+		d.refused = refused
+	} else {
+		maps.Copy(d.refused, refused)
+	}
+}
+
+// drops returns an event for each transaction that was in the pool before this write or came with it, and is now
+// neither there nor in the new blocks. It compares the pools, so no way of losing a transaction can go unreported.
+func (d *draft) drops(before *pool, added []*Block) (events []Event) {
+	gone := make(map[common.Hash]*Tx)
+	before.byHash.Diff(d.pool.byHash, func(was, is **Tx) {
+		if is == nil {
+			gone[(*was).Hash()] = *was
+		}
+	})
+	for _, tx := range d.arrived {
+		if d.pool.get(tx.Hash()) == nil {
+			gone[tx.Hash()] = tx
+		}
+	}
+	for _, b := range added {
+		for _, tx := range b.Txs {
+			delete(gone, tx.Hash())
+		}
+	}
+	for _, tx := range gone {
+		events = append(events, Event{Dropped: tx, Reason: d.whyDropped(tx)})
+	}
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.Dropped.arrival, b.Dropped.arrival) })
+	return events
+}
+
+func (d *draft) whyDropped(tx *Tx) error {
+	if why := d.refused[tx]; why != nil {
+		return why
+	}
+	for _, other := range d.arrived {
+		if other != tx && other.From == tx.From && other.Nonce() == tx.Nonce() {
+			return fmt.Errorf("it was replaced by %s", other.Hash())
+		}
+	}
+	if next := d.state.Account(tx.From).Nonce; next > tx.Nonce() {
+		return fmt.Errorf("its nonce is %d, and its sender's is now %d", tx.Nonce(), next)
+	}
+	return errRemoved
+}
