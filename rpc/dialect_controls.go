@@ -84,9 +84,10 @@ func (m *miningInterval) UnmarshalJSON(raw []byte) error {
 // hardhatControls holds the hardhat_ methods as Hardhat's node answers them. Most say true where anvil says null.
 type hardhatControls struct{ s *Server }
 
-// Mine gives the first block its usual time, and puts each later one an interval after its parent.
+// Mine gives the first block its usual time, and puts each later one an interval after its parent:
+// a second at the least.
 func (h hardhatControls) Mine(ctx context.Context, blocks, interval *wire.Uint) (bool, error) {
-	_, err := h.s.node.Mine(h.s.caller(ctx), node.MineOptions{Blocks: blocks.Or(1), Spacing: new(interval.Or(1))})
+	_, err := h.s.node.Mine(h.s.caller(ctx), node.MineOptions{Blocks: blocks.Or(1), Spacing: new(max(interval.Or(1), 1))})
 	return done(err)
 }
 

@@ -55,6 +55,9 @@ func (h hardhatEth) SendTransaction(r wire.Request) (common.Hash, error) {
 func (h hardhatEth) SendRawTransaction(tx wire.Signed) (common.Hash, error) {
 	hash, err := h.s.node.SendRaw(h.s.ctx, tx.Transaction)
 	if err != nil {
+		if known := h.s.node.Transaction(tx.Hash()); known != nil && known.Receipt == nil {
+			return hash, hardhatError(codeServer, "Known transaction: %s", tx.Hash())
+		}
 		return hash, h.s.hardhatRefusal(err, requestOf(tx.Transaction))
 	}
 	return hash, h.failure(hash)

@@ -23,6 +23,24 @@ export type Outcome =
 
 const reverted = 3;
 
+/** What an error says of a failed call or send. In Hardhat's dialect that is an object, and in anvil's only the data. */
+function failureOf(error: unknown): { data?: unknown; txHash?: unknown } {
+  if (!(error instanceof RpcError)) return {};
+  if (error.code === reverted) return { data: error.data ?? "0x" };
+  return typeof error.data === "object" ? { ...error.data } : {};
+}
+
+/** Resolves with the hash even of a transaction that failed, which Hardhat's dialect answers with an error. */
+async function sendByNode(call: object): Promise<Hex> {
+  try {
+    return await rpc<Hex>("eth_sendTransaction", call);
+  } catch (error) {
+    const { txHash } = failureOf(error);
+    if (isHex(txHash)) return txHash;
+    throw error;
+  }
+}
+
 /** A transaction is tried as a call first. If that reverts, nothing is sent. */
 export async function invoke(to: Hex, item: Item, args: Value[], wei = 0n): Promise<Outcome> {
   const from = senderAddress();
@@ -32,10 +50,11 @@ export async function invoke(to: Hex, item: Item, args: Value[], wei = 0n): Prom
     const output = await rpc<Hex>("eth_call", call, isRead(item) ? "latest" : "pending");
     if (isRead(item)) return { kind: "read", fields: decode(item.outputs, output) };
   } catch (error) {
-    if (!(error instanceof RpcError && error.code === reverted)) throw error;
-    return { kind: "refused", to, data: isHex(error.data) ? error.data : "0x" };
+    const { data } = failureOf(error);
+    if (!isHex(data)) throw error;
+    return { kind: "refused", to, data };
   }
-  const hash = await (actor.value === "wallet" ? sendByWallet(call) : rpc<Hex>("eth_sendTransaction", call));
+  const hash = await (actor.value === "wallet" ? sendByWallet(call) : sendByNode(call));
   return { kind: "sent", hash, item };
 }
 

@@ -28,8 +28,9 @@ function Mining({ node }: { node: Status }): JSX.Element {
     ["manual", "Only when asked"],
   ];
   const setMode = async (next: string): Promise<void> => {
-    await rpc("evm_setIntervalMining", Number(next) || 0);
-    if (!Number(next)) await rpc("evm_setAutomine", next === "auto");
+    // In Hardhat's dialect the evm_ form takes milliseconds, and neither setting changes the other.
+    await rpc("anvil_setIntervalMining", Number(next) || 0);
+    await rpc("anvil_setAutomine", next === "auto");
   };
   const mine = async (): Promise<unknown> => rpc("anvil_mine", numberToHex(parseCount("Blocks", blocks)));
   return (
