@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/params"
@@ -36,12 +37,19 @@ var (
 	refusedCodeHash = common.Hash{0xfe} // neither a class's nor an empty account's
 )
 
+// startPayments readies the checks for a message.
+func (v *VM) startPayments(msg *core.Message) {
+	v.payments.started, v.payments.refused = false, false
+	if msg.To != nil && msg.Value != nil && !msg.Value.IsZero() && v.precompiles()[*msg.To] != nil {
+		v.guardPrecompiles()
+	}
+}
+
 // canTransfer is the first that the VM hears of a creation, or of a call with ether.
 func (v *VM) canTransfer(db vm.StateDB, from common.Address, amount *uint256.Int) bool {
 	p := &v.payments
 	p.endowment = *amount
-	if !p.guarded && !amount.IsZero() {
-		p.guarded = true
+	if p.started && !amount.IsZero() { // the recipient of an inner call is not known yet
 		v.guardPrecompiles()
 	}
 	return p.canTransfer(db, from, amount)
@@ -107,7 +115,12 @@ func (s *watchedState) GetCode(address common.Address) []byte {
 	return s.StateDB.GetCode(address)
 }
 
+// guardPrecompiles copies the set of precompiles, so it is put off until one may be paid.
 func (v *VM) guardPrecompiles() {
+	if v.payments.guarded {
+		return
+	}
+	v.payments.guarded = true
 	plain := v.precompiles()
 	guarded, guards := make(vm.PrecompiledContracts, len(plain)), make([]guardedPrecompile, 0, len(plain))
 	for address, precompile := range plain {

@@ -100,8 +100,8 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 		}
 		defer context.AfterFunc(ctx, v.evm.Cancel)()
 	}
-	v.halting, v.payments.started = halting{}, false
-	v.watching, v.evm.Config.Tracer = false, nil
+	v.halting, v.watching, v.evm.Config.Tracer = halting{}, false, nil
+	v.startPayments(msg)
 	if v.tracer != nil || v.limiter.Memory != 0 {
 		v.watch()
 	}
