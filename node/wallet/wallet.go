@@ -5,16 +5,18 @@ package wallet
 
 import (
 	"crypto/ecdsa"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/decred/dcrd/hdkeychain/v3"
-	"github.com/ethereum/go-ethereum/accounts"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/tyler-smith/go-bip39"
+
+	"github.com/tatami/tatami/internal/input"
 )
 
 // The mnemonic and path that anvil and Hardhat use. Their keys are public.
@@ -53,7 +55,7 @@ func Derive(mnemonic, path string, count int) ([]Account, error) {
 	if path == "" {
 		path = DefaultPath
 	}
-	r := request{strings.Join(strings.Fields(mnemonic), " "), path, count}
+	r := request{strings.Join(strings.Fields(input.Trim(mnemonic)), " "), input.Trim(path), count}
 	once, _ := derived.LoadOrStore(r, sync.OnceValues(r.derive))
 	list, err := once.(func() ([]Account, error))()
 	return slices.Clone(list), err
@@ -67,17 +69,14 @@ func (r request) derive() ([]Account, error) {
 	if r.mnemonic == DefaultMnemonic && r.path == DefaultPath && r.count <= len(knownKeys) {
 		return known(r.count)
 	}
-	if !strings.HasPrefix(r.path, "m/") {
-		return nil, fmt.Errorf("invalid derivation path %q: it must begin with m/", r.path)
-	}
-	steps, err := accounts.ParseDerivationPath(strings.TrimSuffix(r.path, "/"))
+	steps, err := parsePath(r.path)
 	if err != nil {
 		return nil, fmt.Errorf("invalid derivation path %q: %w", r.path, err)
 	}
-	seed, err := bip39.NewSeedWithErrorChecking(r.mnemonic, "")
-	if err != nil {
-		return nil, fmt.Errorf("the mnemonic is not an English BIP-39 phrase: %w", err)
+	if err := checkMnemonic(r.mnemonic); err != nil {
+		return nil, err
 	}
+	seed := bip39.NewSeed(r.mnemonic, "")
 	parent, err := hdkeychain.NewMaster(seed, noNetwork{})
 	if err != nil {
 		return nil, err
@@ -106,16 +105,23 @@ func (r request) derive() ([]Account, error) {
 	return list, nil
 }
 
-// NewMnemonic returns a random mnemonic of 12, 15, 18, 21 or 24 words.
-func NewMnemonic(words int) (string, error) {
-	if words < 12 || words > 24 || words%3 != 0 {
-		return "", fmt.Errorf("a mnemonic has 12, 15, 18, 21 or 24 words, not %d", words)
+// parsePath reads a BIP-32 path. A hardened step ends in ' or, since shells would want that quoted, in h.
+func parsePath(path string) (steps []uint32, err error) {
+	if !strings.HasPrefix(path, "m/") {
+		return nil, errors.New("it must begin with m/")
 	}
-	entropy, err := bip39.NewEntropy(words / 3 * 32)
-	if err != nil {
-		return "", err
+	for _, step := range strings.Split(strings.TrimSuffix(path, "/"), "/")[1:] {
+		number, offset := input.Trim(step), uint32(0)
+		if last := len(number) - 1; last >= 0 && strings.Contains("'hH", number[last:]) {
+			number, offset = number[:last], hdkeychain.HardenedKeyStart
+		}
+		index, err := input.Uint64(number)
+		if err != nil || index >= hdkeychain.HardenedKeyStart {
+			return nil, fmt.Errorf("%q is not a step: give a number below 2^31, with ' or h after it if it is hardened", step)
+		}
+		steps = append(steps, uint32(index)+offset)
 	}
-	return bip39.NewMnemonic(entropy)
+	return steps, nil
 }
 
 // noNetwork supplies the version bytes of serialized extended keys, which are
