@@ -15,8 +15,10 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node/wallet"
 )
 
@@ -29,19 +31,19 @@ func accountFlags() []cli.Flag {
 		textFlag(category, "sign with this hex `KEY` (else $TATAMI_PRIVATE_KEY)", "", "private-key"),
 		textFlag(category, "sign with the key in this encrypted `FILE` (else $TATAMI_KEYSTORE)", "", "keystore"),
 		textFlag(category, "read the keystore's password from `FILE` (else it is $TATAMI_PASSWORD)", "", "password-file"),
-		&cli.Uint64Flag{Category: category, Name: "dev-account", Usage: "on a dev chain, sign as its account `N`"},
+		parsedFlag(input.Uint64, category, "on a dev chain, sign as its account `N`", 0, "0", "dev-account"),
 	}
 }
 
 // readFlags are the flags of a command that reads a world, after its own.
 func readFlags(own ...cli.Flag) []cli.Flag {
-	block := &cli.Uint64Flag{Name: "block", Usage: "read at this block `NUMBER`", DefaultText: "the latest"}
+	block := blockFlag("read at this `BLOCK`: a number, a hash, or a tag such as safe", rpc.LatestBlockNumber, "block")
 	return slices.Concat(own, []cli.Flag{block}, worldFlags(), accountFlags())
 }
 
 // sendFlags are the flags of a command that sends transactions to a world, after its own.
 func sendFlags(own ...cli.Flag) []cli.Flag {
-	gas := &cli.Uint64Flag{Name: "gas-limit", Usage: "send with this much `GAS`, even what would revert", DefaultText: "an estimate"}
+	gas := parsedFlag(input.Uint64, "", "send with this much `GAS`, even what would revert", 0, "an estimate", "gas-limit")
 	return slices.Concat(own, []cli.Flag{gas}, worldFlags(), accountFlags())
 }
 
@@ -57,11 +59,11 @@ func (conn *connection) account(ctx context.Context) (*bind.TransactOpts, error)
 	}
 	if key != nil {
 		conn.signer = bind.NewKeyedTransactor(key, conn.chainID)
-	} else if conn.signer, err = conn.devAccount(ctx, conn.cli.Uint64("dev-account")); err != nil {
+	} else if conn.signer, err = conn.devAccount(ctx, flagValue[uint64](conn.cli, "dev-account")); err != nil {
 		return nil, err
 	}
 	if conn.cli.IsSet("gas-limit") { // in a command that lacks the flag, the library gives the default of the node's
-		conn.signer.GasLimit = conn.cli.Uint64("gas-limit")
+		conn.signer.GasLimit = flagValue[uint64](conn.cli, "gas-limit")
 	}
 	return conn.signer, nil
 }
@@ -89,7 +91,7 @@ func givenKey(c *cli.Context) (*ecdsa.PrivateKey, error) {
 	case c.IsSet("password-file"):
 		return nil, errors.New("--password-file needs --keystore")
 	case useHex:
-		key, err := crypto.HexToECDSA(strings.TrimPrefix(strings.TrimSpace(hex), "0x"))
+		key, err := crypto.HexToECDSA(strings.TrimPrefix(hex, "0x"))
 		if err != nil {
 			return nil, fmt.Errorf("%s: not a private key: give 64 hex digits, with or without 0x", hexSource)
 		}
@@ -145,7 +147,7 @@ func (conn *connection) devAccount(ctx context.Context, index uint64) (*bind.Tra
 	if dev, err := conn.isDevChain(ctx); err != nil {
 		return nil, err
 	} else if !dev {
-		return nil, fmt.Errorf("chain %d at %s is not a dev chain, so no dev key is used: %w", conn.chainID, conn.host, errNoAccount)
+		return nil, fmt.Errorf("chain %d at %s is not a dev chain, so no dev key is used: %w", conn.chainID, conn.endpoint, errNoAccount)
 	}
 	var addresses []common.Address
 	if err := conn.eth.Client().CallContext(ctx, &addresses, "eth_accounts"); err != nil {

@@ -34,21 +34,31 @@ type Options struct {
 
 // Main runs the command that os.Args names, and exits: with 0, or with 1 after printing an error.
 func Main(opts Options) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal asks for a clean stop; a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
-
+	ctx := untilSignal()
 	cli.FlagStringer = flagHelp
 	app := newApp(opts)
-	args, err := rewriteArgs(app, os.Args)
+	args, err := normalizeArgs(app, os.Args)
 	if err == nil {
-		err = app.RunContext(ctx, flagsFirst(app, args))
+		err = app.RunContext(ctx, args)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, printableLines(app.Name+": "+err.Error(), ""))
 		os.Exit(1)
 	}
 	os.Exit(0)
+}
+
+// untilSignal returns a context that ends when the process is asked to stop, or its terminal closes.
+func untilSignal() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first of these asks for a clean stop; a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	// A closing terminal and its shell each send SIGHUP, so that stays caught while the state is saved. To catch
+	// it under nohup would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
+	}
+	return ctx
 }
 
 func newApp(opts Options) *cli.App {
@@ -63,7 +73,6 @@ func newApp(opts Options) *cli.App {
 			&cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version"}),
 		Commands:     commands(opts),
 		HideVersion:  true, // The library's own flag is -v, where anvil's is -V.
-		Before:       refuseMisplacedFlags,
 		OnUsageError: usageError,
 		// Main reports every error, so the library must not print one and exit.
 		ExitErrHandler: func(*cli.Context, error) {},
@@ -99,12 +108,4 @@ func chooseSubcommand(c *cli.Context) error {
 		return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
 	}
 	return cli.ShowSubcommandHelp(c)
-}
-
-// refuseMisplacedFlags stops "tatami --port 1 COMMAND", where the flag would have no effect.
-func refuseMisplacedFlags(c *cli.Context) error {
-	if name := c.Args().First(); c.NumFlags() > 0 && c.App.Command(name) != nil {
-		return fmt.Errorf("flags before %q belong to the node: put a command's flags after its name", name)
-	}
-	return nil
 }

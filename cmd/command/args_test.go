@@ -8,27 +8,31 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func TestRewriteArgs(t *testing.T) {
+func TestNormalizeArgs(t *testing.T) {
 	app := newApp(Options{})
-	app.Commands = []*cli.Command{{Name: "serve", Flags: nodeFlags()}, {Name: "ask"}}
+	app.Commands = []*cli.Command{{Name: "serve", Flags: nodeFlags()}, {Name: "ask", Subcommands: []*cli.Command{{Name: "one", Flags: chainFlags()}}}}
 	for args, want := range map[string]string{
 		"":                            "",
-		"-p 1 -a2 -b0.5":              "-p=1 -a=2 -b=0.5",
-		"--chain-id 01337 -p00":       "--chain-id=1337 -p=0",
+		"-p 1 -a2 -b0.5":              "--port=1 --accounts=2 --block-time=0.5",
+		"-qp1 -qa 2 -qb=3":            "--quiet --port=1 --quiet --accounts=2 --quiet --block-time=3",
 		"--ipc":                       "--ipc=" + defaultIPCPath(),
-		"--ipcpath -q":                "--ipcpath=" + defaultIPCPath() + " -q",
+		"--ipcpath -q":                "--ipc=" + defaultIPCPath() + " --quiet",
 		"--ipc a --prune-history":     "--ipc=a --prune-history=1",
-		"--prune-history 9 --no-mine": "--prune-history=9 --no-mine",
+		"--prune-history 9 --no-mine": "--prune-history=9 --no-mining",
+		"--no-mine false -q true":     "--no-mining=false --quiet=true",
 		"--state --fork-url":          "--state=--fork-url",
+		"--state serve":               "--state=serve",
 		"--port":                      "--port",
-		"-prot 1":                     "-prot 1",
-		"serve --ipc":                 "serve --ipc=" + defaultIPCPath(),
-		"ask --rpc-url a --json":      "ask --rpc-url a --json",
+		"-prot 1":                     "-prot",
+		"help ask":                    "help ask",
+		"serve --ipc":                 "serve --ipc=" + defaultIPCPath() + " --",
+		"--db serve serve":            "serve --db=serve --",
+		"-r ask ask --json one two":   "ask one --rpc-url=ask --json -- two",
+		"-r a ask two":                "ask two",
 		"-q --fork-url=a":             "anvil's --fork-url is not supported",
-		"serve -f a":                  "anvil's -f is not supported",
-		"-vvv":                        "anvil's -v is not supported",
+		"serve -fhttp://a":            "anvil's -f is not supported",
 	} {
-		out, err := rewriteArgs(app, strings.Fields("tatami "+args))
+		out, err := normalizeArgs(app, strings.Fields("tatami "+args))
 		got, _, _ := strings.Cut(fmt.Sprint(err), ":")
 		if err == nil {
 			got = strings.Join(out[1:], " ")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/world/schema"
@@ -23,8 +24,8 @@ func parseLine(args ...string) (given *cli.Context, err error) {
 		return nil
 	}
 	eachCommand(app.Commands, func(command *cli.Command) { command.Action = app.Action })
-	if args, err = rewriteArgs(app, append([]string{"tatami"}, args...)); err == nil {
-		err = app.Run(flagsFirst(app, args))
+	if args, err = normalizeArgs(app, append([]string{"tatami"}, args...)); err == nil {
+		err = app.Run(args)
 	}
 	return given, err
 }
@@ -36,13 +37,15 @@ func eachCommand(commands []*cli.Command, visit func(*cli.Command)) {
 	}
 }
 
-func TestFlagsMayStandAnywhereAfterTheCommand(t *testing.T) {
+func TestFlagsMayStandAnywhere(t *testing.T) {
 	for line, want := range map[string]string{
 		"execute a f -1 --json -0x2":      "a f -1 -0x2|true|",
 		"execute --json a -c -1,2 f":      "a f|true|-1,2",
 		"execute a f --calldata=--json":   "a f|false|--json",
 		"execute a f -- --json -c --":     "a f --json -c --|false|",
 		"execute help h - --json=false":   "help h -|false|",
+		"-c execute --json execute a f":   "a f|true|execute",
+		"execute a f --json true":         "a f true|true|",
 		"model get list --block 010 help": "list help|false|",
 	} {
 		c, err := parseLine(strings.Fields(line)...)
@@ -50,7 +53,7 @@ func TestFlagsMayStandAnywhereAfterTheCommand(t *testing.T) {
 			t.Fatalf("%s: %v", line, err)
 		}
 		got := strings.Join(c.Args().Slice(), " ") + "|" + strconv.FormatBool(c.Bool("json")) + "|" + c.String("calldata")
-		if got != want || c.IsSet("block") && c.Uint64("block") != 10 {
+		if got != want || c.IsSet("block") && *flagValue[rpc.BlockNumberOrHash](c, "block").BlockNumber != 10 {
 			t.Errorf("%s reads as %s, want %s", line, got, want)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/world/client"
@@ -100,8 +101,8 @@ func miningMode(info node.Info) string {
 }
 
 func walletOf(cfg tatami.Config) (mnemonic, path string) {
-	path = strings.TrimSuffix(cmp.Or(cfg.DerivationPath, wallet.DefaultPath), "/") + "/"
-	return cmp.Or(cfg.Mnemonic, wallet.DefaultMnemonic), path
+	path = strings.TrimSuffix(cmp.Or(input.Trim(cfg.DerivationPath), wallet.DefaultPath), "/") + "/"
+	return cmp.Or(input.Trim(cfg.Mnemonic), wallet.DefaultMnemonic), path
 }
 
 // writeConfigOut writes anvil's --config-out file, with the URL and the world's addresses added.

@@ -18,6 +18,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -35,7 +36,7 @@ func chainFlags() []cli.Flag {
 	const category = "Connection"
 	return []cli.Flag{
 		textFlag(category, "the node's `URL` (else $TATAMI_RPC_URL, $ETH_RPC_URL, the project's, or "+localURL+")", "", "rpc-url", "r"),
-		&cli.DurationFlag{Category: category, Name: "timeout", Usage: "give up after this `TIME`, such as 30s", DefaultText: "never"},
+		durationFlag(category, "give up after this `TIME`, such as 30s", 0, "timeout"),
 		switchFlag("", "print JSON", "json"),
 	}
 }
@@ -51,10 +52,12 @@ type connection struct {
 	cli     *cli.Context
 	eth     *ethclient.Client
 	chainID *big.Int
-	// url may hold an API key, so messages give host.
-	url, host string
-	project   projectDefaults
-	signer    *bind.TransactOpts
+	// endpoint prints as its host alone.
+	endpoint input.Endpoint
+	// block is where reads go; nil for the latest.
+	block   *big.Int
+	project projectDefaults
+	signer  *bind.TransactOpts
 }
 
 // clientAction makes a command's action of run: it connects, applies --timeout, and with --json also prints an
@@ -62,32 +65,32 @@ type connection struct {
 func clientAction(run func(context.Context, *connection) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		ctx := c.Context
-		if c.IsSet("timeout") {
-			if c.Duration("timeout") <= 0 {
-				return errors.New("--timeout: must be more than 0")
-			}
+		if timeout := flagValue[time.Duration](c, "timeout"); timeout > 0 {
 			var cancel func()
-			ctx, cancel = context.WithTimeoutCause(ctx, c.Duration("timeout"), fmt.Errorf("--timeout of %s passed", c.Duration("timeout")))
+			ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("--timeout of %s passed", timeout))
 			defer cancel()
 		}
 		conn, err := connect(ctx, c)
 		if err == nil {
 			defer conn.eth.Close()
-			err = run(ctx, conn)
+			if err = conn.readBlockFlag(ctx); err == nil {
+				err = run(ctx, conn)
+			}
 		}
 		if err == nil {
 			return nil
 		}
 		message := err.Error()
-		if request, ok := errors.AsType[*url.Error](err); ok && conn != nil {
-			message = strings.ReplaceAll(message, request.URL, conn.host)
+		if conn != nil {
+			message = conn.endpoint.Redact(err)
 		}
 		var printErr error
 		if c.Bool("json") {
 			printErr = printJSON(c.App.Writer, errorJSON(message, err))
 		}
 		if revert, ok := errors.AsType[*client.RevertError](err); ok { // a contract's text must not begin a line
-			message = strings.Replace(message, revert.Error(), printable(revert.Error()), 1) + advice(revert)
+			reason := conn.endpoint.Redact(revert)
+			message = strings.Replace(message, reason, printable(reason), 1) + advice(revert)
 		}
 		return errors.Join(errors.New(message), printErr)
 	}
@@ -107,13 +110,13 @@ func advice(revert *client.RevertError) string {
 // setting returns a flag, or else the first of some environment variables that is set, and where it came from.
 func setting(c *cli.Context, flag string, variables ...string) (value, source string, err error) {
 	if c.IsSet(flag) {
-		if c.String(flag) == "" { // such as a shell variable that was never set
+		if value = input.Trim(c.String(flag)); value == "" { // such as a shell variable that was never set
 			err = fmt.Errorf("--%s: %w", flag, errEmpty)
 		}
-		return c.String(flag), "--" + flag, err
+		return value, "--" + flag, err
 	}
 	for _, variable := range variables {
-		if value := os.Getenv(variable); value != "" {
+		if value := input.Trim(os.Getenv(variable)); value != "" {
 			return value, "$" + variable, nil
 		}
 	}
@@ -133,18 +136,13 @@ func connect(ctx context.Context, c *cli.Context) (*connection, error) {
 	if given == "" && conn.project.rpcURL != "" {
 		source = "rpc_url in tatami.toml"
 	}
-	conn.url = cmp.Or(given, conn.project.rpcURL, localURL)
-	if !strings.ContainsAny(conn.url, `/\`) && strings.Contains(conn.url, ":") {
-		conn.url = "http://" + conn.url
-	}
-	conn.host = conn.url
-	if parsed, err := url.Parse(conn.url); err == nil && parsed.Host != "" {
-		conn.host = parsed.Scheme + "://" + parsed.Host
+	if conn.endpoint, err = input.ParseEndpoint(cmp.Or(given, conn.project.rpcURL, localURL)); err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, greetingTime)
 	defer cancel()
-	if conn.eth, err = ethclient.DialContext(ctx, conn.url); err == nil {
+	if conn.eth, err = ethclient.DialContext(ctx, conn.endpoint.Full()); err == nil {
 		if conn.chainID, err = conn.eth.ChainID(ctx); err == nil {
 			return conn, nil
 		}
@@ -153,10 +151,11 @@ func connect(ctx context.Context, c *cli.Context) (*connection, error) {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
+	cause := conn.endpoint.Redact(err)
 	if source != "" {
-		return nil, fmt.Errorf("no node answers at %s (from %s): %w", conn.host, source, err)
+		return nil, fmt.Errorf("no node answers at %s (from %s): %s", conn.endpoint, source, cause)
 	}
-	return nil, fmt.Errorf("no node answers at %s: %w; start one with %q, or give --rpc-url", conn.host, err, c.App.Name)
+	return nil, fmt.Errorf("no node answers at %s: %s; start one with %q, or give --rpc-url", conn.endpoint, cause, c.App.Name)
 }
 
 // optional calls a method that only some nodes have, and reports whether this one answered it.
@@ -177,11 +176,7 @@ func isRefusal(err error) bool {
 
 // reader returns a client with no account. If the command has --block, it reads there.
 func (conn *connection) reader() *client.Client {
-	reader := client.New(conn.eth, nil)
-	if conn.cli.IsSet("block") {
-		return reader.At(new(big.Int).SetUint64(conn.cli.Uint64("block")))
-	}
-	return reader
+	return client.New(conn.eth, nil).At(conn.block)
 }
 
 // sender returns a client that signs as [connection.account].
@@ -221,7 +216,7 @@ func (conn *connection) worldAddress(ctx context.Context) (common.Address, error
 		address := client.WorldAddress(deployer.From, text)
 		code, err := conn.eth.CodeAt(ctx, address, nil)
 		if err == nil && len(code) == 0 {
-			err = fmt.Errorf("%s has deployed no world named %s on %s; give another account's world by its address", deployer.From, text, conn.host)
+			err = fmt.Errorf("%s has deployed no world named %s on %s; give another account's world by its address", deployer.From, text, conn.endpoint)
 		}
 		return address, err
 	case text != "":
@@ -239,7 +234,7 @@ func (conn *connection) worldAddress(ctx context.Context) (common.Address, error
 	if found, err := conn.optional(ctx, &info, "tatami_info"); found || err != nil {
 		return info.World, err
 	}
-	return common.Address{}, fmt.Errorf("the node at %s has no world of its own: give --world", conn.host)
+	return common.Address{}, fmt.Errorf("the node at %s has no world of its own: give --world", conn.endpoint)
 }
 
 // world returns the world that the command is about, as a client sees it.
@@ -251,11 +246,11 @@ func (conn *connection) world(ctx context.Context, as *client.Client) (*client.W
 	if code, err := as.Code(ctx, address); err != nil {
 		return nil, err
 	} else if len(code) == 0 {
-		return nil, fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.host)
+		return nil, fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.endpoint)
 	}
 	world := as.World(address)
 	if _, err := world.Call(ctx, "storageVersion"); err != nil {
-		return nil, fmt.Errorf("the contract at %s on %s does not answer as a world: %w", address, conn.host, err)
+		return nil, fmt.Errorf("the contract at %s on %s does not answer as a world: %w", address, conn.endpoint, err)
 	}
 	return world, nil
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"path/filepath"
-	"strconv"
 
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -15,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/project"
@@ -54,8 +53,8 @@ func runDev(c *cli.Context, opts Options) error {
 	if c.Bool("quiet") {
 		s.out = io.Discard
 	}
-	if given, err := url.Parse(p.RPCURL()); err == nil && given.Host != "" && given.Port() != strconv.FormatUint(c.Uint64("port"), 10) {
-		fmt.Fprintf(c.App.ErrWriter, "Warning: rpc_url in tatami.toml sends commands to %s, not to this node: give them --rpc-url, or dev --port.\n", printable(given.Host))
+	if named, err := input.ParseEndpoint(p.RPCURL()); err == nil && named.Host() != "" && named.Port() != listenPort(c) {
+		fmt.Fprintf(c.App.ErrWriter, "Warning: rpc_url in tatami.toml sends commands to %s, not to this node: give them --rpc-url, or dev --port.\n", printable(named.Host()))
 	}
 	if !p.HasGo() {
 		return runNode(c, opts, func(ctx context.Context, n *runningNode) error {

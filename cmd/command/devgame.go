@@ -57,7 +57,7 @@ func newGameProcess(c *cli.Context, cfg tatami.Config, dir string, fail func(err
 		case isList:
 			flags[name] = c.StringSlice(name)
 		default:
-			flags[name] = []string{fmt.Sprint(c.Value(name))}
+			flags[name] = []string{c.String(name)}
 		}
 	}
 	return &gameProcess{c: c, flags: flags, scratch: scratch, fail: fail}, nil

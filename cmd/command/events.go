@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum"
-	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
@@ -31,16 +29,13 @@ func eventsCommand() *cli.Command {
 		Description: "A NAME keeps only the events of that name (Moved), system (rooms), both (rooms.MemberJoined) or model (Position).\n" +
 			"With --json, each event is one line.\n\nExample: tatami events Moved --follow",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.Uint64Flag{Name: "from-block", Usage: "start at this block `NUMBER`"},
-			&cli.Uint64Flag{Name: "to-block", Usage: "end at this block `NUMBER`", DefaultText: "the latest"},
+			blockFlag("start at this `BLOCK`: a number, a hash, or a tag such as latest", 0, "from-block"),
+			blockFlag("end at this `BLOCK`", rpc.LatestBlockNumber, "to-block"),
 			switchFlag("", "go on showing new events, until interrupted", "follow", "f"),
 		}, worldFlags(), accountFlags()),
 		Before: func(c *cli.Context) error {
-			switch {
-			case c.IsSet("to-block") && c.Bool("follow"):
+			if c.IsSet("to-block") && c.Bool("follow") {
 				return errors.New("--to-block cannot be used with --follow")
-			case c.IsSet("to-block") && c.Uint64("to-block") < c.Uint64("from-block"):
-				return errors.New("--to-block is before --from-block")
 			}
 			return nil
 		},
@@ -64,7 +59,10 @@ func showEvents(ctx context.Context, conn *connection) error {
 	if err := warnOfUnknownNames(ctx, conn, world); err != nil {
 		return err
 	}
-	l := &eventLister{conn, world, client.NewDecoder(conn.eth), conn.cli.Uint64("from-block")}
+	l := &eventLister{conn: conn, world: world, decoder: client.NewDecoder(conn.eth)}
+	if l.from, err = conn.blockNumber(ctx, "from-block"); err != nil {
+		return err
+	}
 	if conn.cli.Bool("follow") {
 		if err := l.follow(ctx); ctx.Err() == nil {
 			return err
@@ -76,7 +74,14 @@ func showEvents(ctx context.Context, conn *connection) error {
 		return err
 	}
 	if conn.cli.IsSet("to-block") {
-		to = min(to, conn.cli.Uint64("to-block"))
+		last, err := conn.blockNumber(ctx, "to-block")
+		if err != nil {
+			return err
+		}
+		if last < l.from {
+			return errors.New("--to-block is before --from-block")
+		}
+		to = min(to, last)
 	}
 	return l.list(ctx, l.from, to)
 }
@@ -154,23 +159,10 @@ func (e event) matches(names []string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return hasName(own, name) })
 }
 
-// checkpoint is a head up to which events have been printed. Its hash is the node's own word, since not every
-// chain hashes a header as Ethereum does.
-type checkpoint struct {
-	Number hexutil.Uint64
-	Hash   common.Hash
-}
-
-// checkpoint returns the zero value for a block that the chain does not have.
-func (l *eventLister) checkpoint(ctx context.Context, block rpc.BlockNumber) (point checkpoint, err error) {
-	err = l.conn.eth.Client().CallContext(ctx, &point, "eth_getBlockByNumber", block, false)
-	return point, err
-}
-
 func (l *eventLister) follow(ctx context.Context) error {
-	var seen []checkpoint
+	var seen []checkpoint // the heads up to which events have been printed
 	for {
-		head, err := l.checkpoint(ctx, rpc.LatestBlockNumber)
+		head, err := l.conn.checkpoint(ctx, rpc.LatestBlockNumber)
 		if err != nil {
 			return err
 		}
@@ -195,7 +187,7 @@ func (l *eventLister) advance(ctx context.Context, seen []checkpoint, head check
 		if last.Number > head.Number {
 			continue
 		}
-		if now, err := l.checkpoint(ctx, rpc.BlockNumber(last.Number)); err != nil {
+		if now, err := l.conn.checkpoint(ctx, rpc.BlockNumber(last.Number)); err != nil {
 			return nil, err
 		} else if now == last {
 			from = max(from, uint64(last.Number)+1)

@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -40,7 +41,7 @@ func callCommand() *cli.Command {
 func invocationFlags() []cli.Flag {
 	return []cli.Flag{
 		textFlag("", "all the arguments as one `LIST`, with commas between", "", "calldata", "c"),
-		textFlag("", "pay this many `WEI`, such as 1000 or 1.5e18", "", "value"),
+		amountFlag("", "pay this many `WEI`, or an amount such as 1.5ether", input.Wei, "", "value"),
 	}
 }
 
@@ -154,14 +155,7 @@ func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (i
 	if err != nil {
 		return in, errors.New(printable(err.Error())) // it quotes the ABI, which is anyone's text
 	}
-	if !c.IsSet("value") {
-		return in, nil
-	}
-	value, err := schema.Type{Kind: schema.Uint, Size: 32}.Parse(c.String("value"))
-	if err != nil {
-		return in, fmt.Errorf("--value, in wei: %w", err)
-	}
-	if in.value = value.(*big.Int); in.value.Sign() > 0 && in.function.Mutability == "nonpayable" {
+	if in.value = flagValue[*big.Int](c, "value"); in.value != nil && in.value.Sign() > 0 && in.function.Mutability == "nonpayable" {
 		return in, fmt.Errorf("--value: %s is not payable", in.function.Name)
 	}
 	return in, nil

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/internal/input"
 )
 
 // flagHelp is a flag's line in --help. The library has such a function, but go-ethereum's packages replace it as
@@ -28,30 +30,21 @@ func flagHelp(flag cli.Flag) string {
 	return strings.Join(names, ", ") + "\t" + usage
 }
 
-// usageError replaces the library's page of help with one line.
+// usageError replaces the library's page of help with one line. That may quote a misplaced URL.
 func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w (see %s --help)", withValueForm(c, err), c.Command.HelpName)
+	return fmt.Errorf("%s (see %s --help)", input.ShortenURLs(valueProblem(c, err)), c.Command.HelpName)
 }
 
-// withValueForm says what a flag takes, where the standard library says only "parse error".
-func withValueForm(c *cli.Context, err error) error {
+// valueProblem gives the error of a flag's value as "--name: cause", without the standard library's words around it.
+func valueProblem(c *cli.Context, err error) string {
 	for _, flag := range c.Command.Flags {
-		for _, name := range flag.Names() {
-			problem, found := strings.CutSuffix(err.Error(), " for flag -"+name+": parse error")
-			if !found {
-				continue
-			}
-			form := "true or false"
-			switch flag.(type) {
-			case *cli.Uint64Flag:
-				form = "a whole number"
-			case *cli.Float64Flag:
-				form = "a number, with no unit"
-			case *cli.DurationFlag:
-				form = "a time with its unit, such as 30s"
-			}
-			return fmt.Errorf("--%s: %s: give %s", flag.Names()[0], problem, form)
+		name := flag.Names()[0]
+		if _, cause, found := strings.Cut(err.Error(), " for flag -"+name+": "); found {
+			return "--" + name + ": " + cause
+		}
+		if problem, found := strings.CutSuffix(err.Error(), " for -"+name+": parse error"); found {
+			return "--" + name + ": " + problem + ": give true or false"
 		}
 	}
-	return err
+	return err.Error()
 }

@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/rpc/graphql"
 	"github.com/tatami/tatami/world/index"
@@ -35,7 +33,7 @@ func indexLimitFlags() []cli.Flag {
 		numberFlag(limit, "the `FIELDS` that a GraphQL query may return", uint64(g.Cost), "max-graphql-cost"),
 		numberFlag(limit, "the `ROWS` in a GraphQL page", uint64(g.PageSize), "max-page-size"),
 		numberFlag(limit, "the `ROWS` that an SQL query returns", uint64(x.SQLRows), "max-sql-rows"),
-		&cli.DurationFlag{Category: limit, Name: "max-sql-time", Value: x.SQLTime, Usage: "the `TIME` of one SQL or GraphQL query"},
+		durationFlag(limit, "the `TIME` of one SQL or GraphQL query", x.SQLTime, "max-sql-time"),
 	}
 }
 
@@ -61,8 +59,8 @@ func indexCommand() *cli.Command {
 		Flags: slices.Concat(
 			[]cli.Flag{
 				textFlag("", "keep the index in this SQLite `FILE`, and resume from it", "", "database"),
-				&cli.Uint64Flag{Name: "from-block", Base: 10, Usage: "start at this block `NUMBER`, which must not be after the world was spawned"},
-				&cli.DurationFlag{Name: "poll", Value: tatami.DefaultPoll, Usage: "look for new blocks after each such `TIME`"},
+				blockFlag("start at this `BLOCK`, which must not be after the world was spawned", 0, "from-block"),
+				durationFlag("", "look for new blocks after each such `TIME`", tatami.DefaultPoll, "poll"),
 				numberFlag("Server", "listen on this `PORT`; 0 picks a free one", 8080, "port", "p"),
 				textFlag("Server", "listen on this `ADDRESS`", "127.0.0.1", "host"),
 			},
@@ -79,7 +77,7 @@ func runIndex(c *cli.Context) error {
 	f.number("port", 0, math.MaxUint16)
 	f.text("host")
 	cfg := tatami.IndexerConfig{
-		Database: f.text("database"), FromBlock: c.Uint64("from-block"), Poll: f.duration("poll"), Limits: indexLimits(f),
+		Database: f.text("database"), Poll: f.duration("poll"), Limits: indexLimits(f),
 		RPC: rpc.Config{
 			AllowOrigins: f.StringSlice("allow-origin"), AllowHosts: f.StringSlice("allow-host"),
 			Limits: rpc.Limits{RequestBytes: f.count("max-request-bytes"), ReplyBytes: f.count("max-reply-bytes"), Filters: f.count("max-filters")},
@@ -94,6 +92,9 @@ func runIndex(c *cli.Context) error {
 		} else if cfg.World == (common.Address{}) {
 			return errors.New("--world: no world has the zero address")
 		}
+		if cfg.FromBlock, err = conn.blockNumber(ctx, "from-block"); err != nil {
+			return err
+		}
 		if head, err := conn.eth.BlockNumber(ctx); err == nil && cfg.FromBlock > head {
 			fmt.Fprintf(c.App.ErrWriter, "Warning: the chain is at block %d, so there is nothing to read until --from-block %d.\n", head, cfg.FromBlock)
 		}
@@ -103,10 +104,10 @@ func runIndex(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		bound, err := indexer.Server().Listen(net.JoinHostPort(c.String("host"), strconv.FormatUint(c.Uint64("port"), 10)))
+		bound, err := indexer.Server().Listen(net.JoinHostPort(input.Trim(c.String("host")), listenPort(c)))
 		if err == nil {
 			fmt.Fprintf(c.App.Writer, "World:     %s on %s\nDatabase:  %s\nGraphQL:   http://%s/graphql, with a console at /graphql/ui\nSQL:       http://%[4]s/sql\n\nListening on %[4]s\n",
-				cfg.World, printable(conn.host), printable(cmp.Or(cfg.Database, "none (give --database to keep the index)")), bound)
+				cfg.World, printable(conn.endpoint.String()), printable(cmp.Or(cfg.Database, "none (give --database to keep the index)")), bound)
 		}
 		close(report.ready)
 		if err != nil {
@@ -147,9 +148,5 @@ func (r *indexReport) progress(s index.Progress) {
 
 func (r *indexReport) failure(err error) {
 	<-r.ready
-	text := err.Error()
-	if request, ok := errors.AsType[*url.Error](err); ok { // its URL may hold an API key
-		text = strings.ReplaceAll(text, request.URL, r.conn.host)
-	}
-	fmt.Fprintf(r.conn.cli.App.ErrWriter, "Warning: %s; trying again\n", printable(fmt.Sprintf("%.500s", text)))
+	fmt.Fprintf(r.conn.cli.App.ErrWriter, "Warning: %s; trying again\n", printable(fmt.Sprintf("%.500s", r.conn.endpoint.Redact(err))))
 }

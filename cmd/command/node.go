@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/input"
 )
 
 const ballast = 12 << 20
@@ -51,7 +52,7 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 	cfg.Chain.OnError = func(err error) { fmt.Fprintln(c.App.ErrWriter, "Error:", printableLines(err.Error(), "")) }
 	devnet, err := tatami.New(cfg)
 	if err != nil {
-		return err
+		return errors.New(input.ShortenURLs(err.Error())) // it may quote --allow-origin
 	}
 	printer.devnet = devnet
 	printer.setEnabled(!c.Bool("quiet"))
@@ -102,7 +103,7 @@ func (n *runningNode) open(c *cli.Context, opts Options) error {
 
 func (n *runningNode) listen(c *cli.Context) error {
 	for _, host := range c.StringSlice("host") {
-		bound, err := n.Server().Listen(net.JoinHostPort(host, strconv.FormatUint(c.Uint64("port"), 10)))
+		bound, err := n.Server().Listen(net.JoinHostPort(host, listenPort(c)))
 		if err != nil {
 			return fmt.Errorf("%w (choose another with --host or --port)", err)
 		}

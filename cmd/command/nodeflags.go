@@ -2,11 +2,11 @@ package command
 
 import (
 	"runtime"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
@@ -32,7 +32,7 @@ func nodeFlags() []cli.Flag {
 		switchFlag(server, "serve no /graphql or /sql", "no-index"),
 
 		numberFlag(accounts, "make `N` dev accounts", tatami.DefaultAccounts, "accounts", "a"),
-		numberFlag(accounts, "give each dev account this many `ETH`", 10_000, "balance"),
+		amountFlag(accounts, "give each dev account this many `ETH`", input.Ether, "10000", "balance"),
 		textFlag(accounts, "derive the accounts from this BIP-39 `PHRASE`", "", "mnemonic", "m"),
 		numberFlag(accounts, "derive them from a new phrase of this many `WORDS`; given bare, 12", 0, "mnemonic-random"),
 		textFlag(accounts, "derive them below this `PATH`", wallet.DefaultPath, "derivation-path"),
@@ -58,8 +58,8 @@ func nodeFlags() []cli.Flag {
 		numberFlag(fees, "the `GAS` that a block may use", node.DefaultGasLimit, "gas-limit"),
 		switchFlag(fees, "let a block use any amount of gas", "disable-block-gas-limit"),
 		switchFlag(fees, "cap a transaction's gas as EIP-7825 does", "enable-tx-gas-limit", "tx-gas-limit"),
-		numberFlag(fees, "the gas price, in `WEI`", 0, "gas-price"),
-		numberFlag(fees, "the first base fee, in `WEI`", 1_000_000_000, "block-base-fee-per-gas", "base-fee"),
+		amountFlag(fees, "the gas price, in `WEI` or with a unit", input.Wei, "", "gas-price"),
+		amountFlag(fees, "the first base fee, in `WEI` or with a unit", input.Wei, "1gwei", "block-base-fee-per-gas", "base-fee"),
 		switchFlag(fees, "suggest no minimum tip", "disable-min-priority-fee", "no-priority-fee"),
 		switchFlag(fees, "charge nobody for gas", "disable-fee"),
 
@@ -82,35 +82,11 @@ func nodeFlags() []cli.Flag {
 		numberFlag(limit, "the `LEVELS` of nesting in a request", uint64(limits.JSONDepth), "max-json-depth"),
 		numberFlag(limit, "the `FILTERS` and subscriptions open at once", uint64(limits.Filters), "max-filters"),
 		numberFlag(limit, "the `GAS` of one call, estimate or simulation", node.DefaultCallGas, "max-call-gas"),
-		&cli.DurationFlag{Category: limit, Name: "max-call-time", Value: node.DefaultCallTimeout, Usage: "the `TIME` of one call, estimate or trace"},
+		durationFlag(limit, "the `TIME` of one call, estimate or trace", node.DefaultCallTimeout, "max-call-time"),
 		numberFlag(limit, "the `LOGS` in one reply", node.DefaultMaxLogs, "max-logs"),
 		numberFlag(limit, "the `TRANSACTIONS` in the pool", node.DefaultPoolSize, "max-pool"),
 		numberFlag(limit, "the `EVENTS` waiting for one subscriber", node.DefaultSubscriberQueue, "max-subscriber-queue"),
 	}, indexLimitFlags()...)
-}
-
-func switchFlag(category, usage, name string, aliases ...string) cli.Flag {
-	return &cli.BoolFlag{Category: category, Name: name, Aliases: aliases, Usage: usage}
-}
-
-func textFlag(category, usage, value, name string, aliases ...string) cli.Flag {
-	return &cli.StringFlag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value}
-}
-
-func numberFlag(category, usage string, value uint64, name string, aliases ...string) cli.Flag {
-	flag := &cli.Uint64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value}
-	if value == 0 {
-		flag.DefaultText = "not set"
-	}
-	return flag
-}
-
-func secondsFlag(category, usage string, value time.Duration, name string, aliases ...string) cli.Flag {
-	flag := &cli.Float64Flag{Category: category, Name: name, Aliases: aliases, Usage: usage, Value: value.Seconds()}
-	if value == 0 {
-		flag.DefaultText = "not set"
-	}
-	return flag
 }
 
 // defaultIPCPath is anvil's, which is where clients such as viem look.

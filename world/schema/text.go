@@ -3,15 +3,14 @@ package schema
 import (
 	"encoding/json"
 	"fmt"
-	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/internal/input"
 )
 
 // Format returns a value of the type for people to read, as in {x: 11, y: 10}, [1, 2], Right or "text". Strings
@@ -55,7 +54,7 @@ func (t Type) formatParts(values []Value, named bool) string {
 // Parse reads a value as it is typed on a command line, and checks that it fits.
 //
 //	bool     true, false, 1, 0
-//	integer  42, -7, 0x2a, 1.5e18
+//	integer  42, -7, 0x2a, 1_000, 1.5e18; or as wei, 1ether and 1.5gwei
 //	address  0x and 40 hex digits; mixed case must be a right checksum
 //	bytes    0x and hex digits; for a bytes32, also a name such as Position
 //	string   the text itself
@@ -86,13 +85,14 @@ func (t Type) parseScalar(text string) (Value, bool) {
 		value, err := strconv.ParseBool(text)
 		return value, err == nil
 	case Int, Uint:
-		return parseInteger(text)
+		n, err := input.Integer(text)
+		return n, err == nil
 	case Enum:
 		i := slices.Index(t.Variants, text)
 		if i < 0 {
 			i = slices.IndexFunc(t.Variants, func(variant string) bool { return strings.EqualFold(variant, text) })
 		}
-		if n, ok := parseInteger(text); i < 0 && ok && n.BitLen() <= 8 {
+		if n, err := input.Integer(text); i < 0 && err == nil && n.BitLen() <= 8 {
 			i = int(n.Int64())
 		}
 		return uint8(i), i >= 0
@@ -109,22 +109,6 @@ func (t Type) parseScalar(text string) (Value, bool) {
 	}
 	data, err := hexutil.Decode(text)
 	return data, err == nil
-}
-
-// integerText is compiled when it is first needed: its counted repeats would take a millisecond of every start.
-var integerText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^-?([0-9]{1,80}(\.[0-9]{1,80})?([eE]\+?[0-9]{1,2})?|0[xX][0-9a-fA-F]{1,80})$`)
-})
-
-func parseInteger(text string) (*big.Int, bool) {
-	if !integerText().MatchString(text) {
-		return nil, false
-	}
-	n, ok := new(big.Rat).SetString(text)
-	if !ok || !n.IsInt() {
-		return nil, false
-	}
-	return n.Num(), true
 }
 
 // misfit is the error for text that is no value of the type. It says what would be.

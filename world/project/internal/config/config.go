@@ -13,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -67,7 +68,11 @@ func Parse(file string, data []byte) (*Config, error) {
 	if chain := root.child("chain"); f.is(chain, unstable.Table, "[chain]") {
 		f.only(chain, "in [chain]", "rpc_url")
 		if url := chain.child("rpc_url"); f.is(url, unstable.String, `rpc_url = "http://127.0.0.1:8546"`) {
-			c.RPCURL = url.text
+			// A URL that does not parse stops only the commands that connect to it.
+			c.RPCURL = input.Trim(url.text)
+			if endpoint, err := input.ParseEndpoint(url.text); err == nil {
+				c.RPCURL = endpoint.Full()
+			}
 		}
 	}
 	if c.Rooms {
