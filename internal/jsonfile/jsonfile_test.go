@@ -83,7 +83,6 @@ var mistakes = map[string]string{
 	account(`"balance": "1 ether"`):               "line 4: alloc." + address + `.balance: expected a whole number below 2^256, in decimal digits or in hex with 0x, found "1 ether"`,
 	account(`"balance": 1.2345678901234568e+21`):  "line 4: alloc." + address + ".balance: expected a whole number",
 	account(`"balance": -1`):                      "line 4: alloc." + address + ".balance: expected a whole number",
-	account(`"balance": ""`):                      "line 4: alloc." + address + ".balance: expected a whole number",
 	account(`"balance": true`):                    "line 4: alloc." + address + ".balance: expected a number, found true",
 	account(`"balance": 1,`):                      "line 4: alloc." + address + ": invalid character ','",
 	account("\"nonce\": 1\n\"balance\": 1"):       "line 5: alloc." + address + ": invalid character '\"'",

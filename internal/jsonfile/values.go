@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math/big"
 
@@ -67,10 +68,10 @@ func readNumber(decoder *jsontext.Decoder, to *[32]byte, bits int) error {
 	}
 	var number uint256.Int
 	var ok bool
-	if digits, isHex := cutHexPrefix(text); isHex {
+	if digits, isHex := cutHexPrefix(text); isHex || len(text) == 0 { // go-ethereum and anvil read "" as 0
 		ok = decodePadded(to, bytes.TrimLeft(digits, "0"))
 		number.SetBytes32(to[:])
-	} else if ok = len(text) > 0 && text[0] != '+' && number.SetFromDecimal(string(text)) == nil; ok {
+	} else if ok = text[0] != '+' && number.SetFromDecimal(string(text)) == nil; ok {
 		*to = number.Bytes32()
 	}
 	// A fraction or an exponent is refused too: the program that wrote 1e+21 may have rounded it.
@@ -104,6 +105,8 @@ func (a *Address) UnmarshalText(text []byte) error {
 	return fmt.Errorf("expected an address of 40 hex digits, found %s", excerpt(text))
 }
 
+func (a Address) String() string { return "0x" + hex.EncodeToString(a[:]) }
+
 func cutHexPrefix(text []byte) (digits []byte, found bool) {
 	if len(text) >= 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X') {
 		return text[2:], true
@@ -133,6 +136,17 @@ type Account[Slot Word | Uint256] struct {
 
 // Accounts are the accounts of a genesis or state file.
 type Accounts[Slot Word | Uint256] map[Address]Account[Slot]
+
+// Check refuses an account with no balance, as go-ethereum and anvil do: its name may be misspelled. The accounts
+// are the given member of the file.
+func (accounts Accounts[Slot]) Check(data []byte, member string) error {
+	for address, a := range accounts {
+		if a.Balance == nil {
+			return ErrorAt(data, errors.New("it is missing"), member, address, "balance")
+		}
+	}
+	return nil
+}
 
 // Alloc returns the accounts as go-ethereum's type.
 func (accounts Accounts[Slot]) Alloc() types.GenesisAlloc {
