@@ -2,111 +2,168 @@ package node
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/common/math"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/core/vm"
-	"github.com/ethereum/go-ethereum/rlp"
 
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/jsonfile"
+	"github.com/tatami/tatami/node/internal/anvil"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// anvilState is a state file of anvil 1.7.1.
+// ErrLeftOut is the warning that Config.OnError gets when a state of anvil's loads, but not with all that it holds.
+var ErrLeftOut = errors.New("the load of anvil's state left out")
+
+// anvilState is a state file of anvil's that is ready to load.
 type anvilState struct {
-	Block *struct {
-		Number      math.HexOrDecimal64 `json:"number"`
-		Timestamp   math.HexOrDecimal64 `json:"timestamp"`
-		Beneficiary common.Address      `json:"beneficiary"`
-		GasLimit    math.HexOrDecimal64 `json:"gas_limit"`
-		BaseFee     math.HexOrDecimal64 `json:"basefee"`
-	} `json:"block"`
-	Accounts types.GenesisAlloc   `json:"accounts"`
-	Height   *math.HexOrDecimal64 `json:"best_block_number"`
-	Blocks   []anvilBlock         `json:"blocks"`
-	Outcomes []anvilOutcome       `json:"transactions"`
-}
-
-type anvilBlock struct {
-	Header *types.Header `json:"header"`
-	Txs    []struct {
-		Fields       map[string]json.RawMessage `json:"transaction"`
-		Impersonated *common.Address            `json:"impersonated_sender"`
-	} `json:"transactions"`
-}
-
-type anvilOutcome struct {
-	BlockHash common.Hash `json:"block_hash"`
-	Info      struct {
-		Index  int            `json:"transaction_index"`
-		From   common.Address `json:"from"`
-		Exit   string         `json:"exit"`
-		Output hexutil.Bytes  `json:"out"`
-	} `json:"info"`
-	Receipt struct {
-		Status        hexutil.Uint64 `json:"status"`
-		CumulativeGas hexutil.Uint64 `json:"cumulativeGasUsed"`
-		Logs          []struct {
-			Address common.Address `json:"address"`
-			Topics  []common.Hash  `json:"topics"`
-			Data    hexutil.Bytes  `json:"data"`
-		} `json:"logs"`
-	} `json:"receipt"`
+	*anvil.Dump
+	text    []byte        // the file, to place a mistake in
+	records []blockRecord // of Blocks, still without their rules and undo steps
 }
 
 // decodeAnvilState does all of a load that does not depend on the view, and returns the rest.
 func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
-	var state anvilState
-	if err := json.Unmarshal(text, &state); err != nil {
+	dump, err := anvil.Decode(text)
+	if err != nil {
 		return nil, damaged(err)
 	}
-	return func(v *view) error { return damaged(state.mergeInto(v)) }, nil
+	s := anvilState{Dump: dump, text: text}
+	for _, b := range dump.Blocks {
+		record, err := importedRecord(b)
+		if err != nil {
+			return nil, damaged(jsonfile.ErrorAt(text, err, "blocks", b.Index))
+		}
+		s.records = append(s.records, record)
+	}
+	if leftOut := slices.Concat(dump.LeftOut, s.lostTraces()); len(leftOut) > 0 {
+		n.report(fmt.Errorf("%w %s", ErrLeftOut, strings.Join(leftOut, "; ")))
+	}
+	return func(v *view) error { return damaged(s.mergeInto(v, n.retention)) }, nil
 }
 
-// mergeInto loads the state as anvil would: its accounts are laid over v's, so
-// that those of genesis stay, and its blocks become the chain.
-func (s *anvilState) mergeInto(v *view) error {
-	if s.Accounts == nil {
-		return errors.New("it has no accounts")
+// lostTraces names the transactions that cannot be traced. anvil saves their traces, while the node makes a trace by
+// running a block again.
+func (s *anvilState) lostTraces() (phrases []string) {
+	var noState, noReplay int
+	for i, b := range s.Blocks {
+		if s.records[i].Body.Origin == importedWithoutReplay {
+			noReplay += len(b.Txs)
+		} else if i == 0 || s.Blocks[i-1].State == nil {
+			noState += len(b.Txs)
+		}
 	}
+	if noState > 0 {
+		phrases = append(phrases, anvil.Count(noState, "trace(s), for want of old states, which anvil saves under --preserve-historical-states"))
+	}
+	if noReplay > 0 {
+		phrases = append(phrases, anvil.Count(noReplay, "trace(s) in blocks that are from before London or lack a transaction"))
+	}
+	return phrases
+}
+
+func importedRecord(b *anvil.Block) (blockRecord, error) {
+	body := &bodyRecord{Header: b.Header, Origin: imported}
+	if b.Partial || b.Era == anvil.BeforeLondon {
+		body.Origin = importedWithoutReplay
+	}
+	for _, given := range b.Txs {
+		tx := &Tx{Transaction: given.Data, From: given.From, Sidecar: given.Data.BlobTxSidecar()}
+		if given.Impersonated { // go-ethereum's client refuses the signature that anvil gives it
+			var signer types.Signer = types.HomesteadSigner{}
+			if id := tx.ChainId(); id.Sign() > 0 {
+				signer = types.LatestSignerForChainID(id)
+			}
+			var err error
+			if tx.Transaction, err = tx.WithSignature(signer, impersonation(tx.From)); err != nil {
+				return blockRecord{}, err
+			}
+		}
+		if tx.Hash() != given.Hash {
+			tx.givenHash = &given.Hash
+		}
+		record, err := tx.record()
+		if err != nil {
+			return blockRecord{}, err
+		}
+		mined := minedRecord{Tx: record, Status: given.Status, CumulativeGas: given.CumulativeGas, Logs: given.Logs, Err: given.Err, Output: given.RevertData}
+		if b.Partial {
+			mined.GasUsed = given.GasUsed
+		}
+		body.Txs = append(body.Txs, mined)
+	}
+	return blockRecord{b.Hash, b.Header.Time, body}, checkHeader(b.Header)
+}
+
+// importedRules returns the rules that a block of anvil's ran under. Where the file does not tell, they are the node's.
+func importedRules(b *anvil.Block, present ruleChoice) ruleChoice {
+	choice := present
+	choice.Engine, choice.Free = executor.EVM, false
+	switch {
+	case b.Era <= anvil.London:
+		choice.Hardfork = Paris
+	case b.Era == anvil.Shanghai:
+		choice.Hardfork = Shanghai
+	case b.Era == anvil.Cancun:
+		choice.Hardfork = Cancun
+	case present.Hardfork.Before(Prague):
+		choice.Hardfork = Osaka
+	}
+	for _, tx := range b.Txs {
+		if id := tx.Data.ChainId(); id.Sign() > 0 && id.IsUint64() {
+			choice.ChainID = id.Uint64()
+		}
+	}
+	return choice
+}
+
+// mergeInto loads the state as anvil would: its accounts are laid over v's, so that those of genesis stay, and its
+// blocks become the chain.
+func (s *anvilState) mergeInto(v *view, keep retention) error {
 	state, err := s.merge(v.state)
 	if err != nil {
 		return err
 	}
-	if s.Block == nil {
+	if s.Head == nil {
 		v.state = state
 		v.pool.sweep(state)
 		return nil
 	}
-	next := plan{BaseFee: new(big.Int).SetUint64(uint64(s.Block.BaseFee)), GasLimit: uint64(s.Block.GasLimit), Coinbase: s.Block.Beneficiary}
-	height := uint64(*cmp.Or(s.Height, &s.Block.Number))
-	records, err := s.history(height, v.rules.ruleChoice)
-	if err != nil {
-		return err
+	next := plan{BaseFee: new(big.Int).SetUint64(s.Head.BaseFee), GasLimit: *cmp.Or(s.Head.GasLimit, &v.plan.GasLimit), Coinbase: s.Head.Coinbase}
+	for i, b := range s.Blocks {
+		s.records[i].Body.Rules = importedRules(b, v.rules.ruleChoice)
 	}
-	if len(records) == 0 {
-		h := v.rules.newHeader(next)
-		h.Number, h.Time, h.Root = new(big.Int).SetUint64(height), uint64(s.Block.Timestamp), state.Root()
-		records = []blockRecord{{h.Hash(), h.Time, &bodyRecord{Header: h, Rules: v.rules.ruleChoice}}}
+	records := s.records
+	if len(records) == 0 || records[len(records)-1].Body.Header.Number.Uint64() != s.Head.Number {
+		h := v.rules.newHeader(next) // in place of the head that the file lacks
+		h.Number, h.Time, h.Root = new(big.Int).SetUint64(s.Head.Number), s.Head.Time, state.Root()
+		if len(records) > 0 {
+			h.ParentHash = records[len(records)-1].Hash
+		}
+		if err := checkHeader(h); err != nil {
+			return jsonfile.ErrorAt(s.text, err, "block")
+		}
+		records = append(records, blockRecord{h.Hash(), h.Time, &bodyRecord{Header: h, Rules: v.rules.ruleChoice}})
 	}
-	records[len(records)-1].Body.GenesisLogs = v.chain.logsLeftBehind(records)
+	records[0].Body.GenesisLogs = v.chain.logsLeftBehind(records)
+	s.addUndoSteps(records, state)
+
 	var blocks chainReader
-	for _, record := range slices.Backward(records) {
+	for _, record := range records {
 		if err := blocks.add(record); err != nil {
 			return err
 		}
 	}
-	m, err := blocks.finish(state, retention{})
+	m, err := blocks.finish(state, keep)
 	if err != nil {
 		return err
 	}
-	if height > 0 {
+	if s.Head.Number > 0 {
 		next.BaseFee = v.rules.baseFeeAfter(m.head.Header)
 	}
 	if err := m.resume(nextRecord{clock{Offset: v.clock.Offset, Floor: m.head.Header.Time, Step: v.clock.Step}, next}); err != nil {
@@ -116,6 +173,64 @@ func (s *anvilState) mergeInto(v *view) error {
 	m.pool.sweep(state)
 	v.moment = m
 	return nil
+}
+
+func (s *anvilState) merge(state ledger.State) (ledger.State, error) {
+	accounts, err := accountsOf(s.Accounts)
+	for i := range accounts {
+		a := &accounts[i]
+		present := state.Account(a.Address)
+		a.Nonce, a.Storage = max(a.Nonce, present.Nonce), present.Storage
+		a.Storage.SetAll(s.Accounts[a.Address].Storage)
+	}
+	return state.Update(accounts...), err
+}
+
+// addUndoSteps gives the records the way back from state, the last one's, to each old state that the file has. An
+// old state of anvil's has the cheats made after its block, so it is also the one that the next block started from.
+func (s *anvilState) addUndoSteps(records []blockRecord, state ledger.State) {
+	newer := s.Accounts
+	for i := len(records) - 1; i > 0 && s.Blocks[i-1].State != nil; i-- {
+		older := s.Blocks[i-1].State
+		start := rewind(state, newer, older)
+		records[i].Body.Undo = []ledger.Diff{state.Diff(start), nil}
+		state, newer = start, older
+	}
+}
+
+// rewind returns state with exactly older's accounts in place of newer's. Those that neither has, such as the
+// world's, stay as they are.
+func rewind(state ledger.State, newer, older types.GenesisAlloc) ledger.State {
+	var changed []ledger.Account
+	for address := range newer {
+		if _, existed := older[address]; !existed {
+			changed = append(changed, ledger.Account{Address: address})
+		}
+	}
+	for address, given := range older {
+		present := state.Account(address)
+		a := present
+		a.Nonce = given.Nonce
+		a.Balance.SetFromBig(given.Balance)
+		if !slices.Equal(a.Code(), given.Code) {
+			a.SetCode(given.Code)
+		}
+		stays := make(map[common.Hash]bool, len(given.Storage))
+		for slot := range present.Storage.Slots {
+			if stays[slot.Key] = given.Storage[slot.Key] == slot.Value; !stays[slot.Key] {
+				a.Storage.Set(slot.Key, common.Hash{})
+			}
+		}
+		for key, value := range given.Storage {
+			if !stays[key] && value != (common.Hash{}) {
+				a.Storage.Set(key, value)
+			}
+		}
+		if a != present {
+			changed = append(changed, a)
+		}
+	}
+	return state.Update(changed...)
 }
 
 // logsLeftBehind returns c's genesis logs, and those of its blocks that are not among kept. The state that they
@@ -132,84 +247,4 @@ func (c chain) logsLeftBehind(kept []blockRecord) []*types.Log {
 		}
 	}
 	return logs
-}
-
-func (s *anvilState) merge(state ledger.State) (ledger.State, error) {
-	accounts, err := accountsOf(s.Accounts)
-	for i := range accounts {
-		a := &accounts[i]
-		present := state.Account(a.Address)
-		a.Nonce, a.Storage = max(a.Nonce, present.Nonce), present.Storage
-		a.Storage.SetAll(s.Accounts[a.Address].Storage)
-	}
-	return state.Update(accounts...), err
-}
-
-// history returns the block at height and its ancestors, newest first, as far as
-// the file has them whole.
-func (s *anvilState) history(height uint64, rules ruleChoice) ([]blockRecord, error) {
-	blocks := make(map[common.Hash]anvilBlock)
-	var hash common.Hash
-	for _, b := range s.Blocks {
-		if b.Header == nil {
-			return nil, errors.New("a block has no header")
-		}
-		if b.Header.BaseFee != nil { // a chain from before London cannot be built on
-			blocks[b.Header.Hash()] = b
-			if b.Header.Number.IsUint64() && b.Header.Number.Uint64() == height {
-				hash = b.Header.Hash()
-			}
-		}
-	}
-	outcomes := make(map[common.Hash][]anvilOutcome)
-	for _, outcome := range s.Outcomes {
-		outcomes[outcome.BlockHash] = append(outcomes[outcome.BlockHash], outcome)
-	}
-	var records []blockRecord
-	for b := blocks[hash]; b.Header != nil && len(outcomes[hash]) == len(b.Txs); b = blocks[hash] {
-		// JSON can say what RLP cannot, such as a later fork's member without an earlier one's. What is
-		// loaded must load again from a store.
-		body := &bodyRecord{Header: new(types.Header), Rules: rules}
-		encoded, err := rlp.EncodeToBytes(b.Header)
-		if err = cmp.Or(err, rlp.DecodeBytes(encoded, body.Header)); err != nil {
-			return nil, fmt.Errorf("the header of block %d: %w", b.Header.Number, err)
-		}
-		slices.SortFunc(outcomes[hash], func(x, y anvilOutcome) int { return cmp.Compare(x.Info.Index, y.Info.Index) })
-		for i, tx := range b.Txs {
-			mined, err := outcomes[hash][i].record(tx.Fields, tx.Impersonated != nil)
-			if err != nil {
-				return nil, fmt.Errorf("transaction %d of block %d: %w", i, b.Header.Number, err)
-			}
-			body.Txs = append(body.Txs, mined)
-		}
-		records, hash = append(records, blockRecord{hash, b.Header.Time, body}), b.Header.ParentHash
-	}
-	return records, nil
-}
-
-func (o anvilOutcome) record(fields map[string]json.RawMessage, impersonated bool) (minedRecord, error) {
-	if impersonated && fields != nil { // anvil gives it no valid signature
-		signature := impersonation(o.Info.From)
-		fields["r"] = fmt.Appendf(nil, `"%#x"`, new(big.Int).SetBytes(signature[:32]))
-		fields["s"] = fmt.Appendf(nil, `"%#x"`, new(big.Int).SetBytes(signature[32:64]))
-	}
-	text, err := json.Marshal(fields)
-	if err != nil {
-		return minedRecord{}, err
-	}
-	tx := &Tx{Transaction: new(types.Transaction), From: o.Info.From}
-	if err := tx.UnmarshalJSON(text); err != nil {
-		return minedRecord{}, err
-	}
-	mined := minedRecord{Status: uint64(o.Receipt.Status), CumulativeGas: uint64(o.Receipt.CumulativeGas)}
-	if mined.Status == types.ReceiptStatusFailed {
-		if mined.Err = o.Info.Exit; mined.Err == "Revert" {
-			mined.Err, mined.Output = vm.ErrExecutionReverted.Error(), o.Info.Output
-		}
-	}
-	for _, log := range o.Receipt.Logs {
-		mined.Logs = append(mined.Logs, &types.Log{Address: log.Address, Topics: log.Topics, Data: log.Data})
-	}
-	mined.Tx, err = tx.record()
-	return mined, err
 }

@@ -99,7 +99,7 @@ func (c chain) withRepeat(hash common.Hash, time uint64) chain {
 
 // continues reports whether b's header can be rebuilt from that of run, the block that its parent shares.
 func (b *Block) continues(run *Block) bool {
-	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules {
+	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules || run.origin != minedHere {
 		return false
 	}
 	h, r := b.Header, run.Header

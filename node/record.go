@@ -32,6 +32,7 @@ type bodyRecord struct {
 	// parent's last. It is shorter where those were not kept.
 	Undo        []ledger.Diff
 	GenesisLogs []*types.Log // only in the first block
+	Origin      origin       `rlp:"optional"`
 }
 
 type txRecord struct {
@@ -49,6 +50,7 @@ type minedRecord struct {
 	Err           string
 	Output        []byte
 	Console       []string
+	GasUsed       uint64 `rlp:"optional"` // only where CumulativeGas may not tell it, as the block lacks a transaction
 }
 
 func (tx *Tx) record() (txRecord, error) {
@@ -77,7 +79,7 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 	if l.repeats() {
 		return record, nil
 	}
-	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice, GenesisLogs: l.block.genesisLogs}
+	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice, GenesisLogs: l.block.genesisLogs, Origin: l.block.origin}
 	record.Body = body
 	for _, tx := range l.block.Txs {
 		raw, err := tx.record()
@@ -85,7 +87,11 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 			return record, err
 		}
 		r := tx.Receipt
-		body.Txs = append(body.Txs, minedRecord{raw, r.Status, r.CumulativeGasUsed, r.Logs, tx.Err, tx.Output, tx.Console})
+		mined := minedRecord{raw, r.Status, r.CumulativeGasUsed, r.Logs, tx.Err, tx.Output, tx.Console, 0}
+		if body.Origin == importedWithoutReplay {
+			mined.GasUsed = r.GasUsed
+		}
+		body.Txs = append(body.Txs, mined)
 	}
 	if history {
 		body.Undo = c.undoAt(number)
@@ -122,7 +128,7 @@ func (r *chainReader) add(record blockRecord) error {
 	if err = cmp.Or(err, checkHeader(h)); err != nil {
 		return err
 	}
-	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || h.ParentHash != c.hash(c.end()-1)) {
+	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || body.Origin == minedHere && h.ParentHash != c.hash(c.end()-1)) {
 		return fmt.Errorf("block %d does not follow block %d", h.Number, c.end()-1)
 	}
 	txs := make([]*Tx, len(body.Txs))
@@ -136,9 +142,13 @@ func (r *chainReader) add(record blockRecord) error {
 		tx.Receipt.Bloom = types.CreateBloom(tx.Receipt)
 		txs[i] = tx
 	}
-	b := newBlock(h, txs, rules, nil)
-	if b.genesisLogs = body.GenesisLogs; b.Hash != record.Hash {
+	if body.Origin == minedHere && h.Hash() != record.Hash {
 		return fmt.Errorf("block %d does not match its hash", h.Number)
+	}
+	b := &Block{Header: h, Hash: record.Hash, Txs: txs, rules: rules, genesisLogs: body.GenesisLogs, origin: body.Origin}
+	b.adoptTxs()
+	for i, mined := range body.Txs {
+		txs[i].Receipt.GasUsed = cmp.Or(mined.GasUsed, txs[i].Receipt.GasUsed)
 	}
 	r.chain, r.bodies = c.with(b), append(r.bodies, readBody{b, body.Undo})
 	return nil
@@ -180,9 +190,10 @@ func (r *chainReader) finish(sealed ledger.State, keep retention) (moment, error
 			}
 			c.history.put(number, &states{undo: body.undo})
 		} else {
-			s := &states{end: state, replayable: len(body.undo) > 0, hasParent: len(body.undo) > 1}
-			if s.replayable {
-				if state.Root() != body.block.Header.Root {
+			origin := body.block.origin
+			s := &states{end: state, replayable: len(body.undo) > 0 && origin != importedWithoutReplay, hasParent: len(body.undo) > 1}
+			if len(body.undo) > 0 {
+				if origin == minedHere && state.Root() != body.block.Header.Root {
 					return moment{}, fmt.Errorf("the state of block %d does not match its root", number)
 				}
 				s.start = state.Apply(body.undo[0])

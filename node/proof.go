@@ -1,0 +1,62 @@
+package node
+
+import (
+	"context"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/node/internal/ledger"
+)
+
+// maxProofSlots bounds one answer of Proof.
+const maxProofSlots = 10_000
+
+// Proof is an account and some of its slots, with their Merkle proofs.
+type Proof struct {
+	Account
+	Nodes   [][]byte
+	Storage []StorageProof
+}
+
+// StorageProof is a slot with its Merkle proof.
+type StorageProof struct {
+	Key, Value common.Hash
+	Nodes      [][]byte
+}
+
+// Proof proves an account and slots against a block's state root. So it shows
+// the cheats made since the head was mined only at Pending.
+func (n *Node) Proof(ctx context.Context, address common.Address, slots []common.Hash, at BlockRef) (*Proof, error) {
+	if len(slots) > maxProofSlots {
+		return nil, invalid("cannot prove %d slots at once: the limit is %d", len(slots), maxProofSlots)
+	}
+	state, err := n.sealedState(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	a := state.Account(address)
+	proof := &Proof{Account: accountOf(a), Nodes: state.Prove(address), Storage: make([]StorageProof, len(slots))}
+	for i, key := range slots {
+		proof.Storage[i] = StorageProof{key, a.Storage.Get(key), a.Storage.Prove(key)}
+	}
+	return proof, nil
+}
+
+func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, error) {
+	if at == Pending {
+		s, err := n.pendingScene(ctx, n.view())
+		return s.state, err
+	}
+	v, b, err := n.find(at)
+	if err != nil {
+		return ledger.State{}, err
+	}
+	if b.origin != minedHere {
+		return ledger.State{}, invalid("block %d was mined by anvil, so its root does not cover this node's state: ask at a later block, or at pending", b.Number())
+	}
+	s, err := n.statesOf(v, b)
+	if err != nil {
+		return ledger.State{}, err
+	}
+	return s.end, nil
+}
