@@ -22,7 +22,7 @@ func (d *Devnet) World() *client.World {
 }
 
 func (d *Devnet) worldAs(signer *bind.TransactOpts) *client.World {
-	return client.New(miningBackend{d.client, d}, signer).World(genesis.World)
+	return client.New(d.orRefusal(miningBackend{d.client, d}), signer).World(genesis.World)
 }
 
 // miningBackend mines each transaction that the chain would leave waiting.
