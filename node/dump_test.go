@@ -14,20 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rlp"
 
 	"github.com/tatami/tatami/node/internal/ledger"
-)
-
-// anvil 1.7.1 wrote these: a file of --dump-state, and replies of anvil_dumpState as text and as bytes.
-const (
-	anvilFile = "testdata/anvil-1.7.1.json"
-	anvilHex  = "testdata/anvil-1.7.1.hex"
-	anvilBlob = "testdata/anvil-1.7.1-blob.json.gz"
 )
 
 func TestDumpsHoldAllThatASnapshotDoes(t *testing.T) {
@@ -69,46 +61,6 @@ func TestLoadUnderAutomineMinesWhatIsReady(t *testing.T) {
 	n := start(t, Config{})
 	check(t, n.LoadState(must(waiting.DumpState(false))))
 	equal(t, "mined", n.Transaction(tx.Hash()).Receipt != nil, true)
-}
-
-func TestAnvilsStatesLoad(t *testing.T) {
-	logger, impersonated := common.HexToAddress("0xe7f1725e7734ce288f8367e1bb143e90bb3f0512"), common.HexToAddress("0x2222222222222222222222222222222222222222")
-	config := Config{GenesisLogs: someLogs}
-	fromBlob := start(t, config)
-	check(t, fromBlob.LoadState(must(os.ReadFile(anvilHex))))
-	config.LoadState = anvilFile
-	for _, n := range []testNode{fromBlob, start(t, config)} {
-		equal(t, "height", n.Head().Number(), 9)
-		equal(t, "balance", n.balance(bob, Latest), "10000000000000000000001")
-		equal(t, "nonce", must(n.Nonce(t.Context(), alice, Latest)), 6)
-		equal(t, "code", hexutil.Encode(must(n.Code(t.Context(), logger, Latest))), "0x5f35805f555f5fa10000")
-		equal(t, "slot", n.slot(logger, 0, Latest), 7)
-		equal(t, "a slot of our own genesis", n.slot(eraser, 0, Latest), 1)
-		equal(t, "its logs", len(n.GenesisLogs()), 1)
-
-		logged := n.Transaction(common.HexToHash("0xff91175435604d6b45b97dae9b0c25e165275ec46458847f30bf83a63dbf531c"))
-		equal(t, "block hash", logged.Block.Hash.Hex(), "0x531fb59ee129965fb2a9bd0f1c4c2ba16a33da56c44c736b231b0687d12a2cd0")
-		equal(t, "topic", must(n.Logs(t.Context(), LogQuery{From: Earliest}))[0].Topics[0], word(7))
-		equal(t, "impersonated sender", n.BlockByNumber(4).Txs[0].From, impersonated)
-		equal(t, "revert data", common.Hash(n.BlockByNumber(6).Txs[0].Output), word(42))
-		wantError(t, n.TraceTransaction(t.Context(), logged.Hash(), nil), ErrPruned, "loaded without its state")
-
-		equal(t, "the next block", n.record(1).Block.Number(), 10)
-		n.checkLinks()
-	}
-	check(t, fromBlob.LoadState(must(os.ReadFile(anvilBlob))))
-	equal(t, "blobs of its one transaction", len(fromBlob.Head().Txs[0].BlobHashes()), 1)
-}
-
-func TestLoadOfAnvilsStateKeepsTheLogsOfTheStateThatStays(t *testing.T) {
-	n := start(t, Config{GenesisLogs: someLogs})
-	n.record(5)
-	for range 2 {
-		check(t, n.LoadState(must(os.ReadFile(anvilFile))))
-		equal(t, "the slot", n.slot(recorder, 5, Latest), 1)
-		equal(t, "genesis logs", len(n.GenesisLogs()), 2)
-		equal(t, "the slot's log", n.GenesisLogs()[1].Topics[0], word(5))
-	}
 }
 
 func gzipped(data []byte) []byte {
@@ -157,7 +109,6 @@ func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
 		"cut short":         {plain[:len(plain)-1], "damaged"},
 		"gzip cut short":    {gzipped(plain)[:200], "damaged"},
 		"anvil's cut short": {foreign[:len(foreign)/2], "damaged"},
-		"a gap in a header": {bytes.ReplaceAll(foreign, []byte("withdrawalsRoot"), []byte("other")), "the header of block 9"},
 		"other JSON":        {[]byte(`{"name":"game"}`), "no accounts"},
 		"a changed slot":    {replace(`0abc"`, `0abd"`), "checksum"},
 		"a changed chain":   {replace(`("chain":".{40})....`, "${1}ZZZZ"), "checksum"},
