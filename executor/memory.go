@@ -53,14 +53,20 @@ func (l *limiter) exceedsMemory(call *vm.ScopeContext, pc uint64, op vm.OpCode, 
 		}
 	}
 	room := l.Memory - min(l.Memory, l.frames[depth-1].callers)
-	return slices.ContainsFunc(touched, func(s span) bool {
-		size := uint256.NewInt(s.fixedSize)
-		if s.fixedSize == 0 {
-			size = &stack[len(stack)-1-s.size]
+	for _, s := range touched {
+		offset, size := &stack[len(stack)-1-s.offset], s.fixedSize
+		if size == 0 {
+			operand := &stack[len(stack)-1-s.size]
+			if operand.GtUint64(room) {
+				return true
+			}
+			size = operand.Uint64()
 		}
-		end, overflow := new(uint256.Int).AddOverflow(&stack[len(stack)-1-s.offset], size)
-		return !size.IsZero() && (overflow || end.GtUint64(room))
-	})
+		if size > room || size > 0 && offset.GtUint64(room-size) {
+			return true
+		}
+	}
+	return false
 }
 
 // stackAfter returns the stack as a PUSH, DUP or SWAP will leave it, and nil for any other instruction.
