@@ -2,33 +2,37 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"strconv"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/rlp"
+	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tatami/tatami/internal/jsonfile"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// maxUnpackedDump bounds what a compressed dump may grow to.
-const maxUnpackedDump = 1 << 30
+// MaxDumpBytes bounds what DumpState makes, before it is compressed, and so what LoadState unpacks.
+const MaxDumpBytes = 1 << 30
 
-// dump is a state file. A is dumpedAccount when it is written.
-type dump[A any] struct {
-	Version  int                  `json:"tatami"`
-	Height   uint64               `json:"best_block_number"`
-	Block    *struct{}            `json:"block"`    // always null; without it anvil would not read the accounts
-	Accounts map[common.Address]A `json:"accounts"` // the working state
-	Chain    []byte               `json:"chain"`    // a dumpedChain, in RLP
-	Checksum common.Hash          `json:"checksum"` // of the accounts' state root and Chain
+// dump is a state file. Accounts differs between writing and reading, which is more lenient.
+type dump[Accounts any] struct {
+	Version  int         `json:"tatami"`
+	Height   uint64      `json:"best_block_number"`
+	Block    *struct{}   `json:"block"`    // always null; without it anvil would not read the accounts
+	Accounts Accounts    `json:"accounts"` // the working state
+	Chain    []byte      `json:"chain"`    // a dumpedChain, in RLP
+	Checksum common.Hash `json:"checksum"` // of the accounts' state root and Chain
 }
+
+type readDump = dump[jsonfile.Accounts[jsonfile.Uint256]]
 
 // dumpedAccount is an account in the form that both anvil and go-ethereum read.
 type dumpedAccount struct {
@@ -42,19 +46,35 @@ type dumpedChain struct {
 	Blocks []blockRecord
 	Cheats ledger.Diff // undoes the cheats made since the head
 	Pool   []txRecord
-	Next   []byte // a nextRecord, in JSON
+	Meta   []byte // a dumpedMeta, in JSON
+}
+
+type dumpedMeta struct {
+	nextRecord
+	settingsRecord
+	Store common.Hash `json:"store,omitzero"` // the id of the store that it was saved from, if any
+}
+
+// savedState is one of Tatami's state files, decoded.
+type savedState struct {
+	moment
+	dumpedMeta
 }
 
 func checksum(state ledger.State, chain []byte) common.Hash {
 	return crypto.Keccak256Hash(state.Root().Bytes(), chain)
 }
 
-func (m *moment) encode(history bool) ([]byte, error) {
-	next, err := json.Marshal(nextRecord{m.clock, m.plan})
+func (n *Node) encodeState(v *view, history bool) ([]byte, error) {
+	m, meta := &v.moment, dumpedMeta{nextRecord: nextRecord{v.clock, v.plan}, settingsRecord: v.settings.record()}
+	if n.store != nil {
+		meta.Store = n.store.identity.ID
+	}
+	metaText, err := json.Marshal(meta)
 	if err != nil {
 		return nil, err
 	}
-	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Next: next}
+	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Meta: metaText}
 	for number := m.chain.first; number < m.chain.end(); number++ {
 		record, err := m.chain.record(number, history)
 		if err != nil {
@@ -81,51 +101,71 @@ func (m *moment) encode(history bool) ([]byte, error) {
 		}
 		accounts[a.Address] = dumpedAccount{a.Nonce, (*hexutil.Big)(a.Balance.ToBig()), a.Code(), storage}
 	}
-	return json.Marshal(dump[dumpedAccount]{formatVersion, m.head.Number(), nil, accounts, encoded, checksum(m.state, encoded)})
+	return json.Marshal(dump[map[common.Address]dumpedAccount]{stateVersion(), m.head.Number(), nil, accounts, encoded, checksum(m.state, encoded)})
 }
 
-func momentOf(d *dump[types.Account], keep retention) (m moment, err error) {
-	accounts, err := accountsOf(d.Accounts)
+// decodeOwnState reads a state file of Tatami's, of this version or an older one.
+func decodeOwnState(text []byte, keep retention) (*savedState, error) {
+	var d readDump
+	if err := jsonfile.Unmarshal(text, &d); err != nil {
+		return nil, err
+	}
+	accounts, err := accountsOf(d.Accounts.Alloc())
 	if err != nil {
-		return m, err
+		return nil, err
 	}
 	state := ledger.State{}.Update(accounts...)
 	if checksum(state, d.Chain) != d.Checksum {
-		return m, errors.New("it does not match its checksum")
+		return nil, jsonfile.ErrorAt(text, errors.New(`"accounts" and "chain" do not match it, so they were changed after the file was saved`), "checksum")
+	}
+	saved, err := decodeChain(d.Chain, d.Version, state, keep)
+	if err != nil {
+		return nil, jsonfile.ErrorAt(text, err, "chain")
+	}
+	if last := saved.head.Number(); last != d.Height {
+		return nil, jsonfile.ErrorAt(text, fmt.Errorf("it is %d, but its last block is %d", d.Height, last), "best_block_number")
+	}
+	return saved, nil
+}
+
+func decodeChain(encoded []byte, version int, state ledger.State, keep retention) (saved *savedState, err error) {
+	for _, migrate := range stateMigrations[version-1:] {
+		if encoded, err = migrate(encoded); err != nil {
+			return nil, err
+		}
 	}
 	var c dumpedChain
-	if err := rlp.DecodeBytes(d.Chain, &c); err != nil {
-		return m, err
+	if err := rlp.DecodeBytes(encoded, &c); err != nil {
+		return nil, err
 	}
-	var next nextRecord
-	if err := json.Unmarshal(c.Next, &next); err != nil {
-		return m, err
+	saved = new(savedState)
+	if err := cmp.Or(json.Unmarshal(c.Meta, &saved.dumpedMeta), saved.check()); err != nil {
+		return nil, err
 	}
 	var blocks chainReader
 	for _, record := range c.Blocks {
 		if err := blocks.add(record); err != nil {
-			return m, err
+			return nil, err
 		}
 	}
-	if m, err = blocks.finish(state.Apply(c.Cheats), keep); err != nil {
-		return m, err
-	}
-	if m.head.Number() != d.Height {
-		return m, fmt.Errorf("its height is %d, but its last block is %d", d.Height, m.head.Number())
+	if saved.moment, err = blocks.finish(state.Apply(c.Cheats), keep); err != nil {
+		return nil, err
 	}
 	if len(c.Cheats) > 0 {
-		m.state = state
+		saved.state = state
 	}
-	err = errors.Join(m.pool.restore(c.Pool), m.resume(next))
-	return m, err
+	return saved, errors.Join(saved.pool.restore(c.Pool), saved.resume(saved.nextRecord))
 }
 
 // DumpState returns all that Snapshot keeps, as gzipped JSON for LoadState. With
 // history it has the state of old blocks too. It does not hold up mining.
 func (n *Node) DumpState(history bool) ([]byte, error) {
-	text, err := n.view().encode(history)
+	text, err := n.encodeState(n.view(), history)
 	if err != nil {
 		return nil, err
+	}
+	if len(text) > MaxDumpBytes {
+		return nil, fmt.Errorf("the dump is larger than the limit of %d MiB: save it to a file with --dump-state", MaxDumpBytes>>20)
 	}
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -139,45 +179,47 @@ func (n *Node) DumpState(history bool) ([]byte, error) {
 // One of Tatami's replaces the chain, state, clock, fees and pool. One of anvil's
 // replaces the chain, and its accounts are merged into the present ones.
 func (n *Node) LoadState(data []byte) error {
-	load, err := n.decodeState(data)
+	load, _, err := n.decodeState(data)
 	if err != nil {
 		return err
 	}
 	return n.write(func(d *draft) error { return load(&d.view) })
 }
 
-// decodeState does all of a load that does not depend on the view, and returns the rest.
-func (n *Node) decodeState(data []byte) (func(*view) error, error) {
-	text, err := unpack(data, maxUnpackedDump)
+// decodeState does all of a load that does not depend on the view, and returns the rest as load. For a state of
+// Tatami's it also returns what that holds.
+func (n *Node) decodeState(data []byte) (load func(*view) error, own *savedState, err error) {
+	text, err := unpack(data, MaxDumpBytes)
 	if err != nil {
-		return nil, damaged(err)
+		return nil, nil, damaged(err)
 	}
 	var kind struct {
-		Version *int `json:"tatami"`
+		Version  jsontext.Value `json:"tatami"`
+		Checksum jsontext.Value `json:"checksum"` // marks a file of Tatami's that has lost its version
 	}
-	if err := json.Unmarshal(text, &kind); err != nil {
-		return nil, damaged(err)
+	if err := jsonfile.Unmarshal(text, &kind); err != nil {
+		return nil, nil, damaged(err)
 	}
-	if kind.Version == nil {
-		return n.decodeAnvilState(text)
+	if kind.Version == nil && kind.Checksum == nil {
+		load, err = n.decodeAnvilState(text)
+		return load, nil, err
 	}
-	if *kind.Version != formatVersion {
-		return nil, invalid("the state has format version %d, and this release reads version %d", *kind.Version, formatVersion)
+	switch version, err := strconv.Atoi(string(kind.Version)); {
+	case err != nil || version < 1:
+		return nil, nil, damaged(jsonfile.ErrorAt(text, errors.New("expected the format's version, a whole number from 1"), "tatami"))
+	case version > stateVersion():
+		return nil, nil, invalid("the state has format version %d, newer than this release's %d", version, stateVersion())
 	}
-	var own dump[types.Account]
-	if err := json.Unmarshal(text, &own); err != nil {
-		return nil, damaged(err)
-	}
-	loaded, err := momentOf(&own, n.retention)
-	if err != nil {
-		return nil, damaged(err)
+	if own, err = decodeOwnState(text, n.retention); err != nil {
+		return nil, nil, damaged(err)
 	}
 	return func(v *view) error {
+		loaded := own.moment
 		loaded.chain = loaded.chain.onto(v.chain)
 		loaded.head = loaded.chain.block(loaded.head.Number())
 		v.moment = loaded
 		return nil
-	}, nil
+	}, own, nil
 }
 
 func damaged(cause error) error {
@@ -185,36 +227,4 @@ func damaged(cause error) error {
 		return nil
 	}
 	return invalid("the state is damaged or of an unknown kind: %w", cause)
-}
-
-func unpack(data []byte, limit int64) ([]byte, error) {
-	const byteOrderMark, gzipMagic = "\ufeff", "\x1f\x8b"
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
-	if text := bytes.Trim(data, "\" \t\r\n"); bytes.HasPrefix(text, []byte("0x")) {
-		var err error
-		if data, err = hexutil.Decode(string(text)); err != nil {
-			return nil, err
-		}
-	}
-	if !bytes.HasPrefix(data, []byte(gzipMagic)) {
-		return data, nil
-	}
-	// Measure first, so that a little input cannot take much memory and then be refused.
-	size, err := gunzip(io.Discard, data, limit+1)
-	if err != nil {
-		return nil, err
-	} else if size > limit {
-		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB: unpack it and pass the file to --load-state", limit>>20)
-	}
-	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = gunzip(text, data, size)
-	return text.Bytes(), err
-}
-
-func gunzip(to io.Writer, data []byte, most int64) (int64, error) {
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return 0, err
-	}
-	return io.Copy(to, io.LimitReader(r, most))
 }

@@ -10,15 +10,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rlp"
 
+	"github.com/tatami/tatami/internal/jsonfile"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -79,7 +78,7 @@ func sample(t testing.TB) (testNode, []byte) {
 	n.mineBlocks(3)
 	n.send(Request{To: &bob, Nonce: new(uint64(9))})
 	check(t, n.SetStorage(eraser, word(0), word(0xabc)))
-	return n, must(n.view().encode(true))
+	return n, must(n.encodeState(n.view(), true))
 }
 
 func TestStateFilesAsToolsSaveThem(t *testing.T) {
@@ -113,7 +112,10 @@ func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
 		"a changed slot":    {replace(`0abc"`, `0abd"`), "checksum"},
 		"a changed chain":   {replace(`("chain":".{40})....`, "${1}ZZZZ"), "checksum"},
 		"a changed height":  {replace(`_number":5`, `_number":6`), "its last block is 5"},
-		"a newer format":    {replace(`"tatami":1`, `"tatami":2`), "format version 2, and this release reads version 1"},
+		"a newer format":    {replace(`"tatami":2`, `"tatami":3`), "format version 3, newer than this release's 2"},
+		"a null version":    {replace(`"tatami":2`, "\n\"tatami\":null"), "line 2: tatami: expected the format's version"},
+		"no version":        {replace(`"tatami":2,`, ""), "tatami: expected the format's version"},
+		"a bad balance":     {replace(`"balance":"0x0"`, `"balance":"much"`), ".balance: "},
 	} {
 		wantError(t, n.LoadState(c.data), ErrInvalid, c.want)
 		path := filepath.Join(t.TempDir(), "state.json")
@@ -131,45 +133,14 @@ func TestUnpackLimit(t *testing.T) {
 	wantError(t, errorOf(unpack(gzipped(make([]byte, limit+1)), limit)), nil, "limit of 1 MiB")
 }
 
-func TestStateFileIsSavedAtIntervalsAndOnClose(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "new") + string(filepath.Separator)
-	path := filepath.Join(dir, "state.json")
-	n := start(t, Config{State: dir, StateInterval: time.Millisecond})
-	n.record(1)
-	eventually(t, "a save", func() bool {
-		data, _ := os.ReadFile(path) // there is none before the first
-		return strings.Contains(string(data), `"best_block_number":1,`)
-	})
-
-	config := Config{State: dir, PreserveHistoricalStates: true}
-	n = n.restart(config)
-	n.record(2)
-	n.record(3)
-	abandoned, users := filepath.Join(dir, ".state.json.tatami-partial-1"), filepath.Join(dir, "state.json.1.tmp")
-	check(t, os.WriteFile(abandoned, nil, 0o644))
-	check(t, os.WriteFile(users, nil, 0o644))
-	n = n.restart(config)
-	equal(t, "old state", n.slot(recorder, 2, AtNumber(2)), 2)
-	equal(t, "files", fmt.Sprint(must(filepath.Glob(dir+"*"))), fmt.Sprint([]string{path, users}))
-}
-
-func TestStateFileThatCannotBeWrittenIsRefusedAtStart(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(file, nil, 0o644))
-	wantError(t, errorOf(New(Config{DumpState: filepath.Join(file, "state.json")})), nil, "cannot write the state file")
-	dir := t.TempDir()
-	check(t, os.Mkdir(filepath.Join(dir, "state.json"), 0o755))
-	wantError(t, errorOf(New(Config{DumpState: dir})), nil, "not a regular file")
-}
-
 // FuzzLoadState gives a node any bytes as a state. With sealed they are instead
 // the chain inside one whose checksum fits, which chance would never find.
 // A refusal must change nothing, and after a load the node must work.
 func FuzzLoadState(f *testing.F) {
 	_, plain := sample(f)
-	var own dump[types.Account]
-	check(f, json.Unmarshal(plain, &own))
-	state := ledger.State{}.Update(must(accountsOf(own.Accounts))...)
+	var own readDump
+	check(f, jsonfile.Unmarshal(plain, &own))
+	state := ledger.State{}.Update(must(accountsOf(own.Accounts.Alloc()))...)
 	f.Add(plain, false)
 	f.Add(gzipped(plain), false)
 	f.Add(own.Chain, true)
@@ -181,7 +152,8 @@ func FuzzLoadState(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, data []byte, sealed bool) {
 		if sealed {
-			d := own
+			var d dump[json.RawMessage]
+			check(t, json.Unmarshal(plain, &d))
 			d.Chain = rehash(data)
 			d.Checksum = checksum(state, d.Chain)
 			data = must(json.Marshal(d))

@@ -27,8 +27,8 @@ func TestBlocksCommitToTheirContent(t *testing.T) {
 		}
 		rebuilt := types.NewBlock(b.Header, b.Eth().Body(), receipts, trie.NewStackTrie(nil))
 		equal(t, "hash under "+string(fork), rebuilt.Hash(), b.Hash)
-		equal(t, "has blob fields", b.Header.BlobGasUsed != nil, fork != Shanghai)
-		equal(t, "has a requests hash", b.Header.RequestsHash != nil, fork != Shanghai && fork != Cancun)
+		equal(t, "has blob fields", b.Header.BlobGasUsed != nil, !fork.Before(Cancun))
+		equal(t, "has a requests hash", b.Header.RequestsHash != nil, !fork.Before(Prague))
 		// The failed transaction's estimate failed too, so it asks for a whole block.
 		equal(t, "transactions", len(b.Txs), 1)
 		failed := n.mineBlocks(1)

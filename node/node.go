@@ -16,6 +16,7 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/atomicfile"
 	"github.com/tatami/tatami/node/wallet"
 )
 
@@ -31,14 +32,17 @@ type shared struct {
 	retention   retention
 	keys        map[common.Address]*ecdsa.PrivateKey
 	genesis     genesis
+	resumed     bool // see Info.Resumed
 	timeoutErr  error
 	life        context.Context // ends with ErrClosed
 	end         context.CancelCauseFunc
 	background  sync.WaitGroup
-	closeOnce   func() error
+	closeOnce   sync.Once
+	closeErr    error
 	reschedule  chan struct{} // tells the interval miner that the interval changed
 	writer      sync.Mutex
-	store       *diskStore // nil without Config.Dir; written under writer
+	store       *diskStore        // nil without Config.Dir; written under writer
+	file        *atomicfile.Owned // the one to save to, or nil
 	current     atomic.Pointer[view]
 	lastPending atomic.Pointer[pendingBlock]
 	feed        feed
@@ -53,44 +57,44 @@ type shared struct {
 
 // New starts a chain. Close stops it.
 func New(config Config) (*Node, error) {
+	flags := config.startFlags()
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
 	n := &Node{options: config.Options, shared: &shared{
 		config:     config,
-		retention:  retention{blocks: uint64(config.PruneHistory), undo: config.Dir != ""},
+		retention:  retention{blocks: uint64(config.PruneHistory), undo: config.Dir != "" || config.savePath() != ""},
 		keys:       make(map[common.Address]*ecdsa.PrivateKey, len(config.Accounts)),
 		timeoutErr: overLimit("max-call-time", "execution took longer than %v", config.CallTimeout),
 		reschedule: make(chan struct{}, 1),
 	}}
 	n.life, n.end = context.WithCancelCause(context.Background())
-	n.closeOnce = sync.OnceValue(n.close)
 	n.feed.limit = config.SubscriberQueue
 	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash]minedCopies)
 	for _, account := range config.Accounts {
 		n.keys[account.Address] = account.Key
 	}
-	if err := n.start(); err != nil {
-		n.end(ErrClosed)
-		return nil, errors.Join(err, n.store.close())
+	if err := n.start(flags); err != nil {
+		return nil, errors.Join(err, n.Abandon())
 	}
 	n.background.Go(n.mineAtIntervals)
-	if config.savePath() != "" {
+	if n.file != nil {
 		n.background.Go(n.saveAtIntervals)
 	}
 	return n, nil
 }
 
 // start publishes the first view: the store's, a state file's, or genesis.
-func (n *Node) start() (err error) {
+func (n *Node) start(flags startFlags) (err error) {
 	c := &n.config
 	if n.genesis, err = newGenesis(c); err != nil {
 		return err
 	}
 	v := &view{replaced: make(chan struct{}), settings: settings{
 		rules:    newRules(c.ruleChoice(cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka))),
-		instance: newInstanceID(),
+		instance: randomID(),
 	}}
+	v.firstChainID, v.flags = v.rules.ChainID, flags
 	v.resetModes(c)
 	v.moment = n.genesisMoment(v.rules)
 	if err := n.resume(v); err != nil {
@@ -104,28 +108,62 @@ func (n *Node) start() (err error) {
 	return n.set(func(*draft) {}) // like any write, it mines what is ready
 }
 
+// resume replaces the genesis in v with the store's chain or, if the store is
+// new or there is none, with the state file's.
+func (n *Node) resume(v *view) error {
+	if err := n.claimStateFile(); err != nil {
+		return err
+	}
+	if n.config.Dir != "" {
+		if err := n.openStore(v); err != nil {
+			return err
+		}
+		if n.resumed {
+			return n.checkStateFileIsTheStores(v)
+		}
+	}
+	digest, err := n.loadStateFile(v)
+	if err != nil || n.store == nil {
+		return err
+	}
+	n.store.identity.Seed = digest
+	return n.store.save(&view{}, v, deltaOf(chain{}, v.chain))
+}
+
 // resetModes sets the mining mode and impersonation as the Config has them.
 func (s *settings) resetModes(c *Config) {
 	s.automine, s.interval, s.intervalOptions = c.MixedMining || !c.NoMining && c.BlockTime == 0, c.BlockTime, c.Options
 	s.autoImpersonate, s.impersonated = c.AutoImpersonate, nil
 }
 
-func newInstanceID() (id common.Hash) {
+func randomID() (id common.Hash) {
 	_, _ = rand.Read(id[:]) // it never fails
 	return id
 }
 
 // Close stops mining, ends the subscriptions, writes the state file if one is
 // configured and closes the store. Reads still work afterwards.
-func (n *Node) Close() error { return n.closeOnce() }
+func (n *Node) Close() error { return n.close(true) }
 
-func (n *Node) close() error {
-	n.end(ErrClosed)
-	n.background.Wait()
-	n.writer.Lock()
-	defer n.writer.Unlock()
-	n.feed.close()
-	return errors.Join(n.saveStateFile(n.view()), n.store.close())
+// Abandon is Close for a node whose start has failed: it leaves the state file as it was.
+func (n *Node) Abandon() error { return n.close(false) }
+
+func (n *Node) close(save bool) error {
+	n.closeOnce.Do(func() {
+		n.end(ErrClosed)
+		n.background.Wait()
+		n.writer.Lock()
+		defer n.writer.Unlock()
+		n.feed.close()
+		if n.file != nil {
+			if save {
+				n.closeErr = n.saveStateFile(n.view())
+			}
+			n.closeErr = errors.Join(n.closeErr, n.file.Release())
+		}
+		n.closeErr = errors.Join(n.closeErr, n.store.close())
+	})
+	return n.closeErr
 }
 
 func (n *Node) report(err error) {
@@ -186,7 +224,7 @@ func (n *Node) Info() Info {
 		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo),
 	}
 	info.Subscribers, info.SlowSubscribers = n.feed.count()
-	info.Resumed = n.store != nil && n.store.resumed
+	info.Resumed = n.resumed
 	for s := v.snapshots; s != nil; s = s.previous {
 		info.Snapshots[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}
 	}

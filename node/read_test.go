@@ -195,7 +195,7 @@ func TestReadersSeeWholeViewsDuringReverts(t *testing.T) {
 
 func TestBadConfigIsRefused(t *testing.T) {
 	for want, config := range map[string]Config{
-		`hardfork "london"`: {Hardfork: "london"},
+		`hardfork "berlin"`: {Hardfork: "berlin"},
 		`order "random"`:    {Order: "random"},
 		`engine "wasm"`:     {Engine: "wasm"},
 		"no-mining":         {NoMining: true, BlockTime: time.Second},

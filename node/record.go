@@ -13,10 +13,6 @@ import (
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// formatVersion is the version of the store and of state files. Both are made
-// of the records below, so any change to those is a new version.
-const formatVersion = 1
-
 // blockRecord is a link of the chain.
 type blockRecord struct {
 	Hash common.Hash

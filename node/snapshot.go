@@ -46,7 +46,7 @@ func (n *Node) Revert(id uint64) (reverted bool, err error) {
 // id and impersonation stay as they are.
 func (n *Node) Reset() error {
 	return n.setMining(func(d *draft) error {
-		d.moment, d.snapshots, d.instance = n.genesisMoment(d.rules), nil, newInstanceID()
+		d.moment, d.snapshots, d.instance = n.genesisMoment(d.rules), nil, randomID()
 		if n.options.FullReset {
 			d.resetModes(&n.config)
 		}

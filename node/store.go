@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/big"
 	"path/filepath"
 	"slices"
 
@@ -33,22 +32,15 @@ const (
 
 type metaRecord struct {
 	nextRecord
-	FirstChainID    uint64           `json:"firstChainId"` // before any SetChainID
-	ChainID         uint64           `json:"chainId"`
-	Hardfork        Hardfork         `json:"hardfork"`
-	Impersonated    []common.Address `json:"impersonated,omitempty"`
-	AutoImpersonate bool             `json:"autoImpersonate,omitempty"`
-	MinGasPrice     *big.Int         `json:"minGasPrice,omitempty"`
-	NextSnapshot    uint64           `json:"nextSnapshot"`
-	Flags           planFlags        `json:"flags"`
+	settingsRecord
+	storeIdentity
+	NextSnapshot uint64 `json:"nextSnapshot"`
 }
 
-// planFlags are the Config fields of the last start that cheats can also set.
-// The stored value carries on unless the field has changed since.
-type planFlags struct {
-	GasLimit        uint64         `json:"gasLimit"`
-	Coinbase        common.Address `json:"coinbase"`
-	AutoImpersonate bool           `json:"autoImpersonate"`
+// storeIdentity tells which state files hold nothing that a store has not held.
+type storeIdentity struct {
+	ID   common.Hash `json:"id"`   // random; a state file that is saved from the store carries it
+	Seed common.Hash `json:"seed"` // the digest of the state file that the store began with, if any
 }
 
 type accountRecord struct {
@@ -58,12 +50,10 @@ type accountRecord struct {
 
 // diskStore mirrors the current view on disk. It is read only at start.
 type diskStore struct {
-	kv           *store.Store
-	resumed      bool // it held a chain at start
-	firstChainID uint64
-	flags        planFlags
-	meta         []byte // as last written
-	cheats       uint64 // entries of kindCheat
+	kv       *store.Store
+	identity storeIdentity
+	meta     []byte // as last written
+	cheats   uint64 // entries of kindCheat
 }
 
 func (s *diskStore) close() error {
@@ -73,31 +63,18 @@ func (s *diskStore) close() error {
 	return s.kv.Close()
 }
 
-// resume replaces the genesis in v with the store's chain or, if the store is
-// new or there is none, with the state file's.
-func (n *Node) resume(v *view) error {
-	c := &n.config
-	if err := n.checkStateFile(); err != nil {
-		return err
-	}
-	if c.Dir == "" {
-		return n.loadStateFile(v)
-	}
-	kv, err := store.Open(filepath.Join(c.Dir, "chain"), formatVersion, c.disk)
+// openStore opens the store and, if it holds a chain, reads that into v.
+func (n *Node) openStore(v *view) error {
+	dir := n.config.Dir
+	kv, err := store.Open(filepath.Join(dir, "chain"), storeMigrations, n.config.disk)
 	if err != nil {
 		return err
 	}
-	n.store = &diskStore{kv: kv, firstChainID: v.rules.ChainID, flags: planFlags{c.GasLimit, c.Coinbase, c.AutoImpersonate}}
-	if n.store.resumed, err = n.store.load(v, c, n.retention); err != nil {
-		return fmt.Errorf("the store in %s: %w", c.Dir, err)
+	n.store = &diskStore{kv: kv, identity: storeIdentity{ID: randomID()}}
+	if err := n.loadStore(v); err != nil {
+		return fmt.Errorf("the store in %s: %w", dir, err)
 	}
-	if n.store.resumed {
-		return nil
-	}
-	if err := n.loadStateFile(v); err != nil {
-		return err
-	}
-	return n.store.save(&view{}, v, deltaOf(chain{}, v.chain))
+	return nil
 }
 
 func numberKey(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
@@ -116,10 +93,7 @@ func (b *batch) encode(kind byte, key []byte, record any, err error) {
 
 // save writes the difference between two views as one batch.
 func (s *diskStore) save(before, after *view, d delta) error {
-	meta, err := json.Marshal(metaRecord{
-		nextRecord{after.clock, after.plan}, s.firstChainID, after.rules.ChainID, after.rules.Hardfork,
-		after.impersonated, after.autoImpersonate, after.minGasPrice, after.nextSnapshot, s.flags,
-	})
+	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.plan}, after.settings.record(), s.identity, after.nextSnapshot})
 	if err != nil {
 		return err
 	}
@@ -198,37 +172,25 @@ func scan[T any](kv *store.Store, kind byte, visit func(key []byte, record T) er
 	})
 }
 
-// load reads the store into v, and reports whether it held a chain.
-func (s *diskStore) load(v *view, c *Config, keep retention) (found bool, err error) {
+func (n *Node) loadStore(v *view) error {
+	s, wanted := n.store, n.config.ChainID
+	text, err := s.kv.Get(kindMeta)
+	if err == nil && text == nil {
+		return nil
+	}
 	var meta metaRecord
-	err = s.kv.Scan(kindMeta, func(_, value []byte) error {
-		found = true
-		return json.Unmarshal(value, &meta)
-	})
-	if err != nil {
-		return false, fmt.Errorf("it is damaged: %w", err)
-	} else if !found {
-		return false, nil
+	if err = cmp.Or(err, json.Unmarshal(text, &meta), meta.check()); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
 	}
-	if c.ChainID != 0 && c.ChainID != meta.ChainID && c.ChainID != meta.FirstChainID {
-		return true, invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, c.ChainID)
+	if wanted != 0 && wanted != meta.ChainID && wanted != meta.FirstChainID {
+		return invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, wanted)
 	}
-	choice := c.ruleChoice(meta.ChainID, cmp.Or(c.Hardfork, meta.Hardfork))
-	if v.moment, err = s.loadMoment(meta.nextRecord, keep); cmp.Or(err, choice.check()) != nil {
-		return true, fmt.Errorf("it is damaged: %w", cmp.Or(err, choice.check()))
+	if v.moment, err = s.loadMoment(meta.nextRecord, n.retention); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
 	}
-	s.firstChainID = meta.FirstChainID
-	v.rules, v.impersonated, v.minGasPrice, v.nextSnapshot = newRules(choice), meta.Impersonated, meta.MinGasPrice, meta.NextSnapshot
-	if c.AutoImpersonate == meta.Flags.AutoImpersonate {
-		v.autoImpersonate = meta.AutoImpersonate
-	}
-	if c.GasLimit != meta.Flags.GasLimit {
-		v.plan.GasLimit = c.GasLimit
-	}
-	if c.Coinbase != meta.Flags.Coinbase {
-		v.plan.Coinbase = c.Coinbase
-	}
-	return true, nil
+	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
+	v.restore(meta.settingsRecord, &n.config)
+	return nil
 }
 
 func (s *diskStore) loadMoment(next nextRecord, keep retention) (m moment, err error) {

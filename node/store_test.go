@@ -202,7 +202,7 @@ func TestRefusedOpensDamageNothing(t *testing.T) {
 	check(t, n.Close())
 
 	format := filepath.Join(config.Dir, "chain", "FORMAT")
-	for content, refusal := range map[string]string{"2\n": "format version 2, newer than this release's 1", "?": "FORMAT is damaged"} {
+	for content, refusal := range map[string]string{"3\n": "format version 3, newer than this release's 2", "?": "FORMAT is damaged"} {
 		check(t, os.WriteFile(format, []byte(content), 0o644))
 		before, _ := contents(t, config.Dir)
 		wantError(t, open(config), nil, refusal)
@@ -297,11 +297,32 @@ func TestPruningKeepsHistoryOnDisk(t *testing.T) {
 	equal(t, "a later slot", n.slot(recorder, 1, AtNumber(1)), 0)
 }
 
-func TestStateFileSeedsOnlyANewStore(t *testing.T) {
-	config := Config{Dir: t.TempDir(), LoadState: anvilFile}
-	n := start(t, config)
-	equal(t, "the block after the file's", n.record(1).Block.Number(), 10)
-	want := n.describe(true)
-	sameLines(t, "after a restart with the same flags", n.restart(config).describe(true), want)
-
+func TestPruningLosesNothingFromAStoreOrAFile(t *testing.T) {
+	other := start(t, Config{Number: 50})
+	for name, config := range map[string]Config{"store": {Dir: t.TempDir()}, "file": {State: filepath.Join(t.TempDir(), "state.json")}} {
+		pruning := config
+		pruning.PruneHistory = 5
+		n := start(t, pruning)
+		records := func(count int) {
+			for range count {
+				n.record(n.Head().Number() + 1)
+			}
+		}
+		records(20)
+		id := must(n.Snapshot())
+		records(10)
+		check(t, n.LoadState(must(other.DumpState(true)))) // so that the revert must write every block again
+		n.revert(id)
+		if err := n.TraceTransaction(t.Context(), n.Head().Txs[0].Hash(), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil }); err != nil {
+			t.Errorf("%s: tracing the head after the revert: %v", name, err)
+		}
+		records(1)
+		n = n.restart(pruning)
+		records(1)
+		n = n.restart(config)
+		for number := uint64(1); number <= 22; number++ {
+			equal(t, name+": a slot at its block", n.slot(recorder, number, AtNumber(number)), number)
+			equal(t, name+": before it", n.slot(recorder, number, AtNumber(number-1)), 0)
+		}
+	}
 }

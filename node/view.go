@@ -31,6 +31,8 @@ type plan struct {
 // settings are how the node treats its chain. A revert leaves them alone.
 type settings struct {
 	rules           *rules
+	firstChainID    uint64 // before any SetChainID
+	flags           startFlags
 	automine        bool
 	interval        time.Duration
 	intervalOptions Options // of whoever asked for interval mining

@@ -29,7 +29,7 @@ func TestFormat1(t *testing.T) {
 		moveHash = "0x5afbfebd331b8475e744662e8d31f98bdb119babb9a7bb6a1af773e9bc5e4f34"
 		nextTime = 4_000_001_000
 	)
-	for name, flags := range map[string][]string{"store": {"--db"}, "state": {"--chain-id", "7", "--load-state"}} {
+	for name, flags := range map[string][]string{"store": {"--db"}, "state": {"--load-state"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := enterArena(startNode(t, append(flags, copyOfFormat(t, "v1/"+name))...))
@@ -95,8 +95,8 @@ func TestStoreThatDoesNotFitIsRefusedAndKept(t *testing.T) {
 	}
 	refused("holds chain id 7, which conflicts with chain id 5", "--chain-id", "5")
 	format := filepath.Join(dir, "chain", "FORMAT")
-	must(t, os.WriteFile(format, []byte("2\n"), 0o644))
-	refused("format version 2, newer than this release's 1")
+	must(t, os.WriteFile(format, []byte("3\n"), 0o644))
+	refused("format version 3, newer than this release's 2")
 	must(t, os.WriteFile(format, []byte("1\n"), 0o644))
 	equal(t, startNode(t, "--db", dir).call("eth_getBalance", stranger), "0x2a")
 }

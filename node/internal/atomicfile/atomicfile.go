@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -15,7 +14,10 @@ import (
 // and makes any missing directories.
 func Write(path string, data []byte) error {
 	path = follow(path)
-	temp, err := createBeside(path)
+	if err := makeRoom(path); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), tempPrefix(path)+"*")
 	if err != nil {
 		return err
 	}
@@ -38,24 +40,6 @@ func Write(path string, data []byte) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// Prepare reports whether Write could make a file at path, and removes what
-// earlier writes to it left behind when they were killed.
-func Prepare(path string) error {
-	path = follow(path)
-	temp, err := createBeside(path)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(temp.Close(), os.Remove(temp.Name()))
-	siblings, _ := os.ReadDir(filepath.Dir(path)) // tidying is no reason to refuse
-	for _, file := range siblings {
-		if strings.HasPrefix(file.Name(), tempPrefix(path)) {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), file.Name()))
-		}
-	}
-	return err
-}
-
 func follow(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
@@ -65,12 +49,10 @@ func follow(path string) string {
 
 func tempPrefix(path string) string { return "." + filepath.Base(path) + ".tatami-partial-" }
 
-func createBeside(path string) (*os.File, error) {
+// makeRoom makes path's missing directories, and refuses a path that is taken by anything but a file.
+func makeRoom(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file") // a rename would replace the device or pipe itself
+		return errors.New("it is not a regular file") // a rename would replace the device or pipe itself
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	return os.CreateTemp(filepath.Dir(path), tempPrefix(path)+"*")
+	return os.MkdirAll(filepath.Dir(path), 0o755)
 }

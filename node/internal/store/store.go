@@ -4,6 +4,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,20 +12,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/tatami/tatami/node/internal/atomicfile"
 )
-
-// formatFile holds the version. It is outside Pebble, so that a store of another
-// version is refused before anything in it is touched.
-const formatFile = "FORMAT"
 
 // Store is an open directory.
 type Store struct {
@@ -37,8 +30,9 @@ type Store struct {
 	failure  error
 }
 
-// Open opens or makes the store in dir. Pebble uses disk, or the real one if that is nil.
-func Open(dir string, version int, disk vfs.FS) (*Store, error) {
+// Open opens or makes the store in dir, and brings it to the newest version. The first of the migrations leads from
+// version 1 to 2, and so on. Pebble uses disk, or the real one if that is nil.
+func Open(dir string, migrations []Migration, disk vfs.FS) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -49,7 +43,7 @@ func Open(dir string, version int, disk vfs.FS) (*Store, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("the store in %s is in use by another node (%w)", dir, err)
 	}
-	if err := checkFormat(dir, version); err != nil {
+	if err := checkFormat(dir, len(migrations)+1); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	s := &Store{dir: dir, lock: lock, failed: make(chan struct{})}
@@ -78,28 +72,10 @@ func Open(dir string, version int, disk vfs.FS) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the store in %s: %w", dir, err), lock.Close())
 	}
+	if err := s.migrate(migrations); err != nil {
+		return nil, errors.Join(fmt.Errorf("the store in %s: %w", dir, err), s.Close())
+	}
 	return s, nil
-}
-
-func checkFormat(dir string, version int) error {
-	path := filepath.Join(dir, formatFile)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if tables, _ := fs.Glob(os.DirFS(dir), "MANIFEST-*"); len(tables) > 0 {
-			return fmt.Errorf("%s holds a database with no %s file, so it is not a store of Tatami's", dir, formatFile)
-		}
-		return atomicfile.Write(path, fmt.Appendln(nil, version))
-	} else if err != nil {
-		return err
-	}
-	found, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	switch {
-	case err != nil || found < version:
-		return fmt.Errorf("%s is damaged: it names no known format version", path)
-	case found > version:
-		return fmt.Errorf("the store in %s has format version %d, newer than this release's %d", dir, found, version)
-	}
-	return nil
 }
 
 func (s *Store) fail(err error) {
@@ -163,6 +139,17 @@ func (s *Store) Scan(kind byte, visit func(key, value []byte) error) error {
 		err = visit(it.Key()[1:], it.Value())
 	}
 	return cmp.Or(err, it.Close())
+}
+
+// Get returns the one entry of a kind that has no further key, or nil.
+func (s *Store) Get(kind byte) ([]byte, error) {
+	value, closer, err := s.db.Get([]byte{kind})
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return bytes.Clone(value), closer.Close()
 }
 
 // Batch is a set of changes that are written together.

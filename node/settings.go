@@ -1,0 +1,67 @@
+package node
+
+import (
+	"cmp"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/executor"
+)
+
+// settingsRecord is the settings that a store or state file brings to the next start.
+type settingsRecord struct {
+	FirstChainID    uint64           `json:"firstChainId"`
+	ChainID         uint64           `json:"chainId"`
+	Hardfork        Hardfork         `json:"hardfork"`
+	Impersonated    []common.Address `json:"impersonated,omitempty"`
+	AutoImpersonate bool             `json:"autoImpersonate,omitempty"`
+	MinGasPrice     *big.Int         `json:"minGasPrice,omitempty"`
+	Flags           startFlags       `json:"flags"`
+}
+
+// startFlags are the Config fields that cheats can also set, as one start was given them. They are kept so that
+// starting again with the same flags does not undo a cheat.
+type startFlags struct {
+	GasLimit        uint64         `json:"gasLimit"` // 0 if it was not given
+	Coinbase        common.Address `json:"coinbase"`
+	AutoImpersonate bool           `json:"autoImpersonate"`
+}
+
+// startFlags must be called before complete fills in the defaults.
+func (c *Config) startFlags() startFlags {
+	flags := startFlags{c.GasLimit, c.Coinbase, c.AutoImpersonate}
+	if c.DisableBlockGasLimit {
+		flags.GasLimit = ^uint64(0)
+	}
+	return flags
+}
+
+func (s *settings) record() settingsRecord {
+	return settingsRecord{s.firstChainID, s.rules.ChainID, s.rules.Hardfork, s.impersonated, s.autoImpersonate, s.minGasPrice, s.flags}
+}
+
+func (r *settingsRecord) check() error {
+	choice := ruleChoice{ChainID: r.ChainID, Hardfork: r.Hardfork, Engine: executor.Native}
+	return cmp.Or(choice.check(), checkAmount("the minimum gas price", r.MinGasPrice, feeBits))
+}
+
+// restore gives a starting node the settings that its chain was saved with. A flag wins over them if it is given,
+// and is not what the last start was given.
+func (v *view) restore(saved settingsRecord, c *Config) {
+	chainID := c.ChainID
+	if chainID == 0 || chainID == saved.FirstChainID || chainID == saved.ChainID {
+		chainID, v.firstChainID = saved.ChainID, saved.FirstChainID
+	}
+	v.rules = newRules(c.ruleChoice(chainID, cmp.Or(c.Hardfork, saved.Hardfork)))
+	v.impersonated, v.minGasPrice = saved.Impersonated, saved.MinGasPrice
+	if v.flags.AutoImpersonate == saved.Flags.AutoImpersonate {
+		v.autoImpersonate = saved.AutoImpersonate
+	}
+	if v.flags.GasLimit != saved.Flags.GasLimit {
+		v.plan.GasLimit = cmp.Or(v.flags.GasLimit, v.plan.GasLimit)
+	}
+	if v.flags.Coinbase != saved.Flags.Coinbase {
+		v.plan.Coinbase = cmp.Or(v.flags.Coinbase, v.plan.Coinbase)
+	}
+}
