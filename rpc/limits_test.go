@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/gorilla/websocket"
 
 	"github.com/tatami/tatami/node"
@@ -244,4 +246,31 @@ func TestTransactionFilterThatIsNeverPolledIsDropped(t *testing.T) {
 	d.refused(codeServer, "--max-subscriber-queue", "eth_getFilterChanges", filter)
 	d.refused(codeServer, "filter not found", "eth_getFilterChanges", filter)
 	d.stillMines()
+}
+
+func TestOwnDumpLoadsWhateverTheRequestLimit(t *testing.T) {
+	const size = 10_000
+	d := startWith(t, node.Config{}, Config{Limits: Limits{RequestBytes: size}})
+	noise := make([]byte, 200_000)
+	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	if err := d.node.SetCode(common.HexToAddress("0xc0de"), noise); err != nil {
+		t.Fatal(err)
+	}
+	dump, path := d.call("anvil_dumpState"), d.ipc()
+	for name, post := range map[string]func(string) []byte{
+		"HTTP":      d.post,
+		"WebSocket": func(text string) []byte { return d.dial().post(text) },
+		"IPC":       func(text string) []byte { return exchange(path, text) },
+	} {
+		for _, call := range []string{
+			request("anvil_loadState", dump),
+			fmt.Sprintf(`{"params": [%q], "method": "hardhat_loadState", "id": 1, "jsonrpc": "2.0"}`, dump),
+			"[" + request("anvil_loadState", dump) + "]",
+		} {
+			d.call("anvil_mine")
+			if reply := post(call); !bytes.Contains(reply, []byte(`"result":true`)) || d.node.Head().Number() != 0 {
+				t.Errorf("%s, %.60s: %.200s", name, call, reply)
+			}
+		}
+	}
 }

@@ -100,7 +100,7 @@ func (s *Server) serveMethods(overrides []gethrpc.API) error {
 	limits := s.config.Limits
 	s.front = &transport.Front{
 		RPC:    gethrpc.NewServer(),
-		Limits: transport.Limits{Bytes: limits.RequestBytes, Batch: limits.Batch, Depth: limits.JSONDepth, ReplyBytes: limits.ReplyBytes},
+		Limits: transport.Limits{Bytes: limits.RequestBytes, Batch: limits.Batch, Depth: limits.JSONDepth, ReplyBytes: limits.ReplyBytes, States: s.node != nil},
 	}
 	s.front.RPC.SetHTTPBodyLimit(math.MaxInt) // ReadBody has bounded the body already
 	s.front.RPC.SetBatchLimits(limits.Batch, limits.ReplyBytes)

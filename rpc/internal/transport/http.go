@@ -37,24 +37,23 @@ func (l Limits) ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) 
 	if r.ContentLength == 0 {
 		return nil, true
 	}
+	l.States = l.States && r.URL.Path == "/"
 	var body bytes.Buffer
-	if r.ContentLength <= int64(l.Bytes) {
-		body.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		if _, err := body.ReadFrom(io.LimitReader(r.Body, int64(l.Bytes)+1)); err != nil {
-			refuse(w, http.StatusBadRequest, codeParse, "cannot read the request: "+err.Error())
-			return nil, false
-		}
-	}
-	if r.ContentLength > int64(l.Bytes) || body.Len() > l.Bytes {
+	body.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
+	_, err := body.ReadFrom(&sizeGuard{from: r.Body, limits: l, stated: r.ContentLength})
+	if _, tooLarge := errors.AsType[tooLargeError](err); tooLarge {
 		// Answer first, then drain: many clients read nothing until they have
 		// sent everything, and would report a broken pipe and not the limit.
 		rc := http.NewResponseController(w)
 		drain := errors.Join(rc.EnableFullDuplex(), rc.SetReadDeadline(time.Now().Add(drainTime))) == nil
 		w.Header().Set("Connection", "close")
-		refuse(w, http.StatusRequestEntityTooLarge, codeInvalidRequest, l.tooLarge())
+		refuse(w, http.StatusRequestEntityTooLarge, codeInvalidRequest, err.Error())
 		if drain && rc.Flush() == nil {
 			_, _ = io.Copy(io.Discard, r.Body)
 		}
+		return nil, false
+	} else if err != nil {
+		refuse(w, http.StatusBadRequest, codeParse, "cannot read the request: "+err.Error())
 		return nil, false
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body.Bytes())), int64(body.Len())

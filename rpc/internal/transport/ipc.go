@@ -11,8 +11,7 @@ import (
 
 // ServeIPC answers JSON-RPC on a connection until the client leaves or ctx ends.
 func (f *Front) ServeIPC(ctx context.Context, conn net.Conn) {
-	frames := &ipcFramer{conn: conn, limit: f.Limits.Bytes}
-	frames.input.R = conn
+	frames := &ipcFramer{conn: conn, limits: f.Limits}
 	frames.decoder = json.NewDecoder(&frames.input)
 	f.serve(ctx, "ipc", frames)
 }
@@ -20,8 +19,8 @@ func (f *Front) ServeIPC(ctx context.Context, conn net.Conn) {
 // ipcFramer reads a stream of JSON values.
 type ipcFramer struct {
 	conn    net.Conn
-	limit   int
-	input   io.LimitedReader
+	limits  Limits
+	input   sizeGuard
 	decoder *json.Decoder
 	broken  bool // a stream cannot be picked up again after a syntax error
 }
@@ -30,14 +29,16 @@ func (f *ipcFramer) read() ([]byte, error) {
 	if f.broken {
 		return nil, errHalfClosed
 	}
-	const blanks = 1024 // between messages, and no part of either
-	f.input.N = int64(f.limit) + blanks
+	// The decoder reads ahead, so the guard only keeps it from reading on for ever. The message is measured below.
+	head, _ := io.ReadAll(io.LimitReader(f.decoder.Buffered(), headBytes)) // reading from memory cannot fail
+	f.input = sizeGuard{from: f.conn, limits: f.limits, size: -readBytes, head: head}
 	var msg json.RawMessage
 	err := f.decoder.Decode(&msg)
+	if err == nil {
+		err = f.limits.checkSize(msg, int64(len(msg)))
+	}
 	var syntax *json.SyntaxError
 	switch {
-	case len(msg) > f.limit || err != nil && f.input.N == 0:
-		return nil, errTooLarge
 	case errors.As(err, &syntax) || errors.Is(err, io.ErrUnexpectedEOF):
 		f.broken = true
 		return nil, errSyntax

@@ -16,6 +16,7 @@ const (
 // Limits bounds one request, and the replies to a batch.
 type Limits struct {
 	Bytes, Batch, Depth, ReplyBytes int
+	States                          bool // a request that loads a state may be larger than Bytes
 }
 
 // nameReplyLimit adds the limit and its flag to the errors with which
@@ -27,10 +28,6 @@ func (l Limits) nameReplyLimit(reply []byte) []byte {
 	}
 	named := fmt.Appendf(nil, `"message":"not run: the batch's replies are past the limit of %d bytes (--max-reply-bytes)"}}`, l.ReplyBytes)
 	return bytes.ReplaceAll(reply, []byte(plain), named)
-}
-
-func (l Limits) tooLarge() string {
-	return fmt.Sprintf("request is larger than the limit of %d bytes (--max-request-bytes)", l.Bytes)
 }
 
 // screen returns the reply to a message that nests too deeply or holds too many

@@ -15,8 +15,7 @@ import (
 const writeTime = 30 * time.Second
 
 var (
-	errTooLarge = errors.New("message too large")
-	errSyntax   = errors.New("parse error")
+	errSyntax = errors.New("parse error")
 	// errHalfClosed ends the input of a client that may still be reading.
 	errHalfClosed = errors.New("end of input")
 )
@@ -88,11 +87,10 @@ func (s *Socket) next() ([]byte, error) {
 			if refusal = s.front.Limits.screen(msg); refusal == nil {
 				refusal = errorReply(nil, codeParse, err.Error())
 			}
-		case errors.Is(err, errTooLarge):
+		case errors.As(err, new(tooLargeError)):
 			// The call's id is unknown, so only closing ends the client's wait.
-			reason := s.front.Limits.tooLarge()
-			_ = s.send(errorReply(nil, codeInvalidRequest, reason))
-			s.Drop(reason)
+			_ = s.send(errorReply(nil, codeInvalidRequest, err.Error()))
+			s.Drop(err.Error())
 			return nil, err
 		case errors.Is(err, errHalfClosed):
 			// `echo ... | nc -U` looks the same as a client that left.

@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -23,12 +24,12 @@ func (f *Front) ServeWebSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Upgrade has answered
 	}
-	f.serve(r.Context(), "ws", wsFramer{conn, f.Limits.Bytes})
+	f.serve(r.Context(), "ws", wsFramer{conn, f.Limits})
 }
 
 type wsFramer struct {
-	conn  *websocket.Conn
-	limit int
+	conn   *websocket.Conn
+	limits Limits
 }
 
 func (f wsFramer) read() ([]byte, error) {
@@ -36,16 +37,16 @@ func (f wsFramer) read() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	msg, err := io.ReadAll(io.LimitReader(r, int64(f.limit)+1))
+	msg, err := io.ReadAll(&sizeGuard{from: r, limits: f.limits})
 	switch {
-	case err != nil:
-		return nil, err
-	case len(msg) > f.limit:
+	case errors.As(err, new(tooLargeError)):
 		// Closing on unread input would reset the connection and lose the refusal.
 		if f.conn.SetReadDeadline(time.Now().Add(drainTime)) == nil {
 			_, _ = io.Copy(io.Discard, r)
 		}
-		return nil, errTooLarge
+		return nil, err
+	case err != nil:
+		return nil, err
 	case !json.Valid(msg):
 		return msg, errSyntax
 	}
