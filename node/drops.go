@@ -21,19 +21,16 @@ func (d *draft) refuse(refused refusals) {
 	}
 }
 
-// drops returns an event for each transaction that was in the pool before this write or came with it, and is now
-// neither there nor in the new blocks. It compares the pools, so no way of losing a transaction can go unreported.
-func (d *draft) drops(before *pool, added []*Block) (events []Event) {
+// drops returns an event for each transaction that was in the pool at some stage of this write, and is now neither
+// there nor in the new blocks. It compares the pools, so no way of losing a transaction can go unreported.
+func (d *draft) drops(added []*Block) (events []Event) {
 	gone := make(map[common.Hash]*Tx)
-	before.byHash.Diff(d.pool.byHash, func(was, is **Tx) {
-		if is == nil {
-			gone[(*was).Hash()] = *was
-		}
-	})
-	for _, tx := range d.arrived {
-		if d.pool.get(tx.Hash()) == nil {
-			gone[tx.Hash()] = tx
-		}
+	for _, earlier := range d.earlierPools {
+		earlier.Diff(d.pool.byHash, func(was, is **Tx) {
+			if is == nil {
+				gone[(*was).Hash()] = *was
+			}
+		})
 	}
 	for _, b := range added {
 		for _, tx := range b.Txs {

@@ -105,9 +105,9 @@ type feed struct {
 	subscribers []*Subscription
 }
 
-// send reports a write, which found the pool as poolBefore and changed the chain by d.
-func (f *feed) send(write *draft, poolBefore *pool, d delta) {
-	drops := sync.OnceValue(func() []Event { return write.drops(poolBefore, d.added) })
+// send reports a write, which changed the chain by d.
+func (f *feed) send(write *draft, d delta) {
+	drops := sync.OnceValue(func() []Event { return write.drops(d.added) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	before := len(f.subscribers)

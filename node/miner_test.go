@@ -15,7 +15,7 @@ import (
 )
 
 func TestBlocksCommitToTheirContent(t *testing.T) {
-	for _, fork := range hardforks {
+	for _, fork := range hardforks[slices.Index(hardforks, Shanghai):] { // the contracts use PUSH0
 		n := start(t, Config{Hardfork: fork, NoMining: true})
 		n.record(1)
 		n.send(Request{To: &reverter})

@@ -6,6 +6,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 	"sync"
@@ -105,7 +106,14 @@ func (n *Node) start(flags startFlags) (err error) {
 	if v.pool.size == 0 {
 		return nil
 	}
-	return n.set(func(*draft) {}) // like any write, it mines what is ready
+	// Like any write, this one mines what is ready and drops what the rules now forbid. Nobody else can listen yet.
+	drops := n.Subscribe(Drops)
+	defer drops.Close()
+	err = n.set(func(*draft) {})
+	for e, ok, _ := drops.Poll(); ok; e, ok, _ = drops.Poll() {
+		n.report(fmt.Errorf("the saved transaction %s was dropped: %w", e.Dropped.Hash(), e.Reason))
+	}
+	return err
 }
 
 // resume replaces the genesis in v with the store's chain or, if the store is

@@ -171,6 +171,15 @@ func TestEveryDropIsReported(t *testing.T) {
 	}
 }
 
+func TestDropAtStartIsReported(t *testing.T) {
+	path := scratchFile(t)
+	n := start(t, Config{State: path, NoMining: true})
+	tx := n.record(1)
+	var reported error
+	n.restart(Config{State: path, ChainID: 5, OnError: func(err error) { reported = err }})
+	wantError(t, reported, ErrRejected, tx.Hash().Hex()+" was dropped: invalid chain id")
+}
+
 func TestUncheckedPoolAdmitsWhatCannotPay(t *testing.T) {
 	n := start(t, Config{DisablePoolBalanceChecks: true, AutoImpersonate: true, NoMining: true})
 	poor := Request{From: stranger, To: &bob, Value: big.NewInt(1)}

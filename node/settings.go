@@ -17,6 +17,7 @@ type settingsRecord struct {
 	Impersonated    []common.Address `json:"impersonated,omitempty"`
 	AutoImpersonate bool             `json:"autoImpersonate,omitempty"`
 	MinGasPrice     *big.Int         `json:"minGasPrice,omitempty"`
+	Signatures      []byte           `json:"signatures,omitempty"` // the impersonated ones
 	Flags           startFlags       `json:"flags"`
 }
 
@@ -38,7 +39,7 @@ func (c *Config) startFlags() startFlags {
 }
 
 func (s *settings) record() settingsRecord {
-	return settingsRecord{s.firstChainID, s.rules.ChainID, s.rules.Hardfork, s.impersonated, s.autoImpersonate, s.minGasPrice, s.flags}
+	return settingsRecord{s.firstChainID, s.rules.ChainID, s.rules.Hardfork, s.impersonated, s.autoImpersonate, s.minGasPrice, s.rules.signers.bytes(), s.flags}
 }
 
 func (r *settingsRecord) check() error {
@@ -53,7 +54,7 @@ func (v *view) restore(saved settingsRecord, c *Config) {
 	if chainID == 0 || chainID == saved.FirstChainID || chainID == saved.ChainID {
 		chainID, v.firstChainID = saved.ChainID, saved.FirstChainID
 	}
-	v.rules = newRules(c.ruleChoice(chainID, cmp.Or(c.Hardfork, saved.Hardfork)))
+	v.rules = newRules(c.ruleChoice(chainID, cmp.Or(c.Hardfork, saved.Hardfork))).withSigners(signers{}.with(saved.Signatures))
 	v.impersonated, v.minGasPrice = saved.Impersonated, saved.MinGasPrice
 	if v.flags.AutoImpersonate == saved.Flags.AutoImpersonate {
 		v.autoImpersonate = saved.AutoImpersonate

@@ -7,6 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/node/internal/ledger"
+	"github.com/tatami/tatami/node/internal/trie"
 )
 
 // moment is all that a snapshot restores and a state file holds.
@@ -54,9 +55,10 @@ type view struct {
 // draft is the writer's copy of the view.
 type draft struct {
 	view
-	arrived   []*Tx    // entered the pool
-	continued bool     // a later part of a bulk mine
-	refused   refusals // left the pool, as they could not run
+	arrived      []*Tx            // entered the pool
+	continued    bool             // a later part of a bulk mine
+	refused      refusals         // left the pool, as they could not run
+	earlierPools [2]trie.Map[*Tx] // before the change, and between the change and automine
 }
 
 func (n *Node) view() *view { return n.current.Load() }
@@ -77,6 +79,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := change(d); err != nil {
 		return err
 	}
+	d.earlierPools = [2]trie.Map[*Tx]{before.pool.byHash, d.pool.byHash}
 	d.refuse(d.pool.keepValid(d.rules))
 	if err := n.automine(d); err != nil {
 		return err
@@ -90,7 +93,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 		}
 	}
 	n.publish(after, delta)
-	n.feed.send(d, &before.pool, delta)
+	n.feed.send(d, delta)
 	close(before.replaced)
 	return nil
 }
