@@ -72,12 +72,12 @@ func New(cfg Config) (*Devnet, error) {
 		Engine: string(chain.Info().Engine),
 	}
 	if d.server, err = rpc.New(chain, cfg.RPC); err != nil {
-		return nil, errors.Join(err, chain.Close())
+		return nil, errors.Join(err, chain.Abandon())
 	}
 	d.server.Handle("GET /", explorer.Handler())
 	d.client = ethclient.NewClient(d.server.Client())
 	if err := d.start(cfg); err != nil {
-		return nil, errors.Join(err, d.Close())
+		return nil, errors.Join(err, d.Abandon(), d.Close())
 	}
 	return d, nil
 }

@@ -70,7 +70,7 @@ func (d *Devnet) openIndex(cfg Config) (err error) {
 		graphql.MountRefusal(d.server, d.served.refusal)
 		return nil
 	}
-	config := index.Config{Source: &nodeSource{node: d.Node}, Scope: indexScope(common.Address{}, 0), OnError: cfg.Chain.OnError}
+	config := index.Config{Source: &nodeSource{node: d.With(node.Options{AllTransactions: true})}, Scope: indexScope(common.Address{}, 0), OnError: cfg.Chain.OnError}
 	if cfg.Chain.Dir != "" {
 		config.Path = filepath.Join(cfg.Chain.Dir, indexFile)
 	}

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/example/native"
 	"github.com/tatami/tatami/world/system"
@@ -87,4 +89,31 @@ func TestAResumedChainStartsAfterItsGameWasHandedOver(t *testing.T) {
 	_, err = d.World().RevokeOwner(ctx, client.SystemResource(actions.Address), d.Address(0))
 	must(t, errors.Join(err, d.Close()))
 	tatami.ForTest(t, cfg).TestWorld(t).Execute("actions", "spawn")
+}
+
+func TestAStartThatFailsLeavesTheStateFileAlone(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "state.json")
+	must(t, os.WriteFile(path, []byte("an earlier save"), 0o644))
+	if _, err := tatami.New(tatami.Config{Systems: game, Chain: node.Config{DumpState: path, Hardfork: node.London}}); err == nil {
+		t.Fatal("a game started before Shanghai")
+	}
+	if _, err := tatami.New(tatami.Config{RPC: rpc.Config{Limits: rpc.Limits{Batch: -1}}, Chain: node.Config{DumpState: path}}); err == nil {
+		t.Fatal("a negative limit was taken")
+	}
+	if kept, err := os.ReadFile(path); err != nil || string(kept) != "an earlier save" {
+		t.Errorf("the file holds %.40q, %v", kept, err)
+	}
+}
+
+func TestTheIndexSeesTransactionsThatClientsNoLongerFind(t *testing.T) {
+	t.Parallel()
+	d := tatami.ForTest(t, tatami.Config{Systems: game, Chain: node.Config{TransactionBlockKeeper: 1}})
+	d.TestWorld(t).Execute("actions", "spawn")
+	must(t, d.MineBlocks(3))
+	var found struct{ PositionModels struct{ TotalCount int } }
+	must(t, d.Query(t.Context(), "{ positionModels { totalCount } }", nil, &found))
+	if found.PositionModels.TotalCount != 1 {
+		t.Errorf("the index has %d positions, want 1", found.PositionModels.TotalCount)
+	}
 }

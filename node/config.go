@@ -58,8 +58,8 @@ type Config struct {
 	Accounts          []wallet.Account   // the accounts that the node funds and signs for
 	Balance           *big.Int           // of each of them, in wei; nil: 10,000 ether
 	NoCreate2Deployer bool
-	ChainID           uint64   // 0: the store's, or else DefaultChainID
-	Hardfork          Hardfork // empty: the store's, or else Osaka
+	ChainID           uint64   // 0: the store's or state file's, or else DefaultChainID
+	Hardfork          Hardfork // empty: the store's or state file's, or else Osaka
 	Timestamp         *uint64  // of genesis, from which the clock runs on; nil: now
 	Number            uint64   // of genesis
 	Coinbase          common.Address
@@ -94,17 +94,17 @@ type Config struct {
 	// that call's context. It may return nil. The tracer hears of the call's frames
 	// and logs, on the caller's goroutine.
 	TraceCall func(context.Context) *tracing.Hooks
-	// OnError gets the failures of interval mining and of periodic saves.
+	// OnError gets the failures of interval mining and of periodic saves, and hears of
+	// what a load leaves out and of saved transactions that a start drops.
 	OnError func(error)
 
-	Dir                      string        // keep the chain on disk, in Dir/chain; one found there wins over genesis and state files
-	LoadState                string        // a state file to start from; a directory means its state.json
-	DumpState                string        // a state file for Close to write
-	State                    string        // both of those, and it need not exist yet
-	StateInterval            time.Duration // also write the state file this often; 0: DefaultStateInterval
-	PreserveHistoricalStates bool          // keep old blocks' state in the state file
-	PruneHistory             int           // keep the state of only this many blocks; 0: of all
-	TransactionBlockKeeper   int           // find transactions and logs in only this many blocks; 0: in all
+	Dir                    string        // keep the chain on disk, in Dir/chain; one found there wins over genesis and state files
+	LoadState              string        // a state file to start from; a directory means its state.json
+	DumpState              string        // a state file for Close to write
+	State                  string        // both of those, and it need not exist yet
+	StateInterval          time.Duration // also write the state file this often; 0: DefaultStateInterval
+	PruneHistory           int           // keep in memory the state of only this many blocks; 0: of all
+	TransactionBlockKeeper int           // find transactions and logs in only this many blocks; 0: in all
 
 	CallGas         uint64        // gas of one call, estimate or simulation
 	CallTimeout     time.Duration // time of one call, estimate, simulation or trace

@@ -108,12 +108,11 @@ func chainConfig(f *flagReader) node.Config {
 		DisableMinPriorityFee: f.Bool("disable-min-priority-fee"),
 		DisableFee:            f.Bool("disable-fee"),
 
-		Dir:                      f.text("db"),
-		State:                    f.text("state"),
-		LoadState:                f.text("load-state"),
-		DumpState:                f.text("dump-state"),
-		StateInterval:            f.duration("state-interval"),
-		PreserveHistoricalStates: f.Bool("preserve-historical-states"),
+		Dir:           f.text("db"),
+		State:         f.text("state"),
+		LoadState:     f.text("load-state"),
+		DumpState:     f.text("dump-state"),
+		StateInterval: f.duration("state-interval"),
 
 		CallGas:         f.number("max-call-gas", 1, math.MaxUint64),
 		CallTimeout:     f.duration("max-call-time"),
