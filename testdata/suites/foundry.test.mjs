@@ -67,36 +67,40 @@ describe("cast", () => {
     assert.match(replay, new RegExp(`Gas used: ${gasUsed}$`));
   });
 
-  test("replays the world's calls as bytecode, within the native estimate", notOnAnvil("it has no world"), async (t) => {
-    const game = await startDevnet(["--example"]);
-    t.after(() => game.stop());
-    const env = { ETH_RPC_URL: game.url };
-    const { world, rooms } = await game.rpc("tatami_info");
-    const listing = await cast(["call", world, "systems(uint256,uint256)(address[],uint256)", "0", "9"], { env });
-    const actions = listing.match(/0x\w{40}/g).at(-1);
-    for (const call of [
-      [actions, "spawn()"],
-      [actions, "move(uint8)", "2"],
-      [rooms, "createRoom()"],
-      [rooms, "joinRoom(uint256)", "0"],
-      [rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", "0", "[0]", pad("0x7"), "[64]"],
-    ]) {
-      const data = await cast(["calldata", ...call.slice(1)]);
-      const snapshot = await game.rpc("evm_snapshot");
-      const sends = [
-        () => game.rpc("eth_sendTransaction", { from: alice.address, to: call[0], data }), // the node fills in the gas
-        () => game.rpc("evm_revert", snapshot).then(() => cast(["send", "--async", ...call, ...key], { env })),
-      ];
-      for (const send of sends) {
-        const hash = await send();
-        const { status, gasUsed } = await game.rpc("eth_getTransactionReceipt", hash);
-        const replay = await cast(["run", hash], { env });
-        assert.equal(status, "0x1", call[1]);
-        assert.match(replay, /Transaction successfully executed/, call[1]);
-        assert.ok(Number(replay.match(/Gas used: (\d+)$/)[1]) > Number(gasUsed), "the receipt has the native gas");
+  test(
+    "replays the world's calls as bytecode, within the native estimate",
+    notOnAnvil("it has no world"),
+    async (t) => {
+      const game = await startDevnet(["--example"]);
+      t.after(() => game.stop());
+      const env = { ETH_RPC_URL: game.url };
+      const { world, rooms } = await game.rpc("tatami_info");
+      const listing = await cast(["call", world, "systems(uint256,uint256)(address[],uint256)", "0", "9"], { env });
+      const actions = listing.match(/0x\w{40}/g).at(-1);
+      for (const call of [
+        [actions, "spawn()"],
+        [actions, "move(uint8)", "2"],
+        [rooms, "createRoom()"],
+        [rooms, "joinRoom(uint256)", "0"],
+        [rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", "0", "[0]", pad("0x7"), "[64]"],
+      ]) {
+        const data = await cast(["calldata", ...call.slice(1)]);
+        const snapshot = await game.rpc("evm_snapshot");
+        const sends = [
+          () => game.rpc("eth_sendTransaction", { from: alice.address, to: call[0], data }), // the node fills in the gas
+          () => game.rpc("evm_revert", snapshot).then(() => cast(["send", "--async", ...call, ...key], { env })),
+        ];
+        for (const send of sends) {
+          const hash = await send();
+          const { status, gasUsed } = await game.rpc("eth_getTransactionReceipt", hash);
+          const replay = await cast(["run", hash], { env });
+          assert.equal(status, "0x1", call[1]);
+          assert.match(replay, /Transaction successfully executed/, call[1]);
+          assert.ok(Number(replay.match(/Gas used: (\d+)$/)[1]) > Number(gasUsed), "the receipt has the native gas");
+        }
       }
-    }
-  });
+    },
+  );
 
   test("delegates an account with EIP-7702", async () => {
     const { address } = await client.deploy(Probe, [0n]);
