@@ -250,7 +250,7 @@ func TestAMistakeInAnvilsStateNamesItsPlace(t *testing.T) {
 		wantError(t, err, ErrInvalid, c.want)
 	}
 	for _, c := range []struct{ old, new, want string }{
-		{`"balance": "0x5"`, `"funds": "0x5"`, ".balance: it is missing"},
+		{`"balance": "0x5"`, `"funds": "0x5"`, `.funds: the account has no "balance"`},
 		{`"gasPrice": "0x3b9aca00"`, `"gasPrice": "0x1"`, "blocks.1.transactions.1: it does not match its hash"},
 		{`"LegacyRaw": "0xfe"`, `"LegacyRaw": "0xff"`, ".code: it does not match its hash"},
 		{`"historical_states": [`, `"historical_states": [[],`, "historical_states.0: expected a pair"},

@@ -22,9 +22,10 @@ func TestGenesisFiles(t *testing.T) {
 		`{"number": null, "timestamp": null, "gasLimit": null, "baseFeePerGas": null, "coinbase": null, "config": null, "alloc": {}}`: "id 0, number 0, gas 0, fee <nil>",
 		account(`"balance": 10000000000000000000001, "code": "6001", "comment": "Besu's"`):                                            "balance 10000000000000000000001, code 6001,",
 		account(`"balance": "", "code": null, "nonce": null, "storage": {"10": "0x2"}`):                                               "balance 0, code , slot 2",
+		account(`"code": "0x60"`): "balance <nil>, code 60,",
 
 		account(`"balance": "1 ether"`):                       "line 3: alloc." + address + ".balance: expected a whole number",
-		account(`"balence": "1"`):                             "line 2: alloc.0x" + address + ".balance: it is missing",
+		account(`"balence": "1"`):                             "line 3: alloc.0x" + address + `.balence: the account has no "balance"`,
 		account(`"balance": "1", "code": "0x600"`):            "line 3: alloc." + address + ".code: expected pairs of hex digits",
 		account(`"balance": 1}, "0x` + address + `": {`):      "line 3: alloc.0x" + address + ": it is given twice",
 		"{\"config\": {\n\"chainId\": 18446744073709551616}}": "line 2: config.chainId: expected a whole number below 2^64",

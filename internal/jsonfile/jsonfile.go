@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,14 +24,22 @@ var options = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.Al
 
 // Text returns a file's bytes as UTF-8. It drops a byte order mark, and converts UTF-16, which PowerShell writes.
 func Text(data []byte) io.Reader {
-	return transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))
+	return bytes.NewBuffer(toUTF8(data))
+}
+
+func toUTF8(data []byte) []byte {
+	if len(data) == 0 || data[0] < utf8.RuneSelf { // no mark begins so, and a copy of a state file would be large
+		return data
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, not refused
+	return text
 }
 
 // Unmarshal decodes a file into v, by the rules of encoding/json/v2. Names match in any case, unknown members are
 // skipped, and null gives the zero value. A member that is given twice is refused, and so are two spellings of one
 // map key. An error reads as "line 12: alloc.0xabc.balance: what is wrong".
 func Unmarshal(data []byte, v any) error {
-	err := json.UnmarshalRead(Text(data), v, options)
+	err := json.Unmarshal(toUTF8(data), v, options)
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		return placed(data, semantic.ByteOffset, semantic.JSONPointer, explain(semantic))
 	}
@@ -95,9 +104,8 @@ var plainName = regexp.MustCompile(`^[\w$-]{1,66}$`)
 // placed puts the line of offset and the member's path before cause. Only here is the file read a second time.
 func placed(data []byte, offset int64, pointer jsontext.Pointer, cause error) error {
 	const mostNames = 12
-	var before bytes.Buffer
-	_, _ = io.CopyN(&before, Text(data), offset) // a short read still counts the lines that there are
-	line := 1 + bytes.Count(before.Bytes(), []byte("\n"))
+	text := toUTF8(data)
+	line := 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n"))
 	var path []string
 	for name := range pointer.Tokens() {
 		if len(path) == mostNames {

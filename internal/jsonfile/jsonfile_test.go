@@ -1,6 +1,7 @@
 package jsonfile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math/big"
@@ -122,6 +123,7 @@ func FuzzUnmarshal(f *testing.F) {
 	for text := range mistakes {
 		f.Add([]byte(text))
 	}
+	f.Add([]byte(account(`"balence": 1`)))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	hasLine := regexp.MustCompile(`^line [1-9]\d*: .`)
 	f.Fuzz(func(t *testing.T, file []byte) {
@@ -129,7 +131,7 @@ func FuzzUnmarshal(f *testing.F) {
 		err := Unmarshal(file, &s)
 		if err == nil {
 			s.Alloc.Alloc()
-			err = ErrorAt(file, io.EOF, "alloc", 0, "balance")
+			err = cmp.Or(s.Alloc.Check(file, "alloc"), ErrorAt(file, io.EOF, "alloc", 0, "balance"))
 		}
 		if message := err.Error(); !hasLine.MatchString(message) || strings.ContainsFunc(message, unicode.IsControl) {
 			t.Fatalf("%q", message)

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
+	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/holiman/uint256"
 )
@@ -137,12 +140,25 @@ type Account[Slot Word | Uint256] struct {
 // Accounts are the accounts of a genesis or state file.
 type Accounts[Slot Word | Uint256] map[Address]Account[Slot]
 
-// Check refuses an account with no balance, as go-ethereum and anvil do: its name may be misspelled. The accounts
-// are the given member of the file.
+// Check refuses an account that has no balance but has an unknown member, which may be its balance misspelled. The
+// accounts are the given member of the file.
 func (accounts Accounts[Slot]) Check(data []byte, member string) error {
+	var spelled map[Address]map[string]jsontext.Value
 	for address, a := range accounts {
-		if a.Balance == nil {
-			return ErrorAt(data, errors.New("it is missing"), member, address, "balance")
+		if a.Balance != nil {
+			continue
+		}
+		if spelled == nil {
+			decoder := jsontext.NewDecoder(Text(data), options)
+			seek(decoder, member)
+			if err := json.UnmarshalDecode(decoder, &spelled, options); err != nil {
+				return ErrorAt(data, err, member)
+			}
+		}
+		for name := range spelled[address] {
+			if !slices.Contains([]string{"balance", "nonce", "code", "storage", "comment"}, strings.ToLower(name)) {
+				return ErrorAt(data, errors.New(`the account has no "balance", and this member is unknown`), member, address, name)
+			}
 		}
 	}
 	return nil
