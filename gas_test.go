@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,8 +30,8 @@ type gasRow struct {
 }
 
 // measureGas does each piece of work in a transaction of its own, so that its storage is cold.
-func measureGas(t *testing.T, engine executor.Engine) (rows []gasRow) {
-	devnet := tatami.ForTest(t, tatami.Config{Engine: engine})
+func measureGas(t *testing.T, config tatami.Config) (rows []gasRow) {
+	devnet := tatami.ForTest(t, config)
 	owner, player := devnet.Address(0), devnet.Address(1)
 	send := func(from common.Address, to *common.Address, input []byte) *types.Receipt {
 		hash, err := devnet.Send(t.Context(), node.Request{From: from, To: to, Data: input})
@@ -106,8 +107,8 @@ func withCommas(n uint64) string {
 func TestTheGasReportIsCurrent(t *testing.T) {
 	t.Parallel()
 	const path, heading = "docs/gas.md", "| Work | Twins | Native | MUD | Below MUD |\n"
-	table, native := heading+"|---|--:|--:|--:|---|\n", measureGas(t, executor.Native)
-	for i, row := range measureGas(t, executor.EVM) {
+	table, native := heading+"|---|--:|--:|--:|---|\n", measureGas(t, tatami.Config{})
+	for i, row := range measureGas(t, tatami.Config{Engine: executor.EVM}) {
 		mud, verdict := "", ""
 		if row.mud != 0 {
 			mud, verdict = withCommas(row.mud), map[bool]string{true: "yes", false: "no"}[row.gas < row.mud]
@@ -122,5 +123,17 @@ func TestTheGasReportIsCurrent(t *testing.T) {
 		must(t, os.WriteFile(path, []byte(prose+table), 0o644))
 	} else if string(page) != prose+table {
 		t.Errorf("%s is out of date: run this test with -update-gas. The table is now\n%s", path, table)
+	}
+}
+
+func TestLimitsThatAreNotReachedChangeNoGas(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []executor.Engine{executor.Native, executor.EVM} {
+		want := measureGas(t, tatami.Config{Engine: engine})
+		for _, limits := range []node.Config{{DisableCodeSizeLimit: true}, {MemoryLimit: 1 << 20}} {
+			if got := measureGas(t, tatami.Config{Engine: engine, Chain: limits}); !slices.Equal(got, want) {
+				t.Errorf("under %s the gas is\n%v, want\n%v", engine, got, want)
+			}
+		}
 	}
 }
