@@ -50,11 +50,7 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 		}
 	}
 	logs := []*types.Log{}
-	for i := v.chain.busyIndex(max(bounds[0], n.firstWithTxs(v))); i < v.chain.busy.Len(); i++ {
-		b := v.chain.busy.At(i)
-		if b.Number() > bounds[1] {
-			break
-		}
+	for b := range n.blocksWithTxs(v, bounds[0], bounds[1], false) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 )
 
@@ -23,6 +24,12 @@ type TraceInfo struct {
 // NewTracer makes the tracer of one transaction. The node fires its hooks from
 // OnTxStart to OnTxEnd before it asks for the next.
 type NewTracer func(TraceInfo) (*tracing.Hooks, error)
+
+// WithCallTimeout limits ctx to Config.CallTimeout, for a caller whose one
+// request is several of the node's, or who has work of its own to do beside them.
+func (n *Node) WithCallTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return n.bounded(ctx)
+}
 
 // TraceTransaction runs a mined transaction again, exactly as it ran.
 func (n *Node) TraceTransaction(ctx context.Context, hash common.Hash, newTracer NewTracer) error {
@@ -72,6 +79,10 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 		if err != nil {
 			return err
 		}
+		// The rules of a block that anvil mined are inferred from its header, and may be the wrong ones.
+		if b.origin != minedHere && (again.Receipt.GasUsed != tx.Receipt.GasUsed || again.Receipt.Status != tx.Receipt.Status) {
+			return fmt.Errorf("transaction %s now ends differently, so it cannot be traced: anvil mined it under other rules than this node's", tx.Hash())
+		}
 		// A stored block may have run a Go class that this node lacks.
 		if again.Receipt.Status != tx.Receipt.Status || again.Receipt.Bloom != tx.Receipt.Bloom {
 			return fmt.Errorf("transaction %s now ends differently, so it cannot be traced: it was mined with Go classes that this node lacks", tx.Hash())
@@ -96,5 +107,32 @@ func (n *Node) TraceCall(ctx context.Context, r Request, at BlockRef, o Override
 	defer run.release()
 	run.console.Discard = true
 	_, _, err = run.include(ctx, c.tx, msg)
+	return err
+}
+
+// TraceSigned runs a signed transaction at the end of a block, and changes
+// nothing. Unlike a call it needs the right nonce, and must pay the block's fees.
+func (n *Node) TraceSigned(ctx context.Context, signed *types.Transaction, at BlockRef, newTracer NewTracer) error {
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	tx, err := n.view().rules.recover(signed)
+	if err != nil {
+		return err
+	}
+	s, err := n.sceneAt(ctx, at)
+	if err != nil {
+		return err
+	}
+	if err := s.underpriced(tx); err != nil {
+		return err
+	}
+	tracer, err := newTracer(TraceInfo{BlockNumber: s.header.Number, Chain: s.rules.chain})
+	if err != nil {
+		return err
+	}
+	r := n.begin(s, tracer)
+	defer r.release()
+	r.console.Discard = true
+	_, _, err = r.include(ctx, tx, r.message(tx))
 	return err
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -22,6 +23,18 @@ func (a anvilCheats) StopImpersonatingAccount(address common.Address) error {
 
 func (a anvilCheats) AutoImpersonateAccount(enabled bool) error {
 	return coded(a.s.node.SetAutoImpersonate(enabled))
+}
+
+// ImpersonateSignature takes its two arguments side by side, or as a pair in one, which is how anvil 1.7.1 wants them.
+func (a anvilCheats) ImpersonateSignature(first wire.SignatureOrPair, address *common.Address) error {
+	if (first.Address == nil) == (address == nil) {
+		return invalid("want a signature and an address")
+	}
+	return coded(a.s.node.ImpersonateSignature(first.Signature, *cmp.Or(first.Address, address)))
+}
+
+func (a anvilCheats) SetNextBlockPrevRandao(value wire.Word) error {
+	return anvilChain(a).SetPrevRandao(value)
 }
 
 func (a anvilCheats) SetBalance(address common.Address, wei wire.Big) error {
@@ -54,4 +67,15 @@ func (a anvilCheats) SetERC20Balance(ctx context.Context, holder, token common.A
 
 func (a anvilCheats) SetERC20Allowance(ctx context.Context, owner, spender, token common.Address, amount wire.Big) error {
 	return coded(a.s.node.SetERC20Allowance(a.s.caller(ctx), token, owner, spender, amount.Int()))
+}
+
+// tenderlyAPI has Tenderly's names for the balance cheats.
+type tenderlyAPI struct{ s *Server }
+
+func (t tenderlyAPI) SetBalance(address common.Address, wei wire.Big) error {
+	return anvilCheats(t).SetBalance(address, wei)
+}
+
+func (t tenderlyAPI) AddBalance(address common.Address, wei wire.Big) error {
+	return anvilCheats(t).AddBalance(address, wei)
 }

@@ -3,17 +3,17 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/eth/tracers"
 	"github.com/ethereum/go-ethereum/eth/tracers/logger"
-	_ "github.com/ethereum/go-ethereum/eth/tracers/native" // registers callTracer and the others
 
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/tracer"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
 
@@ -21,7 +21,7 @@ import (
 type debugAPI struct{ s *Server }
 
 type traceOptions struct {
-	Tracer       string // struct logs if empty
+	Tracer       string // a name, or JavaScript; struct logs if empty
 	TracerConfig json.RawMessage
 	Timeout      string // can only shorten the node's own
 
@@ -40,9 +40,7 @@ type txTrace struct {
 }
 
 func (d debugAPI) TraceTransaction(ctx context.Context, hash common.Hash, o *traceOptions) (json.RawMessage, error) {
-	return only(d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return d.s.node.TraceTransaction(ctx, hash, next)
-	}))
+	return only(d.trace(ctx, o, d.s.replayOfTx(hash)))
 }
 
 func (d debugAPI) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, o *traceOptions) (json.RawMessage, error) {
@@ -59,19 +57,11 @@ func (d debugAPI) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockI
 }
 
 func (d debugAPI) TraceBlockByNumber(ctx context.Context, id wire.BlockID, o *traceOptions) ([]txTrace, error) {
-	return d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return d.s.node.TraceBlock(ctx, id.Ref(), next)
-	})
+	return d.trace(ctx, o, d.s.replayOfBlock(id.Ref()))
 }
 
 func (d debugAPI) TraceBlockByHash(ctx context.Context, hash common.Hash, o *traceOptions) ([]txTrace, error) {
-	return d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return d.s.node.TraceBlock(ctx, node.AtHash(hash), next)
-	})
-}
-
-func (d debugAPI) GetRawTransaction(hash common.Hash) (*hexutil.Bytes, error) {
-	return ethBlocks(d).GetRawTransactionByHash(hash)
+	return d.trace(ctx, o, d.s.replayOfBlock(node.AtHash(hash)))
 }
 
 func only(traces []txTrace, err error) (json.RawMessage, error) {
@@ -82,56 +72,41 @@ func only(traces []txTrace, err error) (json.RawMessage, error) {
 }
 
 // trace hands replay a new tracer for each transaction, and gathers their results.
-func (d debugAPI) trace(ctx context.Context, o *traceOptions, replay func(context.Context, node.NewTracer) error) ([]txTrace, error) {
+func (d debugAPI) trace(ctx context.Context, o *traceOptions, replay replayFunc) ([]txTrace, error) {
 	if o == nil {
 		o = new(traceOptions)
 	}
-	if o.Tracer != "" {
-		if err := checkTracer(o.Tracer, o.TracerConfig); err != nil {
-			return nil, err
-		}
-	}
-	ctx = d.s.caller(ctx)
+	job := d.s.startJob(ctx)
+	defer job.end()
 	if o.Timeout != "" {
 		timeout, err := time.ParseDuration(o.Timeout)
 		if err != nil {
 			return nil, invalid("timeout: %v", err)
 		}
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
+		timer := time.AfterFunc(timeout, func() {
+			job.cancel(fmt.Errorf("execution timeout: the trace took more than its own timeout of %v", timeout))
+		})
+		defer timer.Stop()
 	}
-	t := &traceRun{options: o, limit: d.s.config.Limits.ReplyBytes, traces: []txTrace{}}
-	if err := replay(ctx, t.next); err != nil {
-		return nil, coded(err)
+	t := &traceRun{job: job, options: o, traces: []txTrace{}}
+	t.directory = tracer.NewDirectory(job.ctx, job.cancel, job.limit)
+	err := replay(job.ctx, t.next)
+	if err == nil {
+		err = t.collect()
 	}
-	err := t.collect()
-	return t.traces, err
-}
-
-// checkTracer refuses a name that go-ethereum would take for JavaScript, which
-// is every name that it does not know.
-func checkTracer(name string, config json.RawMessage) error {
-	if tracers.DefaultDirectory.IsJS(name) {
-		return invalid("tracer %.40q is not supported: use struct logs, or a built-in tracer such as callTracer or prestateTracer", name)
+	if errors.Is(err, tracer.ErrTooLarge) {
+		err = job.overLimit()
 	}
-	var parts map[string]json.RawMessage
-	if name == "muxTracer" && json.Unmarshal(config, &parts) == nil {
-		for name, config := range parts {
-			if err := checkTracer(name, config); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return t.traces, coded(err)
 }
 
 // traceRun is one request's tracers, of which one at a time is at work.
 type traceRun struct {
-	options     *traceOptions
-	limit, size int
-	traces      []txTrace
-	result      func() (json.RawMessage, error) // of the tracer at work
+	*job
+	options   *traceOptions
+	directory *tracer.Directory
+	traces    []txTrace
+	result    func() (json.RawMessage, error) // of the tracer at work
 }
 
 func (t *traceRun) next(info node.TraceInfo) (*tracing.Hooks, error) {
@@ -142,7 +117,7 @@ func (t *traceRun) next(info node.TraceInfo) (*tracing.Hooks, error) {
 	o := t.options
 	if o.Tracer == "" {
 		// The logger stops recording just past its limit, which collect then sees.
-		limit := t.limit - t.size + 1
+		limit := t.room() + 1
 		if o.Limit > 0 {
 			limit = min(limit, int(o.Limit))
 		}
@@ -155,12 +130,15 @@ func (t *traceRun) next(info node.TraceInfo) (*tracing.Hooks, error) {
 		return steps.Hooks(), nil
 	}
 	where := &tracers.Context{BlockHash: info.BlockHash, BlockNumber: info.BlockNumber, TxIndex: info.TxIndex, TxHash: info.TxHash}
-	tracer, err := tracers.DefaultDirectory.New(o.Tracer, where, o.TracerConfig, info.Chain)
-	if err != nil {
-		return nil, invalid("tracerConfig: %v", err)
+	made, err := t.directory.New(o.Tracer, o.TracerConfig, where, info.Chain)
+	if t.ctx.Err() != nil {
+		return nil, context.Cause(t.ctx)
 	}
-	t.result = tracer.GetResult
-	return tracer.Hooks, nil
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	t.result = made.GetResult
+	return made.Hooks, nil
 }
 
 func (t *traceRun) collect() error {
@@ -168,8 +146,11 @@ func (t *traceRun) collect() error {
 		return nil
 	}
 	result, err := t.result()
-	if t.size += len(result); t.size > t.limit {
-		return fmt.Errorf("trace is larger than the limit of %d bytes (--max-reply-bytes): try disableStack, disableStorage or callTracer", t.limit)
+	if err != nil && t.ctx.Err() != nil {
+		return context.Cause(t.ctx)
+	}
+	if err := t.count(result); err != nil {
+		return fmt.Errorf("%w: try disableStack, disableStorage or callTracer", err)
 	}
 	t.traces[len(t.traces)-1].Result, t.result = result, nil
 	return err

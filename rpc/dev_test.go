@@ -182,7 +182,7 @@ func TestTracing(t *testing.T) {
 	d.expect(list{}, "debug_traceBlockByNumber", "latest")
 
 	d.refused(codeServer, "transaction", "debug_traceTransaction", word(9))
-	d.refused(codeInvalid, `"{result: f}" is not supported`, "debug_traceTransaction", hash, object{"tracer": "{result: f}"})
+	d.refused(codeInvalid, `"calltracer" is not supported`, "debug_traceTransaction", hash, object{"tracer": "calltracer"})
 	d.refused(codeInvalid, `"other" is not supported`, "debug_traceTransaction", hash, object{"tracer": "muxTracer", "tracerConfig": object{"other": nil}})
 	d.refused(codeInvalid, "tracerConfig", "debug_traceTransaction", hash, object{"tracer": "callTracer", "tracerConfig": 1})
 }

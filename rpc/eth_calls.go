@@ -42,6 +42,35 @@ func (e ethCalls) CreateAccessList(ctx context.Context, r wire.Request, at *wire
 	return reply, nil
 }
 
+// callContext is the block after which eth_callMany runs its bundles.
+type callContext struct {
+	BlockNumber      *wire.BlockID
+	TransactionIndex json.RawMessage
+}
+
+// CallMany runs bundles of calls, each on the state that the one before it left.
+func (e ethCalls) CallMany(ctx context.Context, bundles []wire.Bundle, at *callContext, state *wire.StateOverrides) (json.RawMessage, error) {
+	if at == nil {
+		at = new(callContext)
+	}
+	if index := string(at.TransactionIndex); index != "" && index != "null" && index != "-1" {
+		return nil, invalid("transactionIndex is not supported: the bundles run after the whole of their block")
+	}
+	job := e.s.startJob(ctx)
+	defer job.end()
+	results := make([][]json.RawMessage, len(bundles))
+	err := e.s.node.CallMany(job.ctx, node.CallSeries{
+		Bundles: each(bundles, wire.Bundle.Bundle), At: at.BlockNumber.Ref(), State: wire.Overrides(state, nil).State,
+		OnResult: func(bundle int, output []byte, failure error) error {
+			return job.add(&results[bundle], wire.CallResult(output, failure))
+		},
+	})
+	if err != nil {
+		return nil, coded(err)
+	}
+	return wire.List(each(results, wire.List)), nil
+}
+
 func (e ethCalls) SimulateV1(ctx context.Context, simulation wire.Simulation, at *wire.BlockID) (json.RawMessage, error) {
 	blocks, err := e.s.node.Simulate(e.s.caller(ctx), simulation.Simulation(), at.Ref())
 	if err != nil {

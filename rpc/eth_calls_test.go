@@ -32,3 +32,27 @@ func TestSimulatedHaltsHaveTheSpecifiedWords(t *testing.T) {
 			}}})
 	}
 }
+
+func TestCallMany(t *testing.T) {
+	d := start(t)
+	const counter = "0x5f54600101805f555f52436020524260405260605ff3" // adds 1 to slot 0; returns it, the block's number and its time
+	count := object{"to": stranger}
+	got := func(count, number, time uint64) object {
+		return object{"value": word(count) + word(number)[2:] + word(time)[2:]}
+	}
+	d.expect(list{
+		list{got(1, 0, 500), object{"error": "execution reverted: nope"}, got(2, 0, 500)},
+		list{},
+		list{got(3, 2, 502), object{"error": "out of gas"}},
+		list{got(4, 77, 503)},
+	}, "eth_callMany", list{
+		object{"transactions": list{count, object{"to": reverter}, count}, "blockOverride": object{"time": 500}},
+		object{"transactions": list{}},
+		object{"transactions": list{count, object{"to": spinner, "gas": 30_000}}},
+		object{"transactions": list{count}, "blockOverride": object{"blockNumber": 77}},
+	}, object{"blockNumber": "latest", "transactionIndex": -1}, object{stranger: object{"code": counter}})
+	d.expect(word(0), "eth_getStorageAt", stranger, 0)
+
+	d.refused(codeRejected, "call 1 of bundle 0: insufficient funds", "eth_callMany", list{object{"transactions": list{count, object{"value": 1}}}})
+	d.refused(codeInvalid, "transactionIndex is not supported", "eth_callMany", list{}, object{"transactionIndex": 0})
+}

@@ -33,6 +33,9 @@ func (e ethChain) MaxPriorityFeePerGas() *hexutil.Big {
 	return (*hexutil.Big)(e.s.node.MaxPriorityFee())
 }
 
+// BaseFee is that of the next block.
+func (e ethChain) BaseFee() *hexutil.Big { return (*hexutil.Big)(e.s.node.Info().BaseFee) }
+
 type feeHistory struct {
 	BaseFee          []*hexutil.Big   `json:"baseFeePerGas"`
 	GasUsedRatio     []float64        `json:"gasUsedRatio"`

@@ -31,6 +31,15 @@ func (e ethState) GetStorageAt(ctx context.Context, address common.Address, slot
 	return answer(e.s.node.Storage(e.s.caller(ctx), address, slot.Hash(), at.Ref()))
 }
 
+// GetStorageValues reads many slots of many accounts, all at the same block.
+func (e ethState) GetStorageValues(ctx context.Context, slots map[common.Address][]wire.Word, at *wire.BlockID) (map[common.Address][]common.Hash, error) {
+	keys := make(map[common.Address][]common.Hash, len(slots))
+	for address, words := range slots {
+		keys[address] = each(words, wire.Word.Hash)
+	}
+	return answer(e.s.node.StorageValues(e.s.caller(ctx), keys, at.Ref()))
+}
+
 type accountInfo struct {
 	Balance *hexutil.Big   `json:"balance"`
 	Nonce   hexutil.Uint64 `json:"nonce"`

@@ -71,7 +71,7 @@ func (w writer) header(b *node.Block) {
 
 func (w writer) block(b *node.Block, full bool) {
 	w.header(b)
-	w.hashes("uncles", nil)
+	w.emptyLists(b)
 	w.Key("transactions")
 	w.Array(func() {
 		for _, tx := range b.Txs {
@@ -82,7 +82,14 @@ func (w writer) block(b *node.Block, full bool) {
 			}
 		}
 	})
-	w.hashes("withdrawals", nil)
+}
+
+// emptyLists writes the parts of a block's body that a devnet never fills.
+func (w writer) emptyLists(b *node.Block) {
+	w.hashes("uncles", nil)
+	if b.Header.WithdrawalsHash != nil {
+		w.hashes("withdrawals", nil)
+	}
 }
 
 // Simulated encodes eth_simulateV1's reply: blocks, each with its calls' results.

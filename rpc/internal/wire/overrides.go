@@ -60,7 +60,7 @@ type BlockOverrides node.BlockOverride
 // UnmarshalJSON implements json.Unmarshaler.
 func (o *BlockOverrides) UnmarshalJSON(raw []byte) error {
 	var in struct {
-		Number, Time, Timestamp, GasLimit               *Uint
+		Number, BlockNumber, Time, Timestamp, GasLimit  *Uint
 		FeeRecipient, Coinbase                          *common.Address
 		PrevRandao, Random                              *Word
 		Difficulty, BaseFeePerGas, BaseFee, BlobBaseFee *Big
@@ -75,7 +75,7 @@ func (o *BlockOverrides) UnmarshalJSON(raw []byte) error {
 		return errors.New("the block overrides withdrawals and beaconRoot are not supported")
 	}
 	*o = BlockOverrides{
-		Number: in.Number.Ptr(), Time: first(in.Time, in.Timestamp).Ptr(), GasLimit: in.GasLimit.Ptr(),
+		Number: first(in.Number, in.BlockNumber).Ptr(), Time: first(in.Time, in.Timestamp).Ptr(), GasLimit: in.GasLimit.Ptr(),
 		Coinbase: first(in.FeeRecipient, in.Coinbase), PrevRandao: (*common.Hash)(first(in.PrevRandao, in.Random)),
 		Difficulty: in.Difficulty.Int(), BaseFee: first(in.BaseFeePerGas, in.BaseFee).Int(),
 		BlobBaseFee: in.BlobBaseFee.Int(), BlockHashes: in.BlockHash,
@@ -113,6 +113,21 @@ func (s *Simulation) Simulation() node.Simulation {
 			block.Calls = append(block.Calls, call.Request)
 		}
 		out.Blocks = append(out.Blocks, block)
+	}
+	return out
+}
+
+// Bundle is the calls of one block of eth_callMany.
+type Bundle struct {
+	Transactions  []Request
+	BlockOverride *BlockOverrides
+}
+
+// Bundle returns what the node is to run.
+func (b Bundle) Bundle() node.Bundle {
+	out := node.Bundle{Block: Overrides(nil, b.BlockOverride).Block}
+	for _, call := range b.Transactions {
+		out.Calls = append(out.Calls, call.Request)
 	}
 	return out
 }

@@ -31,6 +31,12 @@ func Receipts(b *node.Block, chain *params.ChainConfig) json.RawMessage {
 }
 
 func (w writer) receipt(tx *node.Tx, chain *params.ChainConfig) {
+	w.outcome(tx, chain)
+	w.number("blockTimestamp", tx.Block.Header.Time) // a plain number here, and hex everywhere else, as in anvil
+}
+
+// outcome writes the members of a receipt, but for its time.
+func (w writer) outcome(tx *node.Tx, chain *params.ChainConfig) {
 	r, header := tx.Receipt, tx.Block.Header
 	w.quantity("type", uint64(tx.Type()))
 	w.quantity("status", r.Status)
@@ -59,8 +65,6 @@ func (w writer) receipt(tx *node.Tx, chain *params.ChainConfig) {
 	} else {
 		w.null("contractAddress")
 	}
-	w.Key("blockTimestamp")
-	w.Uint64(header.Time) // a plain number here, and hex everywhere else, as in anvil
 }
 
 // Log encodes one log.

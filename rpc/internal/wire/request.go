@@ -186,6 +186,21 @@ func (t *ReorgTx) UnmarshalJSON(raw []byte) error {
 	return request.UnmarshalJSON(pair[0])
 }
 
+// SignatureOrPair is a signature, or a pair of a signature and an address.
+type SignatureOrPair struct {
+	Signature hexutil.Bytes
+	Address   *common.Address
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *SignatureOrPair) UnmarshalJSON(raw []byte) error {
+	var pair []json.RawMessage
+	if json.Unmarshal(raw, &pair) != nil || len(pair) != 2 {
+		return s.Signature.UnmarshalJSON(raw)
+	}
+	return errors.Join(s.Signature.UnmarshalJSON(pair[0]), json.Unmarshal(pair[1], &s.Address))
+}
+
 // MineOptions is evm_mine's argument: a timestamp, or {timestamp, blocks}.
 type MineOptions struct{ Timestamp, Blocks *Uint }
 

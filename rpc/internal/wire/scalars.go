@@ -176,6 +176,9 @@ func (id *BlockID) Or(fallback node.BlockRef) node.BlockRef {
 	return id.ref
 }
 
+// IsNumber reports whether the block was given as a height.
+func (id *BlockID) IsNumber() bool { return id.number != nil }
+
 // Number returns the block's height if it was given as one, or else fallback.
 func (id *BlockID) Number(fallback uint64) uint64 {
 	if id == nil || id.number == nil {

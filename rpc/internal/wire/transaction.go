@@ -52,7 +52,9 @@ func hasChainID(tx *types.Transaction) bool {
 	return tx.Type() != types.LegacyTxType || v.Cmp(big.NewInt(35)) >= 0
 }
 
-func (w writer) transaction(tx *node.Tx) {
+func (w writer) transaction(tx *node.Tx) { w.transactionWithInput(tx, tx.Data()) }
+
+func (w writer) transactionWithInput(tx *node.Tx, input []byte) {
 	kind := tx.Type()
 	w.quantity("type", uint64(kind))
 	if hasChainID(tx.Transaction) {
@@ -81,7 +83,7 @@ func (w writer) transaction(tx *node.Tx) {
 		w.Key("authorizationList")
 		objects(w, tx.SetCodeAuthorizations(), w.authorization)
 	}
-	w.bytes("input", tx.Data())
+	w.bytes("input", input)
 	v, r, s := tx.RawSignatureValues()
 	w.big("r", r)
 	w.big("s", s)

@@ -63,6 +63,7 @@ func FuzzArguments(f *testing.F) {
 		`"0x1"`, `1e21`, `{"blockNumber":"latest"}`, `[{"to":""},1]`, `{"topics":[null,[null]],"address":[]}`,
 		`{"gas":1,"authorizationList":[{"address":"0x0000000000000000000000000000000000000001","chainId":1,"nonce":0,"v":27}]}`,
 		`{"0x0000000000000000000000000000000000000001":{"state":{"0x1":2}}}`, `{"blockStateCalls":[{"calls":[null]}]}`,
+		`[{"to":""},["trace"]]`, `{"transactions":[{}],"blockOverride":{"time":1}}`, `{"fromAddress":[null],"mode":"union","count":1}`,
 		`{"types":{"A":[{"name":"a","type":"A[]"},{"name":"b","type":"uint8[2]"}]},"primaryType":"A","message":{"a":[],"b":[1,2]}}`,
 	} {
 		f.Add([]byte(seed))
@@ -71,6 +72,7 @@ func FuzzArguments(f *testing.F) {
 		for _, into := range []any{
 			new(Uint), new(Word), new(BlockID), new(Request), new(Signed), new(ReorgTx), new(MineOptions),
 			new(StateOverrides), new(BlockOverrides), new(Simulation), new(LogFilter), new(TypedData),
+			new(SignatureOrPair), new(Bundle), new(TraceKinds), new(TracedCall), new(TraceFilter),
 		} {
 			_ = json.Unmarshal(raw, into)
 		}

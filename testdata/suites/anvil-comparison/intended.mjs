@@ -81,6 +81,35 @@ const groups = {
     [/\.structLogs\.\d+\.refund$/, are(0, undefined)],
     [/\.structLogs\.\d+\.memory$/, (anvil, tatami) => anvil?.length === 0 && tatami === undefined],
   ],
+  "Steps of a `vmTrace`": [
+    [/\.vmTrace\.ops\.\d+\.ex\.used$/, (anvil, tatami) => tatami < anvil],
+    [/\.vmTrace\.ops\.\d+\.ex\.mem$/, (_anvil, tatami) => tatami === null],
+    [/\.vmTrace\.ops\.\d+\.ex\.mem\.(off|data)$/, (anvil, tatami) => typeof anvil === typeof tatami],
+    [/\.vmTrace\.ops\.\d+\.ex\.store$/, (anvil, tatami) => anvil === null && tatami.key === "0x0"],
+  ],
+  "Creations and self-destructs in Otterscan": [
+    // These shift the entries after them, so the script also compares the calls alone.
+    [
+      /^ots_traceTransaction (frames created|every kind|short-lived|every failure) \.result\.\d/,
+      (_anvil, tatami) => tatami !== undefined,
+    ],
+    [/^ots_searchTransactionsBefore heir \.result\.(txs|receipts)\.0$/, onlyTatami],
+  ],
+  "Otterscan's pages of a block": [
+    [/^ots_getBlockTransactions \w+ page .*\.transactionCount$/, are(1, 3)],
+    [/^ots_getBlockTransactions first page .*\.transactionIndex$/, are("0x0", "0x2")],
+    [
+      /^ots_getBlockTransactions first page .*\.0\.(nonce|[rsv]|yParity|hash|transactionHash|(cumulativeG|g)asUsed)$/,
+      hex,
+    ],
+  ],
+  "Fork id": [
+    [
+      /^eth_config \.result\.current\.forkId$/,
+      (anvil, tatami) => anvil === "0x00000000" && /^0x[0-9a-f]{8}$/.test(tatami),
+    ],
+  ],
+  "Methods of later anvils": answeredBy(onlyTatami, "\\w+ of later anvils"),
   "Code of a halt": [[/^eth_call (out of gas|invalid opcode) \.error\.code$/, are(-32603, -32003)]],
   "Wording of errors": [
     [message, (anvil, tatami) => tatami?.toLowerCase().includes(anvil?.toLowerCase())],
@@ -92,6 +121,7 @@ const groups = {
     ...[
       /gas required exceeds allowance/,
       /^intrinsic gas too high/,
+      /^invalid block range/,
       /is lower than previous block's timestamp/,
       /depth must not exceed current chain height/,
     ].map((words) => [message, says(words, words)]),
@@ -106,12 +136,13 @@ const groups = {
       "eth_getBlockTransactionCountByNumber unknown",
       "eth_getLogs from the future",
       "debug_traceCall selectors",
+      "ots_getBlockDetails unknown",
       "anvil_setMinGasPrice",
     ].join("|"),
   ),
   "Requests that only anvil answers": answeredBy(
     onlyAnvil,
-    "eth_feeHistory unsorted|debug_traceTransaction unknown|eth_unsubscribe gone",
+    "eth_feeHistory unsorted|(debug_traceTransaction|trace_transaction|trace_block) unknown|eth_unsubscribe gone",
   ),
   "State dumps": [[/^anvil_dumpState /, says(/^0x1f8b/, /^0x1f8b/)]],
   "Random ids, and readings of the wall clock": [

@@ -39,6 +39,10 @@ export async function traces(ask, to) {
     prestate: { tracer: "prestateTracer" },
     "state diff": { tracer: "prestateTracer", tracerConfig: { diffMode: true } },
     selectors: { tracer: "4byteTracer" },
+    JavaScript: {
+      tracer: `{ops: [], step(log) { this.ops.push(log.op.toString()) }, fault() {},
+        result(ctx, db) { return { to: toHex(ctx.to), nonce: db.getNonce(ctx.to), first: this.ops.slice(0, 9), steps: this.ops.length } }}`,
+    },
     noop: { tracer: "noopTracer" },
   };
   for (const [label, options] of Object.entries(tracers)) {

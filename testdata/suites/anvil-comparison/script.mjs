@@ -2,6 +2,7 @@
 import { encodeDeployData, pad, parseGwei, toHex, zeroAddress } from "viem";
 import { blobs } from "./blobs.mjs";
 import { controls, lastControls } from "./controls.mjs";
+import { explorers } from "./explorers.mjs";
 import { alice, bob, calldata, carol, fees, inspect, nobody, Probe, unknownHash } from "./fixtures.mjs";
 import { simulations, traces } from "./replays.mjs";
 import { subscriptions } from "./subscriptions.mjs";
@@ -23,6 +24,7 @@ export async function script(ask) {
   await pool(ask);
   await simulations(ask, probe);
   await traces(ask, probe);
+  await explorers(ask, probe);
   await subscriptions(ask, probe);
   await controls(ask, probe);
   await blobs(ask);

@@ -1,0 +1,89 @@
+package tracer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/eth/tracers"
+	_ "github.com/ethereum/go-ethereum/eth/tracers/js" // registers the JavaScript engine, and the tracers written for it
+	"github.com/ethereum/go-ethereum/eth/tracers/native"
+	"github.com/ethereum/go-ethereum/params"
+)
+
+// Directory makes the tracers of one request.
+type Directory struct {
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
+	resultBytes int
+	watching    bool          // watchMemory is running
+	release     []func() bool // each lets go of a script that ctx would stop
+}
+
+// NewDirectory returns a Directory whose JavaScript stops when ctx ends, as it must once the request is answered.
+// It calls cancel if the JavaScript takes too much memory. A result of more than resultBytes is ErrTooLarge.
+func NewDirectory(ctx context.Context, cancel context.CancelCauseFunc, resultBytes int) *Directory {
+	return &Directory{ctx: ctx, cancel: cancel, resultBytes: resultBytes}
+}
+
+// New makes the tracer of one transaction from its name or its JavaScript. The one made before it must be done with.
+func (d *Directory) New(code string, config json.RawMessage, where *tracers.Context, chain *params.ChainConfig) (*tracers.Tracer, error) {
+	for _, release := range d.release {
+		release()
+	}
+	d.release = nil
+	return d.build(code, config, where, chain)
+}
+
+var identifier = regexp.MustCompile(`^\w+$`)
+
+func (d *Directory) build(code string, config json.RawMessage, where *tracers.Context, chain *params.ChainConfig) (*tracers.Tracer, error) {
+	switch {
+	case code == "muxTracer":
+		return d.buildMux(config, where, chain)
+	case !identifier.MatchString(code):
+		return d.buildScript(code, config, where, chain)
+	}
+	made, err := tracers.DefaultDirectory.New(code, where, config, chain)
+	switch isScript := tracers.DefaultDirectory.IsJS(code); {
+	case err != nil && isScript: // go-ethereum takes a name that it does not know for JavaScript
+		return nil, fmt.Errorf("tracer %.40q is not supported: use struct logs, JavaScript, or a built-in tracer such as callTracer", code)
+	case err != nil:
+		return nil, fmt.Errorf("tracerConfig: %w", err)
+	case isScript:
+		d.confine(made)
+	}
+	return made, nil
+}
+
+// buildMux makes each part here, since go-ethereum's own muxTracer would run a script among them without limits.
+func (d *Directory) buildMux(config json.RawMessage, where *tracers.Context, chain *params.ChainConfig) (*tracers.Tracer, error) {
+	var configs map[string]json.RawMessage
+	if err := json.Unmarshal(config, &configs); err != nil && len(config) > 0 {
+		return nil, fmt.Errorf("tracerConfig: %w", err)
+	}
+	names := slices.Sorted(maps.Keys(configs))
+	parts := make([]*tracers.Tracer, len(names))
+	for i, name := range names {
+		var err error
+		if parts[i], err = d.build(name, configs[name], where, chain); err != nil {
+			return nil, err
+		}
+	}
+	return native.NewMuxTracer(names, parts)
+}
+
+// confine has a script stopped when the request ends, or when memory grows too far.
+func (d *Directory) confine(script *tracers.Tracer) {
+	d.release = append(d.release, context.AfterFunc(d.ctx, func() { script.Stop(context.Cause(d.ctx)) }))
+	if !d.watching {
+		d.watching = true
+		go watchMemory(d.ctx, d.cancel, readMemory(), d.scriptBytes())
+	}
+}
+
+// scriptBytes is the memory that a request's scripts may take: room for a result, and for what it is made from.
+func (d *Directory) scriptBytes() uint64 { return max(2*uint64(d.resultBytes), 64<<20) }
