@@ -54,6 +54,17 @@ func TestLoadKeepsTheBlocksThatBothChainsHave(t *testing.T) {
 	wantError(t, errorOf(other.Balance(t.Context(), alice, AtNumber(1))), ErrPruned, "loaded without its state")
 }
 
+func TestLoadBringsBackStatesThatWerePruned(t *testing.T) {
+	n := start(t, Config{PruneHistory: 3, Dir: t.TempDir()})
+	n.record(1)
+	n.record(2)
+	dump := must(n.DumpState(true))
+	n.record(3)
+	n.record(4)
+	check(t, n.LoadState(dump))
+	equal(t, "old state", n.slot(recorder, 1, AtNumber(1)), 1)
+}
+
 func TestLoadUnderAutomineMinesWhatIsReady(t *testing.T) {
 	waiting := start(t, Config{NoMining: true})
 	tx := waiting.record(1)

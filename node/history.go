@@ -139,7 +139,8 @@ func (c chain) onto(present chain) chain {
 	switch ours, theirs := joined.statesAt(last), c.statesAt(last); {
 	case c.entryAt(last) == nil:
 		joined.history = c.history
-	case ours == nil || theirs == nil || ours.end.Root() != theirs.end.Root() || c.savedFrom() < joined.savedFrom():
+	case ours == nil || theirs == nil || ours.end.Root() != theirs.end.Root() ||
+		c.history.oldest < joined.history.oldest || c.savedFrom() < joined.savedFrom():
 		return c // c knows more of those blocks, so a store must write them again
 	}
 	for number := last + 1; number < c.end(); number++ {
