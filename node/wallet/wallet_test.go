@@ -80,6 +80,13 @@ func TestKnownKeysAreTheDerivedOnes(t *testing.T) {
 	}
 }
 
+func TestMnemonicFromSeedIsAnvils(t *testing.T) {
+	const want = "leisure need topic clown code attend earn lounge baby omit vault crunch"
+	if got, err := MnemonicFromSeed(0); got != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func FuzzParsePath(f *testing.F) {
 	f.Add("m/44'/60h/0H/0x1/")
 	f.Fuzz(func(t *testing.T, path string) {
