@@ -17,6 +17,9 @@ import (
 
 // Access decides which web pages and host names may reach the node.
 type Access struct {
+	// NoCORS leaves the CORS headers out, so that a browser lets only the node's own pages read replies.
+	NoCORS bool
+
 	origins, hosts []string
 }
 
@@ -60,6 +63,9 @@ func (a *Access) Admit(w http.ResponseWriter, r *http.Request, public bool) bool
 	if !a.allowsOrigin(strings.ToLower(origin), r.Host) {
 		refuse(w, http.StatusForbidden, codeInvalidRequest, fmt.Sprintf("origin %q is not allowed: name it with --allow-origin", origin))
 		return false
+	}
+	if a.NoCORS {
+		return true
 	}
 	h := w.Header()
 	h.Set("Access-Control-Allow-Origin", origin)
