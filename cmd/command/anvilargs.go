@@ -12,20 +12,14 @@ var unsupportedFlags = []struct {
 }{
 	{[]string{
 		"fork-url", "f", "fork-block-number", "fork-chain-id", "fork-header", "fork-retry-backoff",
-		"fork-transaction-hash", "compute-units-per-second", "no-rate-limit", "no-rpc-rate-limit",
-		"no-storage-caching", "retries", "timeout",
+		"fork-transaction-hash", "compute-units-per-second", "cups", "no-rate-limit", "no-rpc-rate-limit",
+		"retries", "timeout",
 	}, "Tatami does not fork remote chains"},
 	{[]string{"rpc-url"}, "Tatami does not fork remote chains; a client command takes it, but none is named"},
-	{[]string{"code-size-limit", "disable-code-size-limit", "memory-limit"}, "the EVM has mainnet's limits"},
-	{[]string{"max-persisted-states", "cache-path", "transaction-block-keeper"}, "use --db or --prune-history"},
-	{[]string{"print-traces", "enable-trace-printing"}, "use debug_traceTransaction or cast run"},
-	{[]string{"disable-pool-balance-checks"}, "use --disable-fee or anvil_setBalance"},
-	{[]string{"mnemonic-seed-unsafe"}, "use --mnemonic"},
-	{[]string{"no-cors"}, "foreign web origins are refused unless --allow-origin names them"},
-	{[]string{"threads", "jobs", "j"}, "set GOMAXPROCS"},
-	{[]string{"color", "json", "md", "verbosity", "v"}, "the node's output has one plain format"},
-	{[]string{"network", "n", "celo", "optimism", "tempo"}, "Tatami has Ethereum's rules only"},
+	{[]string{"celo", "optimism", "tempo"}, ethereumOnly},
 }
+
+const ethereumOnly = "Tatami has Ethereum's rules only"
 
 // bareValues are the flags whose value may be left out, and what they then mean.
 var bareValues = map[string]func() string{

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -36,6 +35,9 @@ type Options struct {
 func Main(opts Options) {
 	ctx := untilSignal()
 	cli.FlagStringer = flagHelp
+	if isNamedAnvil(os.Args[0]) {
+		opts.Name = anvilName
+	}
 	app := newApp(opts)
 	args, err := normalizeArgs(app, os.Args)
 	if err == nil {
@@ -70,7 +72,9 @@ func newApp(opts Options) *cli.App {
 		Description: "Example: " + name + " --port 8546 --block-time 1\n" +
 			"The node's flags have anvil's names and meanings.",
 		Flags: append(nodeFlags(),
-			&cli.BoolFlag{Name: "version", Aliases: []string{"V"}, Usage: "print the version"}),
+			switchFlag("", "print the version", "version"),
+			switchFlag("", "print the version, on one line", "V"),
+			switchFlag("", "print this help as Markdown", "markdown-help")),
 		Commands:     commands(opts),
 		HideVersion:  true, // The library's own flag is -v, where anvil's is -V.
 		OnUsageError: usageError,
@@ -80,8 +84,12 @@ func newApp(opts Options) *cli.App {
 			switch {
 			case c.Args().Present():
 				return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
-			case c.Bool("version"):
-				_, err := fmt.Fprintf(c.App.Writer, "tatami %s (%s, %s/%s)\n", tatami.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			case c.Bool("markdown-help"):
+				text, err := c.App.ToMarkdown()
+				fmt.Fprint(c.App.Writer, text)
+				return err
+			case c.Bool("version") || c.Bool("V"):
+				_, err := fmt.Fprintln(c.App.Writer, versionText(c))
 				return err
 			}
 			return runNode(c, opts, nil)

@@ -113,6 +113,10 @@ func readFlag(flags []cli.Flag, args []string, switchValues bool) (read []string
 	case hasValue:
 	case bare != nil && (len(args) == 1 || isFlag(args[1])):
 		value = bare()
+	case bare != nil && args[1] == "true":
+		value, used = bare(), 2
+	case bare != nil && args[1] == "false":
+		return []string{}, 2
 	case len(args) > 1 && (takesValue(flag) || switchValues && (args[1] == "true" || args[1] == "false")):
 		value, used = args[1], 2
 	case takesValue(flag):

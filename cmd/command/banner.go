@@ -6,7 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"math/big"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -18,7 +21,6 @@ import (
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
-	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/example"
 	"github.com/tatami/tatami/world/genesis"
 )
@@ -29,26 +31,32 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	var out strings.Builder
 	row := func(label string, value any) { fmt.Fprintf(&out, "%-17s%v\n", label+":", value) }
 
-	fmt.Fprintf(&out, "Tatami %s\n\nAvailable Accounts\n", tatami.Version())
-	for i, account := range n.DevAccounts() {
+	var balances []*big.Int
+	for _, account := range n.DevAccounts() {
 		balance, err := n.Balance(ctx, account.Address, node.Latest)
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&out, "(%d) %s (%s ETH)\n", i, account.Address, formatEther(balance))
+		balances = append(balances, balance)
 	}
-	out.WriteString("\nPrivate Keys\n")
-	for i, account := range n.DevAccounts() {
-		fmt.Fprintf(&out, "(%d) %#x\n", i, crypto.FromECDSA(account.Key))
-	}
-	out.WriteString("\n")
-	mnemonic, path := walletOf(n.config)
-	row("Mnemonic", printable(mnemonic))
-	row("Derivation path", printable(path))
-
 	info := n.Info()
-	out.WriteString("\n")
-	row("Chain ID", info.ChainID)
+	fmt.Fprintf(&out, "Tatami %s\n", tatami.Version())
+	if n.asAnvil {
+		writeAnvilSections(&out, n, balances)
+	} else {
+		out.WriteString("\nAvailable Accounts\n")
+		for i, account := range n.DevAccounts() {
+			fmt.Fprintf(&out, "(%d) %s (%s ETH)\n", i, account.Address, formatEther(balances[i]))
+		}
+		out.WriteString("\nPrivate Keys\n")
+		writeKeys(&out, n)
+		out.WriteString("\n")
+		mnemonic, path := walletOf(n.config)
+		row("Mnemonic", printable(mnemonic))
+		row("Derivation path", printable(path))
+		out.WriteString("\n")
+		row("Chain ID", info.ChainID)
+	}
 	row("Hardfork", info.Hardfork)
 	row("Block", info.Head.Number())
 	if info.Resumed {
@@ -56,6 +64,12 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	}
 	row("Mining", miningMode(info))
 	row("Engine", info.Engine)
+	if n.config.Dialect != "" {
+		row("Dialect", n.config.Dialect)
+	}
+	if n.threadsSet {
+		row("Threads", runtime.GOMAXPROCS(0))
+	}
 
 	if !n.dev { // whose migration names the world that matters
 		out.WriteString("\n")
@@ -65,7 +79,7 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	out.WriteString("\n")
 	row("JSON-RPC", n.url()+" and ws://"+n.addresses[0])
 	row("Explorer", n.url())
-	if !n.config.NoIndex {
+	if !n.config.NoIndex && !info.Hardfork.Before(node.Shanghai) {
 		row("GraphQL", n.url()+"/graphql, with a console at /graphql/ui")
 	}
 	if n.ipc != "" {
@@ -75,12 +89,22 @@ func banner(ctx context.Context, n *runningNode) (string, error) {
 	return out.String(), nil
 }
 
+func writeKeys(out io.Writer, n *runningNode) {
+	for i, account := range n.DevAccounts() {
+		fmt.Fprintf(out, "(%d) %#x\n", i, crypto.FromECDSA(account.Key))
+	}
+}
+
 func genesisRows(ctx context.Context, n *runningNode, row func(label string, value any)) {
+	if err := n.CheckWorld(); err != nil {
+		row("World", "none: "+err.Error())
+		return
+	}
 	row("World", genesis.World)
 	row("Executor", genesis.Executor)
 	row("Base", genesis.Base)
 	row("Rooms", genesis.Rooms)
-	if actions, err := client.New(n.Client(), nil).World(genesis.World).System(ctx, example.System().Name); err == nil {
+	if actions, err := n.World().System(ctx, example.System().Name); err == nil {
 		row("System actions", actions.Address)
 		if code, _ := n.Code(ctx, actions.Class, node.Latest); bytes.Equal(code, example.Actions.Code()) {
 			row("Example game", "tatami execute actions spawn")
@@ -114,7 +138,7 @@ func writeConfigOut(file string, n *runningNode) error {
 	}
 	mnemonic, path := walletOf(n.config)
 	info := n.Info()
-	data, err := json.MarshalIndent(map[string]any{
+	config := object{
 		"available_accounts": addresses,
 		"private_keys":       keys,
 		"wallet":             map[string]string{"mnemonic": mnemonic, "derivation_path": path},
@@ -125,7 +149,11 @@ func writeConfigOut(file string, n *runningNode) error {
 		"url":                n.url(),
 		"world":              genesis.World,
 		"rooms":              genesis.Rooms,
-	}, "", "  ")
+	}
+	if err := n.CheckWorld(); err != nil {
+		config["world"], config["rooms"], config["no_world"] = nil, nil, err.Error()
+	}
+	data, err := json.MarshalIndent(config, "", "  ")
 	if err != nil {
 		return err
 	}

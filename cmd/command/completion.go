@@ -38,7 +38,7 @@ complete -c PROGRAM -f -a '(__PROGRAM_complete)'
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
-		Name: "completion", ArgsUsage: "bash|zsh|fish",
+		Name: "completion", Aliases: []string{"completions", "com"}, ArgsUsage: "bash|zsh|fish",
 		Usage: "print a script that completes commands, flags, and a project's models and systems",
 		Description: "Example: eval \"$(tatami completion bash)\"    in ~/.bashrc, or with zsh in ~/.zshrc after compinit\n" +
 			"         tatami completion fish | source    in ~/.config/fish/config.fish",

@@ -19,6 +19,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -230,11 +231,25 @@ func (conn *connection) worldAddress(ctx context.Context) (common.Address, error
 			return address, err
 		}
 	}
-	var info struct{ World common.Address }
-	if found, err := conn.optional(ctx, &info, "tatami_info"); found || err != nil {
+	var info struct {
+		World   common.Address
+		NoWorld string
+	}
+	if found, err := conn.optional(ctx, &info, "tatami_info"); info.NoWorld != "" {
+		return common.Address{}, errors.New(printable(info.NoWorld))
+	} else if found || err != nil {
 		return info.World, err
 	}
 	return common.Address{}, fmt.Errorf("the node at %s has no world of its own: give --world", conn.endpoint)
+}
+
+// checkHardfork refuses a dev chain that says that its rules are too old for a world.
+func (conn *connection) checkHardfork(ctx context.Context) error {
+	var info struct{ HardFork node.Hardfork }
+	if _, err := conn.optional(ctx, &info, "anvil_nodeInfo"); err != nil {
+		return err
+	}
+	return checkWorldHardfork(info.HardFork)
 }
 
 // world returns the world that the command is about, as a client sees it.
@@ -246,7 +261,7 @@ func (conn *connection) world(ctx context.Context, as *client.Client) (*client.W
 	if code, err := as.Code(ctx, address); err != nil {
 		return nil, err
 	} else if len(code) == 0 {
-		return nil, fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.endpoint)
+		return nil, cmp.Or(conn.checkHardfork(ctx), fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.endpoint))
 	}
 	world := as.World(address)
 	if _, err := world.Call(ctx, "storageVersion"); err != nil {

@@ -67,6 +67,9 @@ func (d projectDefaults) world(ctx context.Context, conn *connection) (common.Ad
 	}
 	p, err := project.Open(d.dir)
 	// A game's own binary installs its Go systems in the genesis world.
+	if err == nil {
+		err = conn.checkHardfork(ctx)
+	}
 	if err == nil && !p.HasGo() {
 		err = fmt.Errorf("the project in %s is not on the chain at %s: run \"%s migrate\", or give --world", d.dir, conn.endpoint, conn.cli.App.Name)
 	}

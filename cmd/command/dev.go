@@ -14,6 +14,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/project"
@@ -49,6 +50,9 @@ func runDev(c *cli.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
+	if err := checkWorldHardfork(node.Hardfork(input.Trim(c.String("hardfork")))); err != nil {
+		return fmt.Errorf("--hardfork: %w", err)
+	}
 	s := &devSession{c: c, dir: p.Dir(), out: c.App.Writer}
 	if c.Bool("quiet") {
 		s.out = io.Discard
@@ -58,6 +62,9 @@ func runDev(c *cli.Context, opts Options) error {
 	}
 	if !p.HasGo() {
 		return runNode(c, opts, func(ctx context.Context, n *runningNode) error {
+			if err := checkWorldHardfork(n.Info().Hardfork); err != nil { // a stored chain has its own
+				return err
+			}
 			s.config, s.chain = n.config, n.Client()
 			return s.watch(ctx)
 		})

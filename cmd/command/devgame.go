@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -54,6 +55,8 @@ func newGameProcess(c *cli.Context, cfg tatami.Config, dir string, fail func(err
 		case !c.IsSet(name):
 		case name == "mnemonic-random": // every process must have the same accounts
 			flags["mnemonic"] = []string{cfg.Mnemonic}
+		case name == "verbosity":
+			flags[name] = slices.Repeat([]string{c.String(name)}, c.Count(name))
 		case isList:
 			flags[name] = c.StringSlice(name)
 		default:

@@ -30,6 +30,9 @@ func migrateCommand() *cli.Command {
 }
 
 func migrate(ctx context.Context, conn *connection) error {
+	if err := conn.checkHardfork(ctx); err != nil {
+		return err
+	}
 	target, err := migrationTarget(ctx, conn)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/node"
 )
 
 const ballast = 12 << 20
@@ -22,11 +23,13 @@ const ballast = 12 << 20
 // runningNode is a devnet that the command line has started.
 type runningNode struct {
 	*tatami.Devnet
-	config    tatami.Config
-	printer   *printer
-	addresses []string // HOST:PORT, one for each --host
-	ipc       string
-	dev       bool // whether it is the node of tatami dev
+	config     tatami.Config
+	printer    *printer
+	addresses  []string // HOST:PORT, one for each --host
+	ipc        string
+	dev        bool // whether it is the node of tatami dev
+	asAnvil    bool
+	threadsSet bool
 }
 
 func (n *runningNode) url() string { return "http://" + n.addresses[0] }
@@ -45,11 +48,26 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 	if err != nil {
 		return err
 	}
-	printer := newPrinter(!c.Bool("disable-console-log"))
+	f := newFlagReader(c)
+	printer := newPrinter(readOutputStyle(f))
+	if f.err != nil {
+		return f.err
+	}
+	threads := given[uint64](f, "threads")
+	runtime.GOMAXPROCS(int(threads)) // 0 changes nothing
+	if printer.style.traceCalls {
+		cfg.Chain.TraceCall = printer.traceCall
+	}
 	cfg.Systems, cfg.Classes = opts.Systems, opts.Classes
 	cfg.RPC.SetLogging = printer.setEnabled
 	cfg.Chain.OnConsoleLog = printer.console
-	cfg.Chain.OnError = func(err error) { fmt.Fprintln(c.App.ErrWriter, "Error:", printableLines(err.Error(), "")) }
+	cfg.Chain.OnError = func(err error) {
+		label := "Error:"
+		if errors.Is(err, node.ErrLeftOut) {
+			label = "Warning:"
+		}
+		fmt.Fprintln(c.App.ErrWriter, label, printableLines(err.Error(), ""))
+	}
 	devnet, err := tatami.New(cfg)
 	if err != nil {
 		return errors.New(input.ShortenURLs(err.Error())) // it may quote --allow-origin
@@ -57,11 +75,10 @@ func runNode(c *cli.Context, opts Options, work func(context.Context, *runningNo
 	printer.devnet = devnet
 	printer.setEnabled(!c.Bool("quiet"))
 
-	n := &runningNode{Devnet: devnet, config: cfg, printer: printer, dev: work != nil}
+	n := &runningNode{Devnet: devnet, config: cfg, printer: printer, dev: work != nil, asAnvil: c.App.Name == anvilName, threadsSet: threads > 0}
 	if err := n.open(c, opts); err != nil {
-		// The chain is left for the process's exit to end: closing it would replace the file of --dump-state
-		// with the state of a node that never ran.
-		return errors.Join(err, devnet.Server().Close())
+		// Close alone would replace the file of --dump-state with the state of a node that never ran.
+		return errors.Join(err, devnet.Server().Close(), devnet.Abandon())
 	}
 	printer.start(c.App.Writer)
 	if work != nil {

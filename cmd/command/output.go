@@ -36,12 +36,23 @@ func (conn *connection) print(value any, lines ...string) error {
 	return nil
 }
 
-// printJSON writes one line. JSON lets through some characters that a terminal obeys, so it escapes those too.
+// printJSON writes one line.
 func printJSON(out io.Writer, value any) error {
 	data, err := json.Marshal(value)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = fmt.Fprintln(out, printableJSON(data))
 	}
+	return err
+}
+
+// jsonLine is what printJSON writes, for an object of plain values, which cannot fail to encode.
+func jsonLine(value object) string {
+	data, _ := json.Marshal(value)
+	return printableJSON(data)
+}
+
+// printableJSON escapes the characters that JSON lets through and a terminal obeys.
+func printableJSON(data []byte) string {
 	var line strings.Builder
 	for _, r := range string(data) {
 		if strconv.IsGraphic(r) {
@@ -52,8 +63,7 @@ func printJSON(out io.Writer, value any) error {
 			fmt.Fprintf(&line, `\u%04x`, unit)
 		}
 	}
-	_, err = fmt.Fprintln(out, line.String())
-	return err
+	return line.String()
 }
 
 func errorJSON(message string, err error) object {

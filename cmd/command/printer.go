@@ -5,93 +5,75 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/node"
 )
 
-const (
-	printerBacklog = 10_000                // lines that may wait for a slow reader
-	printerRest    = 20 * time.Millisecond // how late a line may be
-	printerGrace   = 2 * time.Second       // how long a stopping node waits for that reader
-)
+// printerRest is how late a line may be.
+const printerRest = 20 * time.Millisecond
 
-// printer reports what a running node does. Launchers often stop reading the output once the node listens, so
-// no method waits for the reader: past printerBacklog, lines are counted and left out.
+// printer reports what a running node does. No method waits for whoever reads the output.
 type printer struct {
-	lines   chan string
-	skipped atomic.Int64
-	closing chan struct{}
-	flushed chan struct{}
+	*lineQueue
+	style  outputStyle
+	devnet *tatami.Devnet // set before the first setEnabled
 
-	devnet     *tatami.Devnet // set before the first setEnabled
-	consoleLog bool           // whether to print console.log
-
-	mu       sync.Mutex
-	unfollow func() // nil while disabled
-	enabled  atomic.Bool
+	mu               sync.Mutex
+	unfollow         func() // nil while disabled
+	enabled, started atomic.Bool
 }
 
 // newPrinter returns a printer that is disabled, and writes nothing until start.
-func newPrinter(consoleLog bool) *printer {
-	return &printer{
-		consoleLog: consoleLog,
-		lines:      make(chan string, printerBacklog),
-		closing:    make(chan struct{}),
-		flushed:    make(chan struct{}),
-	}
-}
+func newPrinter(style outputStyle) *printer { return &printer{lineQueue: newLineQueue(), style: style} }
 
-// start writes the lines gathered so far, and later ones as they come.
 func (p *printer) start(out io.Writer) {
-	write := func(line string) {
-		fmt.Fprintln(out, line)
-		if len(p.lines) == 0 && p.skipped.Load() > 0 {
-			fmt.Fprintf(out, "(%d lines left out: the output was read too slowly)\n", p.skipped.Swap(0))
-		}
-	}
-	go func() {
-		defer close(p.flushed)
-		for {
-			select {
-			case line := <-p.lines:
-				write(line)
-			case <-p.closing:
-				for len(p.lines) > 0 {
-					write(<-p.lines)
-				}
-				return
-			}
-		}
-	}()
+	p.lineQueue.start(out, p.style.notice)
+	p.started.Store(true)
 }
 
 // close reports what has been mined so far, and stops. The devnet must still be open.
 func (p *printer) close() {
 	p.setEnabled(false)
-	close(p.closing)
-	select {
-	case <-p.flushed:
-	case <-time.After(printerGrace):
-	}
-}
-
-func (p *printer) print(line string) {
-	select {
-	case p.lines <- line:
-	default:
-		p.skipped.Add(1)
-	}
+	p.lineQueue.close()
 }
 
 // console prints what a contract gave to console.log. The indent keeps it from passing for one of the node's lines.
 func (p *printer) console(text string) {
-	if p.consoleLog && p.enabled.Load() {
+	switch {
+	case !p.style.consoleLog || !p.enabled.Load():
+	case p.style.json:
+		p.print(jsonLine(object{"type": "console", "message": text}))
+	default:
 		p.print(printableLines(text, "  console.log: "))
 	}
+}
+
+// traceCall returns a tracer that prints a client's call. The reads that the banner and the decoder make get none.
+func (p *printer) traceCall(ctx context.Context) *tracing.Hooks {
+	if !p.enabled.Load() || !p.started.Load() || ctx.Value(decoderRead{}) != nil {
+		return nil
+	}
+	trace := new(callTrace)
+	return trace.hooks(p.style.verbosity >= traceStorage, func() {
+		p.printLater(trace.size(), func() string { return p.newFormatter().tracedCall(trace) })
+	})
+}
+
+func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, p.style) }
+
+func (p *printer) subscribe() *node.Subscription {
+	if p.style.verbosity >= traceFailures {
+		return p.devnet.Subscribe(node.Logs | node.Drops | node.Replays)
+	}
+	return p.devnet.Subscribe(node.Logs | node.Drops)
 }
 
 // setEnabled switches reporting. Exactly the transactions that are mined while it is on are reported.
@@ -101,7 +83,7 @@ func (p *printer) setEnabled(on bool) {
 	switch {
 	case on && p.unfollow == nil:
 		ctx, cancel := context.WithCancel(context.Background())
-		feed := p.devnet.Subscribe(node.Logs)
+		feed := p.subscribe()
 		var following sync.WaitGroup
 		following.Go(func() { p.follow(ctx, feed) })
 		p.unfollow = func() {
@@ -118,13 +100,13 @@ func (p *printer) setEnabled(on bool) {
 // follow reports events until ctx ends, and then those that were already queued.
 func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
 	defer func() { feed.Close() }()
-	format := newTxFormatter(p.devnet)
+	format := p.newFormatter()
 	for {
 		event, err := nextEvent(ctx, feed)
 		if errors.Is(err, node.ErrSlowSubscriber) {
-			feed = p.devnet.Subscribe(node.Logs)
-			format = newTxFormatter(p.devnet) // it has missed logs
-			p.print("(some transactions left out: they were mined faster than they could be printed)")
+			feed = p.subscribe()
+			format = p.newFormatter() // it has missed logs
+			p.print(p.style.notice("some transactions left out: they were mined faster than they could be printed"))
 			continue
 		}
 		if err != nil {
@@ -157,14 +139,38 @@ func nextEvent(ctx context.Context, feed *node.Subscription) (node.Event, error)
 func (p *printer) report(format *txFormatter, event node.Event) {
 	switch {
 	case event.Rewound != nil:
-		format.rewound()
-		p.print(fmt.Sprintf("head is now block %d", event.Rewound.Number()))
+		p.print(format.rewound(event.Rewound))
+	case event.Dropped != nil:
+		p.print(format.dropped(event.Dropped, event.Reason))
 	case event.Block != nil && !event.Removed:
-		for _, tx := range event.Block.Txs {
-			p.print(format.line(tx))
+		traces, err := p.replay(event)
+		for i, tx := range event.Block.Txs {
+			p.print(format.mined(tx, traces[i]))
 			for _, text := range tx.Console {
 				p.console(text)
 			}
 		}
+		if err != nil {
+			p.print(p.style.notice(fmt.Sprintf("block %d could not be traced to its end: %v", event.Block.Number(), err)))
+		}
 	}
+}
+
+// replay runs a block again, away from the miner, and returns by index the traces that the verbosity asks for.
+func (p *printer) replay(event node.Event) (map[int]*callTrace, error) {
+	wanted := func(tx *node.Tx) bool {
+		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && tx.Receipt.Status != types.ReceiptStatusSuccessful
+	}
+	if !slices.ContainsFunc(event.Block.Txs, wanted) {
+		return nil, nil
+	}
+	traces := map[int]*callTrace{}
+	err := p.devnet.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
+		if !wanted(event.Block.Txs[info.TxIndex]) {
+			return new(tracing.Hooks), nil
+		}
+		trace := new(callTrace)
+		return trace.hooks(p.style.verbosity >= traceStorage, func() { traces[info.TxIndex] = trace }), nil
+	})
+	return traces, err
 }

@@ -24,32 +24,79 @@ const (
 	maxLinePart     = 240      // characters of a call or a reason
 )
 
-// txFormatter describes mined transactions, one line each. One goroutine uses it, in the order they were mined.
-// It reads the chain only when it first meets a contract or a model, or to explain a custom error.
+// txFormatter describes what happens to transactions, one line each, as text or as JSON. One goroutine uses it, in
+// the order of events. It reads the chain only when it first meets a contract or a model, or to explain a custom error.
 type txFormatter struct {
 	decoder *client.Decoder
+	style   outputStyle
 }
 
-func newTxFormatter(devnet *tatami.Devnet) *txFormatter {
-	return &txFormatter{client.NewDecoder(headReader{devnet.Node})}
+func newTxFormatter(devnet *tatami.Devnet, style outputStyle) *txFormatter {
+	return &txFormatter{client.NewDecoder(headReader{devnet.Node}), style}
 }
 
-// rewound tells the formatter that blocks have left the chain.
-func (f *txFormatter) rewound() { f.decoder.Forget() }
+// rewound says that the blocks after head have left the chain.
+func (f *txFormatter) rewound(head *node.Block) string {
+	f.decoder.Forget()
+	if f.style.json {
+		return jsonLine(object{"type": "rewind", "blockNumber": head.Number()})
+	}
+	return fmt.Sprintf("head is now block %d", head.Number())
+}
 
-// line gives block, sender, action, outcome, gas and the whole hash, which is there to be pasted into other tools.
-func (f *txFormatter) line(tx *node.Tx) string {
-	ctx := context.Background()
+// mined gives block, sender, action, outcome, gas and the whole hash, which is there to be pasted into other tools.
+// The trace follows, unless it is nil.
+func (f *txFormatter) mined(tx *node.Tx, trace *callTrace) string {
 	f.decoder.Observe(tx.Receipt.Logs)
-	return printable(fmt.Sprintf("block %d  %s %s  %s  gas %d  tx %s",
-		tx.Block.Number(), shortAddress(tx.From), f.action(ctx, tx), f.outcome(ctx, tx), tx.Receipt.GasUsed, tx.Hash()))
+	action, outcome := f.action(context.Background(), tx), f.outcome(tx)
+	if f.style.json {
+		line := txJSON("transaction", tx, action)
+		line["blockNumber"], line["gasUsed"] = tx.Block.Number(), tx.Receipt.GasUsed
+		if outcome.addJSON(line); trace != nil {
+			f.addTraceJSON(line, trace)
+		}
+		return jsonLine(line)
+	}
+	line := fmt.Sprintf("block %d  %s %s  %s  gas %d  tx %s",
+		tx.Block.Number(), shortAddress(tx.From), printable(action), f.outcomeText(outcome), tx.Receipt.GasUsed, tx.Hash())
+	if trace != nil {
+		line += f.traceText(trace)
+	}
+	return line
+}
+
+// dropped describes a transaction that left the pool without being mined.
+func (f *txFormatter) dropped(tx *node.Tx, reason error) string {
+	action := f.action(context.Background(), tx)
+	if f.style.json {
+		line := txJSON("drop", tx, action)
+		line["reason"] = reason.Error()
+		return jsonLine(line)
+	}
+	return fmt.Sprintf("pool  %s %s  %s: %s  nonce %d  tx %s",
+		shortAddress(tx.From), printable(action), f.style.paint(red, "DROPPED"), printable(reason.Error()), tx.Nonce(), tx.Hash())
+}
+
+// tracedCall describes an eth_call.
+func (f *txFormatter) tracedCall(trace *callTrace) string {
+	from := trace.steps[0].from
+	if f.style.json {
+		line := object{"type": "call", "from": from.Hex()}
+		f.addTraceJSON(line, trace)
+		return jsonLine(line)
+	}
+	return "eth_call  " + shortAddress(from) + f.traceText(trace)
+}
+
+func txJSON(kind string, tx *node.Tx, action string) object {
+	return object{"type": kind, "transactionHash": tx.Hash(), "from": tx.From.Hex(), "nonce": tx.Nonce(), "action": action}
 }
 
 func (f *txFormatter) action(ctx context.Context, tx *node.Tx) string {
 	var action string
 	switch to, data := tx.To(), tx.Data(); {
 	case to == nil:
-		action = "creates " + tx.Receipt.ContractAddress.Hex()
+		action = "creates " + crypto.CreateAddress(tx.From, tx.Nonce()).Hex()
 	case len(data) == 0:
 		return fmt.Sprintf("sends %s ETH to %s", formatEther(tx.Value()), shortAddress(*to))
 	case *to == genesis.Create2Deployer && len(data) >= common.HashLength:
@@ -69,7 +116,7 @@ func (f *txFormatter) call(ctx context.Context, tx *node.Tx) string {
 	if len(data) <= maxDecodedInput {
 		if call, ok := f.decoder.Call(ctx, to, data); ok {
 			text := clip(call.String())
-			if call.Name == "registerModel" { // its one argument is an address
+			if call.Name == "registerModel" && tx.Receipt != nil { // its one argument is an address
 				if name := registeredName(ctx, f.decoder, tx.Receipt.Logs); name != "" {
 					text += " for " + name
 				}
@@ -80,18 +127,41 @@ func (f *txFormatter) call(ctx context.Context, tx *node.Tx) string {
 	return fmt.Sprintf("calls %s %#x", shortAddress(to), data[:min(4, len(data))])
 }
 
-func (f *txFormatter) outcome(ctx context.Context, tx *node.Tx) string {
+// txOutcome is how a transaction or a call frame ended.
+type txOutcome struct{ status, reason string }
+
+const statusOK, statusReverted, statusFailed = "ok", "reverted", "failed"
+
+func (f *txFormatter) outcome(tx *node.Tx) txOutcome {
 	if tx.Receipt.Status == types.ReceiptStatusSuccessful {
-		return "ok"
-	}
-	if len(tx.Output) == 0 {
-		return "FAILED: " + tx.Err
+		return txOutcome{status: statusOK}
 	}
 	var to common.Address
 	if tx.To() != nil {
 		to = *tx.To()
 	}
-	return "REVERTED: " + clip(f.decoder.Revert(ctx, to, tx.Output).Reason)
+	return f.failure(to, tx.Output, tx.Err)
+}
+
+// failure explains revert data, or else gives the EVM's own error.
+func (f *txFormatter) failure(to common.Address, output []byte, vmError string) txOutcome {
+	if len(output) == 0 {
+		return txOutcome{statusFailed, vmError}
+	}
+	return txOutcome{statusReverted, clip(f.decoder.Revert(context.Background(), to, output).Reason)}
+}
+
+func (f *txFormatter) outcomeText(o txOutcome) string {
+	if o.status == statusOK {
+		return f.style.paint(green, o.status)
+	}
+	return f.style.paint(red, strings.ToUpper(o.status)) + ": " + printable(o.reason)
+}
+
+func (o txOutcome) addJSON(to object) {
+	if to["status"] = o.status; o.status != statusOK {
+		to["reason"] = o.reason
+	}
 }
 
 func clip(text string) string {
@@ -105,8 +175,12 @@ func clip(text string) string {
 // clients ask.
 type headReader struct{ chain *node.Node }
 
+// decoderRead is the context key that marks a headReader's calls, which --print-traces leaves out.
+type decoderRead struct{}
+
 // CallContract answers nothing for a call that fails, which a decoder remembers as it does any other rubbish.
 func (r headReader) CallContract(ctx context.Context, call ethereum.CallMsg, _ *big.Int) ([]byte, error) {
+	ctx = context.WithValue(ctx, decoderRead{}, true)
 	output, err := r.chain.Call(ctx, node.Request{To: call.To, Gas: &call.Gas, Data: call.Data}, node.Latest, node.Overrides{})
 	var revert *node.RevertError
 	var halt *node.HaltError

@@ -23,9 +23,9 @@ func BenchmarkLine(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	format, tx := newTxFormatter(devnet), devnet.Head().Txs[0]
+	format, tx := newTxFormatter(devnet, outputStyle{}), devnet.Head().Txs[0]
 	for b.Loop() {
-		if line := format.line(tx); !strings.Contains(line, "actions.move(direction: Right)") {
+		if line := format.mined(tx, nil); !strings.Contains(line, "actions.move(direction: Right)") {
 			b.Fatal(line)
 		}
 	}
