@@ -64,7 +64,6 @@ type Config struct {
 	Number            uint64   // of genesis
 	Coinbase          common.Address
 	SlotsInEpoch      uint64 // Safe is one epoch behind the head and Finalized two; 0: 32
-	InstantFinality   bool   // Safe and Finalized are the head, whatever SlotsInEpoch is
 
 	GasLimit              uint64 // of a block
 	DisableBlockGasLimit  bool
@@ -131,9 +130,6 @@ func (c *Config) complete() (err error) {
 	c.MaxLogs = cmp.Or(c.MaxLogs, DefaultMaxLogs)
 	c.PoolSize = cmp.Or(c.PoolSize, DefaultPoolSize)
 	c.SubscriberQueue = cmp.Or(c.SubscriberQueue, DefaultSubscriberQueue)
-	if c.InstantFinality {
-		c.SlotsInEpoch = 0
-	}
 	if c.DisableBlockGasLimit {
 		c.GasLimit = math.MaxUint64
 	}
