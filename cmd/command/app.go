@@ -41,6 +41,7 @@ func Main(opts Options) {
 	app := newApp(opts)
 	args, err := normalizeArgs(app, os.Args)
 	if err == nil {
+		dropUnused(app, args)
 		err = app.RunContext(ctx, args)
 	}
 	if err != nil {

@@ -44,6 +44,20 @@ func normalizeArgs(app *cli.App, args []string) ([]string, error) {
 	return slices.Concat(out, []string{"--"}, positional, rest[min(1, len(rest)):]), nil
 }
 
+// dropUnused leaves an app only what a normalized command line that starts the node needs. The library runs a
+// regular expression over every flag's names many times, which would take a large part of the start.
+func dropUnused(app *cli.App, args []string) {
+	names := []string{"port", "host"} // whose defaults are read from the flags
+	for _, arg := range args[1:] {
+		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		if !isFlag(arg) || name == "markdown-help" || findFlag(app.Flags, name) == nil {
+			return // a command, help or a mistake
+		}
+		names = append(names, name)
+	}
+	app.Flags, app.Commands = flagsNamed(app.Flags, names...), nil
+}
+
 // findCommand returns the deepest of some commands that args name, its path of names, and args without those.
 // It returns a nil command, and all of args, if they name none.
 func findCommand(app *cli.App, commands []*cli.Command, parents, args []string) (path []string, found *cli.Command, rest []string) {

@@ -25,6 +25,7 @@ func parseLine(args ...string) (given *cli.Context, err error) {
 	}
 	eachCommand(app.Commands, func(command *cli.Command) { command.Action = app.Action })
 	if args, err = normalizeArgs(app, append([]string{"tatami"}, args...)); err == nil {
+		dropUnused(app, args)
 		err = app.Run(args)
 	}
 	return given, err
