@@ -88,3 +88,13 @@ func TestHugeJavaScriptEnds(t *testing.T) {
 	}
 	d.stillMines()
 }
+
+func TestJavaScriptCannotChangeTheChain(t *testing.T) {
+	d := start(t)
+	hash := d.emit(7)
+	d.call("debug_traceTransaction", hash, script(`
+		step(log) { log.contract.getInput().fill(1) },
+		result(ctx, db) { ctx.input.fill(2); db.getCode(ctx.to).reverse() }`))
+	d.expect(contracts[emitter], "eth_getCode", emitter)
+	d.expect(object{"input": word(7)}, "eth_getTransactionByHash", hash)
+}

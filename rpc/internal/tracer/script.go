@@ -4,10 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/eth/tracers"
 	"github.com/ethereum/go-ethereum/params"
 )
@@ -109,6 +114,7 @@ func (d *Directory) buildScript(source string, config json.RawMessage, where *tr
 		return nil, err
 	}
 	d.confine(script)
+	giveCopies(script.Hooks)
 	callResult := script.GetResult
 	if err := limitEngine(callResult); err != nil {
 		return nil, err
@@ -133,6 +139,29 @@ func (d *Directory) buildScript(source string, config json.RawMessage, where *tr
 		return json.RawMessage(result), nil
 	}
 	return script, nil
+}
+
+// giveCopies keeps a script from the chain's own bytes. go-ethereum hands over a transaction's input and an account's
+// code as they are, and a script that changed them, as reverse does, would change them for good.
+func giveCopies(hooks *tracing.Hooks) {
+	start, enter := hooks.OnTxStart, hooks.OnEnter
+	hooks.OnTxStart = func(env *tracing.VMContext, tx *types.Transaction, from common.Address) {
+		own := *env
+		own.StateDB = codeCopier{env.StateDB}
+		start(&own, tx, from)
+	}
+	hooks.OnEnter = func(depth int, op byte, from, to common.Address, input []byte, gas uint64, value *big.Int) {
+		if depth == 0 { // go-ethereum copies the others
+			input = slices.Clone(input)
+		}
+		enter(depth, op, from, to, input, gas, value)
+	}
+}
+
+type codeCopier struct{ tracing.StateDB }
+
+func (c codeCopier) GetCode(address common.Address) []byte {
+	return slices.Clone(c.StateDB.GetCode(address))
 }
 
 // limitEngine gives the shell a Go function to call, since the engine hands itself to those. go-ethereum keeps the
