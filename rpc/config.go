@@ -22,6 +22,8 @@ type Config struct {
 	// AllowHosts names Host headers that a loopback listener accepts beside
 	// loopback's own. "*" allows all.
 	AllowHosts []string
+	// NoCORS sends no CORS headers, so that a browser lets only the server's own pages read its replies.
+	NoCORS bool
 	// Metrics serves Prometheus metrics on /metrics.
 	Metrics bool
 	Limits  Limits

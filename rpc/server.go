@@ -74,6 +74,7 @@ func New(n *node.Node, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	access.NoCORS = config.NoCORS
 	config.Limits, config.Version = limits, cmp.Or(config.Version, "dev")
 	sh := &shared{config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
 	sh.ctx, sh.cancel = context.WithCancel(context.Background())
