@@ -28,7 +28,10 @@ func TestLimitFlags(t *testing.T) {
 		{"--max-reply-bytes", 2000, func(n int) string { // each reply is `"0x7a69"`, and the one that passes the limit is sent
 			return batch(n-2000+2000/8+1, call("eth_chainId", ""))
 		}},
-		{"--max-call-gas", 40_000_000, func(n int) string { return call("eth_call", fmt.Sprintf(`{"gas":%d}`, n)) }},
+		{"--max-call-gas", 1_000_000, func(n int) string { // the code spins unless it starts with so much gas
+			needed := 900_000 + (n-1_000_000)*100_000
+			return call("eth_call", fmt.Sprintf(`{"gas":2000000,"data":"0x5a63%08x11600b57005b600b56"}`, needed))
+		}},
 		{"--max-logs", 2, func(n int) string {
 			return "[" + call("eth_sendTransactionSync", fromAccount+`"data":"0x`+strings.Repeat("5f5fa0", n)+`"}`) + "," + call("eth_getLogs", "{}") + "]"
 		}},
