@@ -85,5 +85,5 @@ func (d *Directory) confine(script *tracers.Tracer) {
 	}
 }
 
-// scriptBytes is the memory that a request's scripts may take: room for a result, and for what it is made from.
-func (d *Directory) scriptBytes() uint64 { return max(2*uint64(d.resultBytes), 64<<20) }
+// scriptBytes is the memory that a request's scripts may take.
+func (d *Directory) scriptBytes() uint64 { return max(uint64(d.resultBytes), 64<<20) }

@@ -91,7 +91,7 @@ func Record(options Options, chain *params.ChainConfig, room int, done func(*Rec
 
 // fits takes size bytes from the room that is left, and reports whether the recording goes on.
 func (r *Recording) fits(size int) bool {
-	if r.room -= size; r.done != nil && r.room < len(r.steps.json) {
+	if r.room -= size; r.done != nil && r.room < r.steps.json.Len() {
 		r.done(nil, ErrTooLarge)
 		r.done = nil
 	}
@@ -165,7 +165,7 @@ func (r *Recording) end(*types.Receipt, error) {
 		r.StateDiff = r.state.diff()
 	}
 	if r.options.VMTrace {
-		r.VMTrace = r.steps.json
+		r.VMTrace = r.steps.json.Bytes()
 	}
 	r.done(r, nil)
 }

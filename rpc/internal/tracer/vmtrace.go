@@ -1,6 +1,7 @@
 package tracer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -12,7 +13,7 @@ import (
 // stepWriter writes Parity's vmTrace as the instructions run. It keeps nothing but the JSON, whose size is then the
 // memory that it takes. An instruction stays open until its effects can be seen, at the next one of its frame.
 type stepWriter struct {
-	json   []byte
+	json   bytes.Buffer
 	frames []stepFrame
 }
 
@@ -31,7 +32,7 @@ type instruction struct {
 }
 
 func (w *stepWriter) printf(format string, args ...any) {
-	w.json = fmt.Appendf(w.json, format, args...)
+	fmt.Fprintf(&w.json, format, args...)
 }
 
 func (w *stepWriter) enter(op vm.OpCode) {
