@@ -173,10 +173,14 @@ func (n *Node) AccessList(ctx context.Context, r Request, at BlockRef, o Overrid
 		}
 	}
 	// The list changes the gas, which may change the path; go on until it settles.
-	for last := logger.NewAccessListTracer(r.AccessList, warm); ; {
+	given := logger.NewAccessListTracer(r.AccessList, warm)
+	for last := given; ; {
 		c.msg.AccessList = last.AccessList()
 		tracer := logger.NewAccessListTracer(c.msg.AccessList, warm)
 		result, err := n.try(ctx, c, c.msg.GasLimit, tracer.Hooks())
+		if last != given && errors.Is(err, ErrIntrinsicGasLow) { // the list alone costs more gas than the call has
+			return &AccessListResult{c.msg.AccessList, c.msg.GasLimit, &HaltError{vm.ErrOutOfGas}}, nil
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -17,6 +17,10 @@ func TestAccessListOfAFailingCall(t *testing.T) {
 		d.expect(object{"accessList": list{object{"address": stranger, "storageKeys": list{word(7)}}}, "error": failure},
 			"eth_createAccessList", object{"to": stranger, "gas": 50_000}, "latest", object{stranger: object{"code": code}})
 	}
+	// This call has the gas to reach slot 7, and not enough to pay for the list.
+	d.expect(object{"accessList": list{object{"storageKeys": list{word(7)}}}, "gasUsed": "0x5dc0", "error": "out of gas"},
+		"eth_createAccessList", object{"to": stranger, "gas": 24_000}, "latest", object{stranger: object{"code": failingCode["out of gas"]}})
+	d.refused(codeServer, "intrinsic gas too low", "eth_createAccessList", object{"to": reader, "gas": 20_000})
 	if failure := member(d.call("eth_createAccessList", object{"to": reader}), "error"); failure != nil {
 		t.Errorf("a call that succeeds has the error %q", failure)
 	}
