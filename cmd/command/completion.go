@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tatami/tatami/world/project"
+	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/world/schema"
 )
 

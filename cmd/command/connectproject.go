@@ -9,7 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
-	"github.com/tatami/tatami/world/project"
+	"github.com/tatami/tatami/cmd/internal/project"
 )
 
 // projectDefaults is what a project says about its chain and world. Flags and the environment win over it.

@@ -13,11 +13,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/project"
 )
 
 func devCommand(opts Options) *cli.Command {

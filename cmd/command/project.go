@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
-	"github.com/tatami/tatami/world/project"
+	"github.com/tatami/tatami/cmd/internal/project"
 )
 
 const projectCategory = "Projects"

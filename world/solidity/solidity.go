@@ -9,7 +9,7 @@ import (
 	"github.com/tatami/tatami/executor"
 )
 
-//go:generate go run ./internal/generate
+//go:generate go run ../../cmd/internal/artifacts
 
 var (
 	//go:embed src

@@ -56,7 +56,7 @@ func TestEverySpellingGivesTheExampleGame(t *testing.T) {
 }
 
 func TestTheManualsExampleIsValid(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/projects.md")
+	page, err := os.ReadFile("../../../../../docs/projects.md")
 	if err != nil {
 		t.Fatal(err)
 	}

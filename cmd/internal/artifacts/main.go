@@ -1,4 +1,4 @@
-// Command generate compiles the built-in contracts, the example game and the tests' fixtures, and writes their
+// Command artifacts compiles the built-in contracts, the example game and the tests' fixtures, and writes their
 // artifacts. It runs in the folder of package solidity, and must not import a package that embeds them.
 package main
 
@@ -14,7 +14,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/params"
 
-	"github.com/tatami/tatami/world/internal/solc"
+	"github.com/tatami/tatami/cmd/internal/solc"
 )
 
 // target is a contract, the file that holds it, and the artifact to write.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/cmd/internal/project/internal/config"
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/project/internal/config"
 	"github.com/tatami/tatami/world/schema"
 )
 

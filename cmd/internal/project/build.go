@@ -11,8 +11,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 
-	"github.com/tatami/tatami/world/internal/solc"
-	"github.com/tatami/tatami/world/project/internal/bindings"
+	"github.com/tatami/tatami/cmd/internal/project/internal/bindings"
+	"github.com/tatami/tatami/cmd/internal/solc"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"

@@ -15,10 +15,10 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/tatami/tatami/world/internal/solc"
-	"github.com/tatami/tatami/world/project/internal/config"
-	"github.com/tatami/tatami/world/project/internal/imports"
-	"github.com/tatami/tatami/world/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/project/internal/config"
+	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/solc"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tatami/tatami/world/internal/solc"
-	"github.com/tatami/tatami/world/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/solc"
 )
 
 // Exe ends the name of a program.

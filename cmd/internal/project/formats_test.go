@@ -11,14 +11,14 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/project"
 	"github.com/tatami/tatami/world/schema"
 )
 
 func stageOfVersion1(t *testing.T) *stage {
 	s := newStage(t, tatami.Config{})
-	must(0, os.CopyFS(s.dir, os.DirFS("../../testdata/formats/v1/project")))
+	must(0, os.CopyFS(s.dir, os.DirFS("../../../testdata/formats/v1/project")))
 	return s
 }
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os/exec"
 
-	"github.com/tatami/tatami/world/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
 )
 
 // TestOptions says how to run a project's tests.

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tatami/tatami/world/project/internal/config"
+	"github.com/tatami/tatami/cmd/internal/project/internal/config"
 )
 
 // The paths in a project.

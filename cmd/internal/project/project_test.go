@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tatami/tatami/world/project"
+	"github.com/tatami/tatami/cmd/internal/project"
 )
 
 // modelsOnly is the example game with no system, which builds with no compiler.

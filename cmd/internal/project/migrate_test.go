@@ -12,12 +12,12 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/example"
 	"github.com/tatami/tatami/world/example/native"
 	"github.com/tatami/tatami/world/genesis"
-	"github.com/tatami/tatami/world/project"
 )
 
 // stage is a project and a chain. Its systems are compiled already, so it needs no solc.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/tatami/tatami/world/project/internal/config"
+	"github.com/tatami/tatami/cmd/internal/project/internal/config"
 	"github.com/tatami/tatami/world/schema"
 )
 

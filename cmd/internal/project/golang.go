@@ -14,10 +14,10 @@ import (
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/solc"
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/internal/solc"
-	"github.com/tatami/tatami/world/project/internal/tools"
 	"github.com/tatami/tatami/world/system"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/tatami/tatami/world/project/internal/templates"
+	"github.com/tatami/tatami/cmd/internal/project/internal/templates"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -106,7 +106,7 @@ func worldName(folder string) string {
 func chooseModule(t *templates.Project, opts InitOptions) (err error) {
 	checkout := opts.Checkout
 	if _, thisFile, _, ok := runtime.Caller(0); ok && checkout == "" && filepath.IsAbs(thisFile) && exists(thisFile) && !strings.Contains(thisFile, "tatami@v") {
-		checkout = filepath.Join(thisFile, "../../..")
+		checkout = filepath.Join(thisFile, "../../../..")
 	}
 	if checkout == "" {
 		if t.Version = opts.Version; !strings.HasPrefix(t.Version, "v") || strings.Contains(t.Version, "+") {
