@@ -12,10 +12,10 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/rpc/graphql"
-	"github.com/tatami/tatami/world/index"
 )
 
 // indexFile is the index's name in the chain's directory.

@@ -8,8 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/rpc"
-	"github.com/tatami/tatami/world/index"
 )
 
 // DefaultPoll is what a zero [IndexerConfig.Poll] stands for.

@@ -14,10 +14,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/rpc/graphql"
-	"github.com/tatami/tatami/world/index"
 )
 
 // progressPause is the least time between two lines of progress, while the index is catching up.

@@ -8,8 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	gql "github.com/graphql-go/graphql"
 
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/index"
 	"github.com/tatami/tatami/world/schema"
 )
 

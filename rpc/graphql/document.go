@@ -16,7 +16,7 @@ import (
 	"github.com/graphql-go/graphql/language/parser"
 	"github.com/graphql-go/graphql/language/source"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 )
 
 // document is a parsed query whose fragments are sound.

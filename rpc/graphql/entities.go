@@ -8,7 +8,7 @@ import (
 
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )

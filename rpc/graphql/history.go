@@ -10,7 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/world/schema"
 )
 

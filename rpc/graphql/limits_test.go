@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/rpc/graphql"
-	"github.com/tatami/tatami/world/index"
 )
 
 func TestLimits(t *testing.T) {

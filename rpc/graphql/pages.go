@@ -7,7 +7,7 @@ import (
 
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 )
 
 // connection reads only what is asked of it.

@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/lru"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 )
 
 // worldSchema is the GraphQL schema of one list of models.

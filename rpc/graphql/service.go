@@ -20,7 +20,7 @@ import (
 	"github.com/graphql-go/graphql/gqlerrors"
 	"github.com/graphql-go/graphql/language/ast"
 
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 )
 
 const cachedSchemas, cachedDocuments = 16, 128

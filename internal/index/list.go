@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tatami/tatami/world/index/internal/cursor"
+	"github.com/tatami/tatami/internal/index/internal/cursor"
 )
 
 // List is rows that a view has not read yet. It lasts as long as the view.

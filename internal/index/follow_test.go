@@ -20,9 +20,9 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/genesis"
-	"github.com/tatami/tatami/world/index"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/index"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami"
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/world/schema"
 )
 

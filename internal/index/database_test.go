@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/index"
 )
 
 func TestAFileThatCannotBeUsedIsLeftAlone(t *testing.T) {

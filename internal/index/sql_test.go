@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
-	"github.com/tatami/tatami/world/index"
+	"github.com/tatami/tatami/internal/index"
 )
 
 func TestSQLReadsModels(t *testing.T) {
