@@ -14,6 +14,7 @@ import (
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/internal/jsonfile"
 	"github.com/tatami/tatami/node/internal/anvil"
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -23,8 +24,8 @@ var ErrLeftOut = errors.New("the load of anvil's state left out")
 // anvilState is a state file of anvil's that is ready to load.
 type anvilState struct {
 	*anvil.Dump
-	text    []byte        // the file, to place a mistake in
-	records []blockRecord // of Blocks, still without their rules and undo steps
+	text    []byte         // the file, to place a mistake in
+	records []format.Block // of Blocks, still without their rules and undo steps
 }
 
 // decodeAnvilState does all of a load that does not depend on the view, and returns the rest.
@@ -52,7 +53,7 @@ func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
 func (s *anvilState) lostTraces() (phrases []string) {
 	var noState, noReplay int
 	for i, b := range s.Blocks {
-		if s.records[i].Body.Origin == importedWithoutReplay {
+		if s.records[i].Body.Origin == format.ImportedWithoutReplay {
 			noReplay += len(b.Txs)
 		} else if i == 0 || s.Blocks[i-1].State == nil {
 			noState += len(b.Txs)
@@ -67,10 +68,10 @@ func (s *anvilState) lostTraces() (phrases []string) {
 	return phrases
 }
 
-func importedRecord(b *anvil.Block) (blockRecord, error) {
-	body := &bodyRecord{Header: b.Header, Origin: imported}
+func importedRecord(b *anvil.Block) (format.Block, error) {
+	body := &format.Body{Header: b.Header, Origin: format.Imported}
 	if b.Partial || b.Era == anvil.BeforeLondon {
-		body.Origin = importedWithoutReplay
+		body.Origin = format.ImportedWithoutReplay
 	}
 	for _, given := range b.Txs {
 		tx := &Tx{Transaction: given.Data, From: given.From, Sidecar: given.Data.BlobTxSidecar()}
@@ -81,7 +82,7 @@ func importedRecord(b *anvil.Block) (blockRecord, error) {
 			}
 			var err error
 			if tx.Transaction, err = tx.WithSignature(signer, impersonation(tx.From)); err != nil {
-				return blockRecord{}, err
+				return format.Block{}, err
 			}
 		}
 		if tx.Hash() != given.Hash {
@@ -89,15 +90,15 @@ func importedRecord(b *anvil.Block) (blockRecord, error) {
 		}
 		record, err := tx.record()
 		if err != nil {
-			return blockRecord{}, err
+			return format.Block{}, err
 		}
-		mined := minedRecord{Tx: record, Status: given.Status, CumulativeGas: given.CumulativeGas, Logs: given.Logs, Err: given.Err, Output: given.RevertData}
+		mined := format.MinedTx{Tx: record, Status: given.Status, CumulativeGas: given.CumulativeGas, Logs: given.Logs, Err: given.Err, Output: given.RevertData}
 		if b.Partial {
 			mined.GasUsed = given.GasUsed
 		}
 		body.Txs = append(body.Txs, mined)
 	}
-	return blockRecord{b.Hash, b.Header.Time, body}, checkHeader(b.Header)
+	return format.Block{Hash: b.Hash, Time: b.Header.Time, Body: body}, checkHeader(b.Header)
 }
 
 // importedRules returns the rules that a block of anvil's ran under. Where the file does not tell, they are the node's.
@@ -136,7 +137,7 @@ func (s *anvilState) mergeInto(v *view, keep retention) error {
 	}
 	next := plan{BaseFee: new(big.Int).SetUint64(s.Head.BaseFee), GasLimit: *cmp.Or(s.Head.GasLimit, &v.plan.GasLimit), Coinbase: s.Head.Coinbase}
 	for i, b := range s.Blocks {
-		s.records[i].Body.Rules = importedRules(b, v.rules.ruleChoice)
+		s.records[i].Body.Rules = importedRules(b, v.rules.ruleChoice).record()
 	}
 	records := s.records
 	if len(records) == 0 || records[len(records)-1].Body.Header.Number.Uint64() != s.Head.Number {
@@ -148,7 +149,7 @@ func (s *anvilState) mergeInto(v *view, keep retention) error {
 		if err := checkHeader(h); err != nil {
 			return jsonfile.ErrorAt(s.text, err, "block")
 		}
-		records = append(records, blockRecord{h.Hash(), h.Time, &bodyRecord{Header: h, Rules: v.rules.ruleChoice}})
+		records = append(records, format.Block{Hash: h.Hash(), Time: h.Time, Body: &format.Body{Header: h, Rules: v.rules.record()}})
 	}
 	records[0].Body.GenesisLogs = v.chain.logsLeftBehind(records)
 	s.addUndoSteps(records, state)
@@ -188,7 +189,7 @@ func (s *anvilState) merge(state ledger.State) (ledger.State, error) {
 
 // addUndoSteps gives the records the way back from state, the last one's, to each old state that the file has. An
 // old state of anvil's has the cheats made after its block, so it is also the one that the next block started from.
-func (s *anvilState) addUndoSteps(records []blockRecord, state ledger.State) {
+func (s *anvilState) addUndoSteps(records []format.Block, state ledger.State) {
 	newer := s.Accounts
 	for i := len(records) - 1; i > 0 && s.Blocks[i-1].State != nil; i-- {
 		older := s.Blocks[i-1].State
@@ -235,7 +236,7 @@ func rewind(state ledger.State, newer, older types.GenesisAlloc) ledger.State {
 
 // logsLeftBehind returns c's genesis logs, and those of its blocks that are not among kept. The state that they
 // tell of outlives the load, so an indexer must still hear of them.
-func (c chain) logsLeftBehind(kept []blockRecord) []*types.Log {
+func (c chain) logsLeftBehind(kept []format.Block) []*types.Log {
 	stays := make(map[common.Hash]bool, len(kept))
 	for _, record := range kept {
 		stays[record.Hash] = true

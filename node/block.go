@@ -8,6 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami/node/internal/format"
 )
 
 // Block is a block with the outcome of its transactions.
@@ -20,18 +22,8 @@ type Block struct {
 	rules       *rules
 	states      *states      // only until it joins a chain, whose history then has them
 	genesisLogs []*types.Log // only in a chain's first block
-	origin      origin
+	origin      format.Origin
 }
-
-// origin says where a block was mined. One from anvil keeps the hash, parent hash and state root that anvil gave it,
-// which need not be those of its header, its parent and its state here.
-type origin uint8
-
-const (
-	minedHere origin = iota
-	imported
-	importedWithoutReplay // its hardfork is unknown to the node, or it lacks some of its transactions
-)
 
 func newBlock(header *types.Header, txs []*Tx, r *rules, s *states) *Block {
 	b := &Block{Header: header, Hash: header.Hash(), Txs: txs, rules: r, states: s}

@@ -1,12 +1,12 @@
 package node
 
 import (
-	"math/big"
 	"sort"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 	"github.com/tatami/tatami/node/internal/list"
 )
@@ -59,10 +59,8 @@ func (c chain) block(number uint64) *Block {
 	if !l.repeats() {
 		return l.block
 	}
-	b, header := *l.block, *l.block.Header
-	header.Number, header.Time, header.ParentHash = new(big.Int).SetUint64(number), l.time, c.hash(number-1)
-	header.MixDigest = randaoAfter(header.ParentHash)
-	b.Header, b.Hash = &header, l.hash
+	b := *l.block
+	b.Header, b.Hash = format.RepeatHeader(b.Header, c.hash(number-1), number, l.time), l.hash
 	return &b
 }
 
@@ -99,12 +97,12 @@ func (c chain) withRepeat(hash common.Hash, time uint64) chain {
 
 // continues reports whether b's header can be rebuilt from that of run, the block that its parent shares.
 func (b *Block) continues(run *Block) bool {
-	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules || run.origin != minedHere {
+	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules || run.origin != format.MinedHere {
 		return false
 	}
 	h, r := b.Header, run.Header
 	return h.Coinbase == r.Coinbase && h.GasLimit == r.GasLimit && h.BaseFee.Cmp(r.BaseFee) == 0 &&
-		(h.ExcessBlobGas == nil || *h.ExcessBlobGas == *r.ExcessBlobGas) && h.MixDigest == randaoAfter(h.ParentHash)
+		(h.ExcessBlobGas == nil || *h.ExcessBlobGas == *r.ExcessBlobGas) && h.MixDigest == format.RandaoAfter(h.ParentHash)
 }
 
 // before returns the chain of the blocks below number.

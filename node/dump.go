@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tatami/tatami/internal/jsonfile"
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -43,9 +44,9 @@ type dumpedAccount struct {
 }
 
 type dumpedChain struct {
-	Blocks []blockRecord
+	Blocks []format.Block
 	Cheats ledger.Diff // undoes the cheats made since the head
-	Pool   []txRecord
+	Pool   []format.Tx
 	Meta   []byte // a dumpedMeta, in JSON
 }
 
@@ -74,7 +75,7 @@ func (n *Node) encodeState(v *view, history bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := dumpedChain{Blocks: make([]blockRecord, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Meta: metaText}
+	c := dumpedChain{Blocks: make([]format.Block, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Meta: metaText}
 	for number := m.chain.first; number < m.chain.end(); number++ {
 		record, err := m.chain.record(number, history)
 		if err != nil {

@@ -9,9 +9,10 @@ import (
 	"github.com/ethereum/go-ethereum/consensus/misc/eip1559"
 	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/trie"
+
+	"github.com/tatami/tatami/node/internal/format"
 )
 
 // The bounds of a header. checkHeader accepts all within them, and what derives a child's field from its parent's
@@ -52,7 +53,7 @@ func (r *rules) newHeader(p plan) *types.Header {
 func (r *rules) childHeader(parent *Block, p plan, time uint64) *types.Header {
 	h := r.newHeader(p)
 	h.ParentHash, h.Number, h.Time = parent.Hash, new(big.Int).SetUint64(parent.Number()+1), time
-	h.MixDigest = randaoAfter(parent.Hash)
+	h.MixDigest = format.RandaoAfter(parent.Hash)
 	if p.PrevRandao != nil {
 		h.MixDigest = *p.PrevRandao
 	}
@@ -96,8 +97,6 @@ func atMost(amount, limit *big.Int) *big.Int {
 	}
 	return amount
 }
-
-func randaoAfter(parent common.Hash) common.Hash { return crypto.Keccak256Hash(parent[:]) }
 
 // commitTo makes header commit to txs, which have their receipts.
 func commitTo(header *types.Header, txs []*Tx) {

@@ -8,14 +8,14 @@ import (
 
 	"github.com/ethereum/go-ethereum/rlp"
 
-	"github.com/tatami/tatami/node/internal/store"
+	"github.com/tatami/tatami/node/internal/kv"
 )
 
 // The store and the state file each have a version: one more than the number of their migrations. To change a format,
 // add a migration to its list and a sample to testdata/formats. Both are made of the records in record.go, so a
 // change there raises both. A record may also gain an optional field at its end, which a migration need not fill in.
 var (
-	storeMigrations = []store.Migration{giveStoreAnID}
+	storeMigrations = []kv.Migration{giveStoreAnID}
 	stateMigrations = []stateMigration{giveStateItsSettings}
 )
 
@@ -25,7 +25,7 @@ type stateMigration func(chain []byte) ([]byte, error)
 func stateVersion() int { return len(stateMigrations) + 1 }
 
 // giveStoreAnID leads from version 1 to 2.
-func giveStoreAnID(s *store.Store, b store.Batch) error {
+func giveStoreAnID(s *kv.Store, b kv.Batch) error {
 	text, err := s.Get(kindMeta)
 	if err != nil || text == nil {
 		return err

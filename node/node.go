@@ -187,7 +187,7 @@ func (n *Node) Health() error {
 		return ErrClosed
 	}
 	if n.store != nil {
-		return n.store.kv.Err()
+		return n.store.db.Err()
 	}
 	return nil
 }

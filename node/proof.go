@@ -5,6 +5,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -51,7 +52,7 @@ func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, erro
 	if err != nil {
 		return ledger.State{}, err
 	}
-	if b.origin != minedHere {
+	if b.origin != format.MinedHere {
 		return ledger.State{}, invalid("block %d was mined by anvil, so its root does not cover this node's state: ask at a later block, or at pending", b.Number())
 	}
 	s, err := n.statesOf(v, b)

@@ -6,55 +6,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// blockRecord is a link of the chain.
-type blockRecord struct {
-	Hash common.Hash
-	Time uint64
-	Body *bodyRecord `rlp:"nil"` // nil if it repeats its parent's
-}
-
-type bodyRecord struct {
-	Header *types.Header
-	Rules  ruleChoice
-	Txs    []minedRecord
-	// Undo leads from the block's last state to its first, and from there to its
-	// parent's last. It is shorter where those were not kept.
-	Undo        []ledger.Diff
-	GenesisLogs []*types.Log // only in the first block
-	Origin      origin       `rlp:"optional"`
-}
-
-type txRecord struct {
-	Raw     []byte // with its blobs
-	From    common.Address
-	Arrival uint64
-	Hash    *common.Hash `rlp:"optional"` // only if it is not the hash of Raw
-}
-
-type minedRecord struct {
-	Tx            txRecord
-	Status        uint64
-	CumulativeGas uint64
-	Logs          []*types.Log
-	Err           string
-	Output        []byte
-	Console       []string
-	GasUsed       uint64 `rlp:"optional"` // only where CumulativeGas may not tell it, as the block lacks a transaction
-}
-
-func (tx *Tx) record() (txRecord, error) {
+func (tx *Tx) record() (format.Tx, error) {
 	raw, err := withSidecar(tx.Transaction, tx.Sidecar).MarshalBinary()
-	return txRecord{raw, tx.From, tx.arrival, tx.givenHash}, err
+	return format.Tx{Raw: raw, From: tx.From, Arrival: tx.arrival, Hash: tx.givenHash}, err
 }
 
-func (r txRecord) tx() (*Tx, error) {
+func txOf(r format.Tx) (*Tx, error) {
 	signed := new(types.Transaction)
 	if err := signed.UnmarshalBinary(r.Raw); err != nil {
 		return nil, err
@@ -69,13 +33,13 @@ func (r txRecord) tx() (*Tx, error) {
 }
 
 // record returns the record of a block, with or without the way to its old states.
-func (c chain) record(number uint64, history bool) (blockRecord, error) {
+func (c chain) record(number uint64, history bool) (format.Block, error) {
 	l := c.link(number)
-	record := blockRecord{Hash: l.hash, Time: l.time}
+	record := format.Block{Hash: l.hash, Time: l.time}
 	if l.repeats() {
 		return record, nil
 	}
-	body := &bodyRecord{Header: l.block.Header, Rules: l.block.rules.ruleChoice, GenesisLogs: l.block.genesisLogs, Origin: l.block.origin}
+	body := &format.Body{Header: l.block.Header, Rules: l.block.rules.record(), GenesisLogs: l.block.genesisLogs, Origin: l.block.origin}
 	record.Body = body
 	for _, tx := range l.block.Txs {
 		raw, err := tx.record()
@@ -83,8 +47,8 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 			return record, err
 		}
 		r := tx.Receipt
-		mined := minedRecord{raw, r.Status, r.CumulativeGasUsed, r.Logs, tx.Err, tx.Output, tx.Console, 0}
-		if body.Origin == importedWithoutReplay {
+		mined := format.MinedTx{Tx: raw, Status: r.Status, CumulativeGas: r.CumulativeGasUsed, Logs: r.Logs, Err: tx.Err, Output: tx.Output, Console: tx.Console}
+		if body.Origin == format.ImportedWithoutReplay {
 			mined.GasUsed = r.GasUsed
 		}
 		body.Txs = append(body.Txs, mined)
@@ -98,7 +62,7 @@ func (c chain) record(number uint64, history bool) (blockRecord, error) {
 // chainReader rebuilds a chain from its records, oldest first.
 type chainReader struct {
 	chain  chain
-	rules  map[ruleChoice]*rules
+	rules  map[format.Rules]*rules
 	bodies []readBody
 }
 
@@ -107,7 +71,7 @@ type readBody struct {
 	undo  []ledger.Diff
 }
 
-func (r *chainReader) add(record blockRecord) error {
+func (r *chainReader) add(record format.Block) error {
 	c, body := r.chain, record.Body
 	if body == nil {
 		if len(r.bodies) == 0 || record.Time > maxTime {
@@ -124,12 +88,12 @@ func (r *chainReader) add(record blockRecord) error {
 	if err = cmp.Or(err, checkHeader(h)); err != nil {
 		return err
 	}
-	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || body.Origin == minedHere && h.ParentHash != c.hash(c.end()-1)) {
+	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || body.Origin == format.MinedHere && h.ParentHash != c.hash(c.end()-1)) {
 		return fmt.Errorf("block %d does not follow block %d", h.Number, c.end()-1)
 	}
 	txs := make([]*Tx, len(body.Txs))
 	for i, mined := range body.Txs {
-		tx, err := mined.Tx.tx()
+		tx, err := txOf(mined.Tx)
 		if err != nil {
 			return fmt.Errorf("block %d: %w", h.Number, err)
 		}
@@ -138,7 +102,7 @@ func (r *chainReader) add(record blockRecord) error {
 		tx.Receipt.Bloom = types.CreateBloom(tx.Receipt)
 		txs[i] = tx
 	}
-	if body.Origin == minedHere && h.Hash() != record.Hash {
+	if body.Origin == format.MinedHere && h.Hash() != record.Hash {
 		return fmt.Errorf("block %d does not match its hash", h.Number)
 	}
 	b := &Block{Header: h, Hash: record.Hash, Txs: txs, rules: rules, genesisLogs: body.GenesisLogs, origin: body.Origin}
@@ -150,17 +114,28 @@ func (r *chainReader) add(record blockRecord) error {
 	return nil
 }
 
-func (r *chainReader) rulesOf(choice ruleChoice) (*rules, error) {
-	if r.rules[choice] == nil {
+func (r *chainReader) rulesOf(record format.Rules) (*rules, error) {
+	if r.rules[record] == nil {
+		choice := ruleChoice{
+			ChainID: record.ChainID, Hardfork: Hardfork(record.Hardfork), Engine: executor.Engine(record.Engine), Free: record.Free,
+			CodeSizeLimit: record.CodeSizeLimit, MemoryLimit: record.MemoryLimit, Signatures: record.Signatures,
+		}
 		if err := choice.check(); err != nil {
 			return nil, err
 		}
 		if r.rules == nil {
-			r.rules = make(map[ruleChoice]*rules)
+			r.rules = make(map[format.Rules]*rules)
 		}
-		r.rules[choice] = newRules(choice)
+		r.rules[record] = newRules(choice)
 	}
-	return r.rules[choice], nil
+	return r.rules[record], nil
+}
+
+func (c ruleChoice) record() format.Rules {
+	return format.Rules{
+		ChainID: c.ChainID, Hardfork: string(c.Hardfork), Engine: string(c.Engine), Free: c.Free,
+		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit, Signatures: c.Signatures,
+	}
 }
 
 func (c ruleChoice) check() error {
@@ -187,9 +162,9 @@ func (r *chainReader) finish(sealed ledger.State, keep retention) (moment, error
 			c.history.put(number, &states{undo: body.undo})
 		} else {
 			origin := body.block.origin
-			s := &states{end: state, replayable: len(body.undo) > 0 && origin != importedWithoutReplay, hasParent: len(body.undo) > 1}
+			s := &states{end: state, replayable: len(body.undo) > 0 && origin != format.ImportedWithoutReplay, hasParent: len(body.undo) > 1}
 			if len(body.undo) > 0 {
-				if origin == minedHere && state.Root() != body.block.Header.Root {
+				if origin == format.MinedHere && state.Root() != body.block.Header.Root {
 					return moment{}, fmt.Errorf("the state of block %d does not match its root", number)
 				}
 				s.start = state.Apply(body.undo[0])

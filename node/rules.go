@@ -62,11 +62,11 @@ type ruleChoice struct {
 	Engine   executor.Engine
 	Free     bool // nobody pays for gas
 
-	CodeSizeLimit uint64 `rlp:"optional"` // as in executor.Limits
-	MemoryLimit   uint64 `rlp:"optional"`
+	CodeSizeLimit uint64 // as in executor.Limits
+	MemoryLimit   uint64
 	// Signatures are the impersonated signatures that the block used, end to end.
 	// It is a string so that choices can be compared.
-	Signatures string `rlp:"optional"`
+	Signatures string
 
 	signers signers // all that are impersonated; it is not stored
 }

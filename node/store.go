@@ -14,20 +14,21 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/holiman/uint256"
 
+	"github.com/tatami/tatami/node/internal/format"
+	"github.com/tatami/tatami/node/internal/kv"
 	"github.com/tatami/tatami/node/internal/ledger"
-	"github.com/tatami/tatami/node/internal/store"
 )
 
 // The kinds of entry in the store. It holds the head's state in full, and older
 // states as the undo steps in the blocks.
 const (
 	kindMeta    = 'm' // metaRecord, as JSON
-	kindBlock   = 'b' // by number: blockRecord
+	kindBlock   = 'b' // by number: format.Block
 	kindAccount = 'a' // by address: accountRecord
 	kindCode    = 'c' // by address
 	kindSlot    = 's' // by address and slot
 	kindCheat   = 'w' // by position: a ledger.Diff on the way from the head's state to the working one
-	kindPooled  = 'p' // by hash: txRecord
+	kindPooled  = 'p' // by hash: format.Tx
 )
 
 type metaRecord struct {
@@ -50,7 +51,7 @@ type accountRecord struct {
 
 // diskStore mirrors the current view on disk. It is read only at start.
 type diskStore struct {
-	kv       *store.Store
+	db       *kv.Store
 	identity storeIdentity
 	meta     []byte // as last written
 	cheats   uint64 // entries of kindCheat
@@ -60,17 +61,17 @@ func (s *diskStore) close() error {
 	if s == nil {
 		return nil
 	}
-	return s.kv.Close()
+	return s.db.Close()
 }
 
 // openStore opens the store and, if it holds a chain, reads that into v.
 func (n *Node) openStore(v *view) error {
 	dir := n.config.Dir
-	kv, err := store.Open(filepath.Join(dir, "chain"), storeMigrations, n.config.disk)
+	db, err := kv.Open(filepath.Join(dir, "chain"), storeMigrations, n.config.disk)
 	if err != nil {
 		return err
 	}
-	n.store = &diskStore{kv: kv, identity: storeIdentity{ID: randomID()}}
+	n.store = &diskStore{db: db, identity: storeIdentity{ID: randomID()}}
 	if err := n.loadStore(v); err != nil {
 		return fmt.Errorf("the store in %s: %w", dir, err)
 	}
@@ -81,7 +82,7 @@ func numberKey(number uint64) []byte { return binary.BigEndian.AppendUint64(nil,
 
 // batch encodes as it puts, and keeps the first error.
 type batch struct {
-	store.Batch
+	kv.Batch
 	err error
 }
 
@@ -98,8 +99,8 @@ func (s *diskStore) save(before, after *view, d delta) error {
 		return err
 	}
 	var cheats uint64
-	err = s.kv.Write(func(kv store.Batch) error {
-		b := &batch{Batch: kv}
+	err = s.db.Write(func(raw kv.Batch) error {
+		b := &batch{Batch: raw}
 		if !bytes.Equal(meta, s.meta) {
 			b.Put(kindMeta, nil, meta)
 		}
@@ -162,8 +163,8 @@ func (b *batch) putCheats(count uint64, before, after *moment) uint64 {
 }
 
 // scan decodes each entry of a kind.
-func scan[T any](kv *store.Store, kind byte, visit func(key []byte, record T) error) error {
-	return kv.Scan(kind, func(key, value []byte) error {
+func scan[T any](db *kv.Store, kind byte, visit func(key []byte, record T) error) error {
+	return db.Scan(kind, func(key, value []byte) error {
 		var record T
 		if err := rlp.DecodeBytes(value, &record); err != nil {
 			return err
@@ -174,7 +175,7 @@ func scan[T any](kv *store.Store, kind byte, visit func(key []byte, record T) er
 
 func (n *Node) loadStore(v *view) error {
 	s, wanted := n.store, n.config.ChainID
-	text, err := s.kv.Get(kindMeta)
+	text, err := s.db.Get(kindMeta)
 	if err == nil && text == nil {
 		return nil
 	}
@@ -199,19 +200,19 @@ func (s *diskStore) loadMoment(next nextRecord, keep retention) (m moment, err e
 		return m, err
 	}
 	var blocks chainReader
-	if err := scan(s.kv, kindBlock, func(_ []byte, record blockRecord) error { return blocks.add(record) }); err != nil {
+	if err := scan(s.db, kindBlock, func(_ []byte, record format.Block) error { return blocks.add(record) }); err != nil {
 		return m, err
 	}
 	if m, err = blocks.finish(sealed, keep); err != nil {
 		return m, err
 	}
-	cheatsErr := scan(s.kv, kindCheat, func(_ []byte, diff ledger.Diff) error {
+	cheatsErr := scan(s.db, kindCheat, func(_ []byte, diff ledger.Diff) error {
 		m.state = m.state.Apply(diff)
 		s.cheats++
 		return nil
 	})
-	var pooled []txRecord
-	poolErr := scan(s.kv, kindPooled, func(_ []byte, record txRecord) error {
+	var pooled []format.Tx
+	poolErr := scan(s.db, kindPooled, func(_ []byte, record format.Tx) error {
 		pooled = append(pooled, record)
 		return nil
 	})
@@ -229,16 +230,16 @@ func (s *diskStore) loadState() (ledger.State, error) {
 		return accounts[address]
 	}
 	err := errors.Join(
-		scan(s.kv, kindAccount, func(key []byte, record accountRecord) error {
+		scan(s.db, kindAccount, func(key []byte, record accountRecord) error {
 			a := at(key)
 			a.Nonce, a.Balance = record.Nonce, *record.Balance
 			return nil
 		}),
-		s.kv.Scan(kindCode, func(key, code []byte) error {
+		s.db.Scan(kindCode, func(key, code []byte) error {
 			at(key).SetCode(code)
 			return nil
 		}),
-		s.kv.Scan(kindSlot, func(key, value []byte) error {
+		s.db.Scan(kindSlot, func(key, value []byte) error {
 			at(key).Storage.Set(common.BytesToHash(key), common.BytesToHash(value)) // a hash takes the last 32 bytes
 			return nil
 		}),
@@ -251,10 +252,10 @@ func (s *diskStore) loadState() (ledger.State, error) {
 }
 
 // restore adds stored transactions to the pool.
-func (p *pool) restore(records []txRecord) error {
-	slices.SortFunc(records, func(a, b txRecord) int { return cmp.Compare(a.Arrival, b.Arrival) })
+func (p *pool) restore(records []format.Tx) error {
+	slices.SortFunc(records, func(a, b format.Tx) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	for _, record := range records {
-		tx, err := record.tx()
+		tx, err := txOf(record)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/node/internal/format"
 )
 
 // TraceInfo says which transaction is about to be traced. For a call, only
@@ -80,7 +82,7 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 			return err
 		}
 		// The rules of a block that anvil mined are inferred from its header, and may be the wrong ones.
-		if b.origin != minedHere && (again.Receipt.GasUsed != tx.Receipt.GasUsed || again.Receipt.Status != tx.Receipt.Status) {
+		if b.origin != format.MinedHere && (again.Receipt.GasUsed != tx.Receipt.GasUsed || again.Receipt.Status != tx.Receipt.Status) {
 			return fmt.Errorf("transaction %s now ends differently, so it cannot be traced: anvil mined it under other rules than this node's", tx.Hash())
 		}
 		// A stored block may have run a Go class that this node lacks.

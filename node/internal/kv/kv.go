@@ -1,7 +1,7 @@
-// Package store is a versioned key-value directory on Pebble. A write is on disk
+// Package kv is a versioned key-value directory on Pebble. A write is on disk
 // when it returns, and a failing disk gives errors where Pebble would end the
 // process. A Store is for one goroutine at a time.
-package store
+package kv
 
 import (
 	"bytes"
