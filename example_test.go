@@ -71,7 +71,9 @@ func Example_impersonation() {
 	check(devnet.Impersonate(whale))
 	hash, err := devnet.Send(context.Background(), node.Request{From: whale, To: new(devnet.Address(0))})
 	check(err)
-	fmt.Println(devnet.Transaction(hash).From)
+	tx, err := devnet.Transaction(context.Background(), hash)
+	check(err)
+	fmt.Println(tx.From)
 	// Output: 0x0000000000000000000000000000000000001234
 }
 

@@ -43,19 +43,18 @@ func (b miningBackend) SendTransaction(ctx context.Context, tx *types.Transactio
 	if err := b.Client.SendTransaction(ctx, tx); err != nil {
 		return err
 	}
-	mined := func() bool {
-		known := b.devnet.Transaction(tx.Hash())
-		return known != nil && known.Receipt != nil
-	}
 	// Transactions that wait before it may take several blocks.
-	for !mined() {
-		if err := b.devnet.MineBlocks(1); err != nil {
+	for tried := false; ; tried = true {
+		known, err := b.devnet.Transaction(ctx, tx.Hash())
+		if err != nil || known != nil && known.Receipt != nil {
 			return err
 		}
-		if len(b.devnet.Head().Txs) == 0 && !mined() {
+		if tried && len(b.devnet.Head().Txs) == 0 {
 			_, err := b.devnet.DropTransaction(tx.Hash())
 			return errors.Join(errors.New("the next block left the transaction out: it pays too little, or waits for one that does"), err)
 		}
+		if err := b.devnet.MineBlocks(1); err != nil {
+			return err
+		}
 	}
-	return nil
 }

@@ -36,7 +36,9 @@ func measureGas(t *testing.T, config tatami.Config) (rows []gasRow) {
 	send := func(from common.Address, to *common.Address, input []byte) *types.Receipt {
 		hash, err := devnet.Send(t.Context(), node.Request{From: from, To: to, Data: input})
 		must(t, err)
-		receipt := devnet.Transaction(hash).Receipt
+		mined, err := devnet.Transaction(t.Context(), hash)
+		must(t, err)
+		receipt := mined.Receipt
 		if receipt.Status != types.ReceiptStatusSuccessful {
 			t.Fatalf("%x failed", input)
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -129,11 +130,12 @@ func (s *nodeSource) Head(context.Context) (index.Block, error) {
 	return index.Block{Number: head.Number(), Hash: head.Hash}, nil
 }
 
-func (s *nodeSource) Hash(_ context.Context, number uint64) (common.Hash, error) {
-	if block := s.node.BlockByNumber(number); block != nil {
-		return block.Hash, nil
+func (s *nodeSource) Hash(ctx context.Context, number uint64) (common.Hash, error) {
+	block, err := s.node.Block(ctx, node.AtNumber(number))
+	if block == nil {
+		return common.Hash{}, err
 	}
-	return common.Hash{}, nil
+	return block.Hash, nil
 }
 
 func (s *nodeSource) GenesisLogs(context.Context) ([]*types.Log, error) {
@@ -146,20 +148,23 @@ func (s *nodeSource) Logs(ctx context.Context, from uint64, to index.Block, topi
 		if logs, err = s.node.Logs(ctx, query); errors.As(err, new(*node.LimitError)) {
 			err = fmt.Errorf("%w: %w", index.ErrTooWide, err)
 		}
-	} else if block := s.node.BlockByNumber(from); block != nil { // which no limit on clients may hide
-		for _, log := range block.Logs() {
-			if query.Matches(log) {
-				logs = append(logs, log)
-			}
-		}
+		return logs, err
 	}
-	return logs, err
+	block, err := s.node.Block(ctx, query.From) // whose logs no limit on clients may hide
+	if block == nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(block.Logs(), func(log *types.Log) bool { return !query.Matches(log) }), nil
 }
 
-func (s *nodeSource) Calls(_ context.Context, hashes []common.Hash) ([]index.Call, error) {
+func (s *nodeSource) Calls(ctx context.Context, hashes []common.Hash) ([]index.Call, error) {
 	calls := make([]index.Call, len(hashes))
 	for i, hash := range hashes {
-		if tx := s.node.Transaction(hash); tx != nil { // else the chain has moved, which the index will notice
+		tx, err := s.node.Transaction(ctx, hash)
+		if err != nil {
+			return nil, err
+		}
+		if tx != nil { // else the chain has moved, which the index will notice
 			calls[i] = index.Call{From: tx.From, To: tx.To(), Nonce: tx.Nonce(), Data: tx.Data()}
 		}
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -45,7 +46,7 @@ func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
 	if leftOut := slices.Concat(dump.LeftOut, s.lostTraces()); len(leftOut) > 0 {
 		n.report(fmt.Errorf("%w %s", ErrLeftOut, strings.Join(leftOut, "; ")))
 	}
-	return func(v *view) error { return damaged(s.mergeInto(v, n.retention)) }, nil
+	return func(v *view) error { return damaged(s.mergeInto(n, v)) }, nil
 }
 
 // lostTraces names the transactions that cannot be traced. anvil saves their traces, while the node makes a trace by
@@ -125,7 +126,7 @@ func importedRules(b *anvil.Block, present ruleChoice) ruleChoice {
 
 // mergeInto loads the state as anvil would: its accounts are laid over v's, so that those of genesis stay, and its
 // blocks become the chain.
-func (s *anvilState) mergeInto(v *view, keep retention) error {
+func (s *anvilState) mergeInto(n *Node, v *view) error {
 	state, err := s.merge(v.state)
 	if err != nil {
 		return err
@@ -151,16 +152,12 @@ func (s *anvilState) mergeInto(v *view, keep retention) error {
 		}
 		records = append(records, format.Block{Hash: h.Hash(), Time: h.Time, Body: &format.Body{Header: h, Rules: v.rules.record()}})
 	}
-	records[0].Body.GenesisLogs = v.chain.logsLeftBehind(records)
+	if records[0].Body.GenesisLogs, err = v.chain.logsLeftBehind(n.life, records); err != nil {
+		return err
+	}
 	s.addUndoSteps(records, state)
 
-	var blocks chainReader
-	for _, record := range records {
-		if err := blocks.add(record); err != nil {
-			return err
-		}
-	}
-	m, err := blocks.finish(state, keep)
+	m, err := n.momentOf(records, state)
 	if err != nil {
 		return err
 	}
@@ -236,16 +233,17 @@ func rewind(state ledger.State, newer, older types.GenesisAlloc) ledger.State {
 
 // logsLeftBehind returns c's genesis logs, and those of its blocks that are not among kept. The state that they
 // tell of outlives the load, so an indexer must still hear of them.
-func (c chain) logsLeftBehind(kept []format.Block) []*types.Log {
+func (c *chain) logsLeftBehind(ctx context.Context, kept []format.Block) ([]*types.Log, error) {
 	stays := make(map[common.Hash]bool, len(kept))
 	for _, record := range kept {
 		stays[record.Hash] = true
 	}
-	logs := slices.Clone(c.firstBlock().genesisLogs)
-	for _, b := range c.busy.Slice(0) {
-		if !stays[b.Hash] {
-			logs = append(logs, b.Logs()...)
+	logs := slices.Clone(c.first.genesisLogs)
+	err := c.logs(ctx, 0, c.end(), LogQuery{}, func(_ uint64, found []*types.Log) bool {
+		if !stays[found[0].BlockHash] {
+			logs = append(logs, found...)
 		}
-	}
-	return logs
+		return true
+	})
+	return logs, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"math/big"
 	"os"
 	"strings"
@@ -43,11 +44,11 @@ func TestAnvilsStatesLoad(t *testing.T) {
 		equal(t, "a slot of our own genesis", n.slot(eraser, 0, Latest), 1)
 		equal(t, "its logs", len(n.GenesisLogs()), 1)
 
-		logged := n.Transaction(common.HexToHash("0xff91175435604d6b45b97dae9b0c25e165275ec46458847f30bf83a63dbf531c"))
+		logged := n.tx(common.HexToHash("0xff91175435604d6b45b97dae9b0c25e165275ec46458847f30bf83a63dbf531c"))
 		equal(t, "block hash", logged.Block.Hash.Hex(), "0x531fb59ee129965fb2a9bd0f1c4c2ba16a33da56c44c736b231b0687d12a2cd0")
 		equal(t, "topic", must(n.Logs(t.Context(), LogQuery{From: Earliest}))[0].Topics[0], word(7))
-		equal(t, "impersonated sender", n.BlockByNumber(4).Txs[0].From, impersonated)
-		equal(t, "revert data", common.Hash(n.BlockByNumber(6).Txs[0].Output), word(42))
+		equal(t, "impersonated sender", n.blockAt(4).Txs[0].From, impersonated)
+		equal(t, "revert data", common.Hash(n.blockAt(6).Txs[0].Output), word(42))
 		wantError(t, n.TraceTransaction(t.Context(), logged.Hash(), nil), ErrPruned, "loaded without its state")
 
 		equal(t, "the next block", n.record(1).Block.Number(), 10)
@@ -171,9 +172,9 @@ func TestAnOlderAnvilsStateLoads(t *testing.T) {
 	for i, log := range logs {
 		equal(t, "a log's transaction", [2]common.Hash{log.TxHash, log.Topics[0]}, [2]common.Hash{txs[i], txs[i]})
 	}
-	equal(t, "the signed bytes", n.Transaction(txs[1]).Transaction.Hash(), txs[1])
-	equal(t, "a failure", n.Transaction(txs[1]).Err, "out of gas")
-	equal(t, "the impersonated sender", n.Transaction(txs[2]).From, alice)
+	equal(t, "the signed bytes", n.tx(txs[1]).Transaction.Hash(), txs[1])
+	equal(t, "a failure", n.tx(txs[1]).Err, "out of gas")
+	equal(t, "the impersonated sender", n.tx(txs[2]).From, alice)
 	wantError(t, errorOf(n.Proof(t.Context(), alice, nil, Latest)), ErrInvalid, "block 2 was mined by anvil")
 	equal(t, "the next block's parent", n.mineBlocks(1).Header.ParentHash, blocks[2])
 	must(n.Proof(t.Context(), alice, nil, Latest))
@@ -216,9 +217,9 @@ func TestALoadSaysWhatItLeavesOut(t *testing.T) {
 	} {
 		equal(t, leftOut+" has "+phrase, strings.Contains(leftOut, phrase), true)
 	}
-	equal(t, "the block before the break", n.BlockByNumber(2).Hash, blocks[2])
+	equal(t, "the block before the break", n.blockAt(2).Hash, blocks[2])
 	equal(t, "its state", n.balance(recorder, AtNumber(2)), "0")
-	equal(t, "gas of the transaction that stays", n.Transaction(kept.Hash()).Receipt.GasUsed, 21_000)
+	equal(t, "gas of the transaction that stays", n.tx(kept.Hash()).Receipt.GasUsed, 21_000)
 	wantError(t, n.TraceTransaction(t.Context(), kept.Hash(), nil), ErrPruned, "block 3")
 }
 
@@ -281,10 +282,11 @@ func FuzzAnvilState(f *testing.F) {
 			wantError(t, err, ErrInvalid, "line ")
 			return
 		}
-		for _, b := range n.view().chain.busy.Slice(0) {
+		for b, err := range n.BlocksWithTxs(t.Context(), 0, math.MaxUint64, false) {
+			check(t, err)
 			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
 		}
-		must(n.FeeHistory(100, Latest, []float64{50}))
+		must(n.FeeHistory(t.Context(), 100, Latest, []float64{50}))
 		n.mineBlocks(2)
 		check(t, n.LoadState(must(n.DumpState(true))))
 	})

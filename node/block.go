@@ -22,6 +22,7 @@ type Block struct {
 	rules       *rules
 	states      *states      // only until it joins a chain, whose history then has them
 	genesisLogs []*types.Log // only in a chain's first block
+	hasUndo     bool         // it was decoded from a record with the way to the state that it started from
 	origin      format.Origin
 }
 

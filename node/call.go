@@ -21,8 +21,9 @@ import (
 // call is a request made ready to run in a scene, any number of times.
 type call struct {
 	scene
-	tx  *Tx
-	msg *core.Message // its gas is the most that the call may have
+	tx      *Tx
+	msg     *core.Message // its gas is the most that the call may have
+	balance uint256.Int   // of the sender
 
 	engineMatters bool // the chain's engine is native, and a try has met a twin
 }
@@ -35,10 +36,13 @@ func (n *Node) newCall(s scene, r Request) (*call, error) {
 		gas = min(*r.Gas, n.config.CallGas) // clients ask for 2^63-1 to mean all there is
 	}
 	s.rules = s.rules.withSigners(n.view().rules.signers)
-	sender := s.state.Account(r.From)
+	sender, err := s.state.Account(r.From)
+	if err != nil {
+		return nil, err
+	}
 	if r.Nonce != nil && *r.Nonce != sender.Nonce {
 		sender.Nonce = *r.Nonce // it decides the address of a new contract
-		s.state = s.state.Update(sender)
+		s.state = s.state.With(sender, nil, false)
 	}
 	c := &call{scene: s, tx: r.unsigned(s.rules, sender.Nonce, gas)}
 	c.msg = s.message(c.tx).SkipNonceCheck()
@@ -50,14 +54,15 @@ func (n *Node) newCall(s scene, r Request) (*call, error) {
 	}
 	if cost, overflow := uint256.FromBig(c.tx.Cost()); n.options.FundCalls && !overflow && sender.Balance.Lt(cost) {
 		sender.Balance = *cost
-		c.state = c.state.Update(sender)
+		c.state = c.state.With(sender, nil, false)
 	}
+	c.balance = sender.Balance
 	return c, nil
 }
 
 // allowance is the most gas that the sender can pay for, up to the call's own.
 func (c *call) allowance() (uint64, error) {
-	balance := c.state.Account(c.msg.From).Balance
+	balance := c.balance
 	spare, short := new(uint256.Int).SubOverflow(&balance, c.msg.Value)
 	if short {
 		return 0, rejected("%w: address %s have %v want %v", core.ErrInsufficientFunds, c.msg.From, &balance, c.msg.Value)

@@ -109,7 +109,7 @@ func TestCallSeesItsBlockAndOverrides(t *testing.T) {
 	}{
 		"latest":           {returning(vm.NUMBER), Latest, Overrides{}, 2},
 		"pending":          {returning(vm.NUMBER), Pending, Overrides{}, 3},
-		"by hash":          {returning(vm.NUMBER), AtHash(n.BlockByNumber(1).Hash), Overrides{}, 1},
+		"by hash":          {returning(vm.NUMBER), AtHash(n.blockAt(1).Hash), Overrides{}, 1},
 		"real base fee":    {returning(vm.BASEFEE), AtNumber(1), Overrides{}, params.GWei},
 		"a low gas price":  {cheap, Latest, Overrides{}, 1},
 		"time":             {returning(vm.TIMESTAMP), Latest, Overrides{Block: BlockOverride{Time: new(uint64(77))}}, 77},
@@ -154,12 +154,12 @@ func TestAccessList(t *testing.T) {
 func TestHistoryContractAnswersFromTheChain(t *testing.T) {
 	n := start(t, Config{})
 	head := n.mineBlocks(params.HistoryServeWindow + 10)
-	equal(t, "an empty block's state root", head.Header.Root, n.BlockByNumber(0).Header.Root)
+	equal(t, "an empty block's state root", head.Header.Root, n.blockAt(0).Header.Root)
 	ask := func(number uint64) ([]byte, error) {
 		return n.Call(t.Context(), Request{To: &params.HistoryStorageAddress, Data: word(number).Bytes()}, Latest, Overrides{})
 	}
 	for _, number := range []uint64{10, 5000, head.Number() - 1} {
-		equal(t, "hash", common.Hash(must(ask(number))), n.BlockByNumber(number).Hash)
+		equal(t, "hash", common.Hash(must(ask(number))), n.blockAt(number).Hash)
 	}
 	wantError(t, errorOf(ask(9)), nil, "reverted")
 	wantError(t, errorOf(ask(head.Number())), nil, "reverted")

@@ -32,7 +32,7 @@ type Bundle struct {
 func (n *Node) CallMany(ctx context.Context, series CallSeries) error {
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	s, err := n.sceneAt(ctx, series.At)
+	s, err := n.wholeSceneAt(ctx, series.At)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (n *Node) callAndKeep(ctx context.Context, s *scene, request Request, newTr
 	r.console.Discard = true
 	_, result, err := r.include(ctx, c.tx, msg)
 	if err == nil {
-		s.state = r.session.Seal(r.rules.Rules)
+		s.state = r.session.Seal(r.rules.Rules).Overlay()
 	}
 	return result, err
 }

@@ -1,143 +1,196 @@
 package node
 
 import (
+	"context"
 	"sort"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/format"
-	"github.com/tatami/tatami/node/internal/ledger"
-	"github.com/tatami/tatami/node/internal/list"
 )
 
 // maxHeight keeps block numbers far from overflow.
 const maxHeight = 1 << 60
 
-// chain is an immutable sequence of blocks.
+// chain is an immutable sequence of blocks. The newest are in memory, and the others in the archive:
+//
+//	first          window.from          end()
+//	|-- archived --|------ window ------|
+//
+// The methods in this file read both parts alike. They fail only if the disk does, or their context ends.
 type chain struct {
-	first   uint64            // the number of the first block
-	links   list.List[link]   // one for each block
-	busy    list.List[*Block] // the blocks that hold transactions
-	history history
+	first    *Block
+	archived archive.Chain
+	decoder  *decoder
+	window   window // never empty
+	history  history
 }
-
-// link is a block's place on the chain. Empty blocks that follow from their
-// parent in all but their time share the Block that began their run, and are
-// rebuilt from it when asked for, so each costs only its link.
-type link struct {
-	hash  common.Hash
-	time  uint64
-	block *Block
-}
-
-func (l link) repeats() bool { return l.hash != l.block.Hash }
 
 // end is the number after the last block's.
-func (c chain) end() uint64 { return c.first + uint64(c.links.Len()) }
+func (c *chain) end() uint64 { return c.window.end() }
 
-func (c chain) has(number uint64) bool { return number >= c.first && number < c.end() }
+func (c *chain) has(number uint64) bool { return number >= c.first.Number() && number < c.end() }
 
-func (c chain) link(number uint64) link { return c.links.At(int(number - c.first)) }
-
-func (c chain) firstBlock() *Block { return c.links.At(0).block }
-
-// hash returns the hash of a block, or zero if the chain lacks it.
-func (c chain) hash(number uint64) common.Hash {
-	if !c.has(number) {
-		return common.Hash{}
+// hash returns the hash of a block, or zero if the chain lacks it. It takes no context, as the EVM has none to give.
+func (c *chain) hash(number uint64) (common.Hash, error) {
+	switch {
+	case c.window.has(number):
+		return c.window.link(number).hash, nil
+	case c.has(number):
+		return c.archived.Hash(context.Background(), number)
+	default:
+		return common.Hash{}, nil
 	}
-	return c.link(number).hash
 }
 
 // block returns a block, or nil if the chain lacks it.
-func (c chain) block(number uint64) *Block {
-	if !c.has(number) {
-		return nil
+func (c *chain) block(ctx context.Context, number uint64) (*Block, error) {
+	switch {
+	case c.window.has(number):
+		return c.window.block(number), nil
+	case c.has(number):
+		return c.decoder.archivedBlock(ctx, c.archived, number)
+	default:
+		return nil, nil
 	}
-	l := c.link(number)
-	if !l.repeats() {
-		return l.block
+}
+
+// nextWithTxs returns the first block at or above a height that holds transactions, or nil.
+func (c *chain) nextWithTxs(ctx context.Context, from uint64) (*Block, error) {
+	number, found, err := c.archived.NextWithTxs(ctx, from)
+	if err != nil {
+		return nil, err
+	} else if found {
+		return c.block(ctx, number)
 	}
-	b := *l.block
-	b.Header, b.Hash = format.RepeatHeader(b.Header, c.hash(number-1), number, l.time), l.hash
-	return &b
+	if i := c.window.withTxsIndex(from); i < c.window.withTxs.Len() {
+		return c.window.withTxs.At(i), nil
+	}
+	return nil, nil
+}
+
+// previousWithTxs returns the last block below a height that holds transactions, or nil.
+func (c *chain) previousWithTxs(ctx context.Context, below uint64) (*Block, error) {
+	if i := c.window.withTxsIndex(below); i > 0 {
+		return c.window.withTxs.At(i - 1), nil
+	}
+	number, found, err := c.archived.PreviousWithTxs(ctx, below)
+	if err != nil || !found {
+		return nil, err
+	}
+	return c.block(ctx, number)
+}
+
+// findArchivedTx returns the newest archived transaction that has a term and matches, or nil.
+func (c *chain) findArchivedTx(ctx context.Context, term archive.Term, matches func(*Tx) bool) (*Tx, error) {
+	numbers, err := c.archived.Find(ctx, term)
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range numbers {
+		b, err := c.block(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		for _, tx := range b.Txs {
+			if matches(tx) {
+				return tx, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// sharedWith counts the blocks below a height that both chains begin with.
+func (c *chain) sharedWith(other *chain, below uint64) (count uint64, err error) {
+	first := c.first.Number()
+	if c.first.Hash != other.first.Hash {
+		return 0, nil
+	}
+	differs := func(number uint64) bool {
+		ours, ourErr := c.hash(number)
+		theirs, theirErr := other.hash(number)
+		if err == nil {
+			err = firstError(ourErr, theirErr)
+		}
+		return ours != theirs
+	}
+	// Chains part near their heads, so step back from there in growing strides, and read the disk only if need be.
+	end := min(c.end(), other.end(), below)
+	same := end
+	for stride := uint64(1); same > first && differs(same-1); stride *= 2 {
+		end, same = same-1, same-min(stride, same-first)
+	}
+	same += uint64(sort.Search(int(end-min(end, same)), func(i int) bool { return differs(same + uint64(i)) }))
+	return same - first, err
+}
+
+func firstError(first, second error) error {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+// records gives visit the record of every block, oldest first, with or without the way to its old states.
+func (c *chain) records(ctx context.Context, history bool, visit func(format.Block) error) error {
+	err := c.archived.Blocks(ctx, c.first.Number(), func(number uint64, b format.Block) error {
+		if b.Body != nil {
+			b.Body.Undo = c.history.savedSteps(number, b.Body.Undo, history)
+		}
+		return visit(b)
+	})
+	for number := c.window.from; err == nil && number < c.end(); number++ {
+		var record format.Block
+		if record, err = c.record(number, history); err == nil {
+			err = visit(record)
+		}
+	}
+	return err
 }
 
 // with returns the chain with b added, and moves b's states into its history. Only the writer may call it.
 func (c chain) with(b *Block) chain {
-	s := b.states
+	s, last := b.states, c.statesAt(c.end()-1)
 	b.states = nil
-	if c.links.Len() == 0 {
-		c.first, c.history.oldest = b.Number(), b.Number()
-	} else if s != nil {
-		run, last := c.link(c.end()-1).block, c.statesAt(c.end()-1)
-		if s.start == s.end && last.replayable && last.start == s.end && last.end == s.end && b.continues(run) {
-			return c.withRepeat(b.Hash, b.Header.Time)
-		}
-		s.parent, s.hasParent = last.end, true
+	if s.start == s.end && last.replayable && last.start == s.end && last.end == s.end && b.continues(c.window.link(c.end()-1).block) {
+		c.window = c.window.withRepeat(b.Hash, b.Header.Time)
+		return c
 	}
-	if s != nil {
-		c.history.put(b.Number(), s)
-	}
-	return c.withLink(link{b.Hash, b.Header.Time, b})
-}
-
-func (c chain) withLink(l link) chain {
-	c.links = c.links.Append(l)
-	if len(l.block.Txs) > 0 {
-		c.busy = c.busy.Append(l.block)
-	}
+	s.parent, s.hasParent = last.end, true
+	c.history.put(b.Number(), s)
+	c.window = c.window.with(b)
 	return c
 }
 
-func (c chain) withRepeat(hash common.Hash, time uint64) chain {
-	return c.withLink(link{hash, time, c.link(c.end() - 1).block})
-}
-
-// continues reports whether b's header can be rebuilt from that of run, the block that its parent shares.
-func (b *Block) continues(run *Block) bool {
-	if len(b.Txs) > 0 || len(run.Txs) > 0 || b.rules != run.rules || run.origin != format.MinedHere {
-		return false
+// endingAt returns the chain without the blocks after one whose state is kept.
+func (n *Node) endingAt(ctx context.Context, c chain, number uint64) (chain, error) {
+	state, err := n.wholeState(ctx, &c, number, nil)
+	if err != nil {
+		return c, err
 	}
-	h, r := b.Header, run.Header
-	return h.Coinbase == r.Coinbase && h.GasLimit == r.GasLimit && h.BaseFee.Cmp(r.BaseFee) == 0 &&
-		(h.ExcessBlobGas == nil || *h.ExcessBlobGas == *r.ExcessBlobGas) && h.MixDigest == format.RandaoAfter(h.ParentHash)
-}
-
-// before returns the chain of the blocks below number.
-func (c chain) before(number uint64) chain {
-	for removed := number; removed < c.end(); removed++ {
-		c.history.delete(removed)
-	}
-	c.busy = c.busy.Prefix(c.busyIndex(number))
-	c.links = c.links.Prefix(int(number - c.first))
-	return c
-}
-
-// busyIndex is the position in c.busy of the first block at or above number.
-func (c chain) busyIndex(number uint64) int {
-	return sort.Search(c.busy.Len(), func(i int) bool { return c.busy.At(i).Number() >= number })
-}
-
-// shared counts the blocks that both chains begin with.
-func (c chain) shared(other chain) uint64 {
-	n := min(c.links.Len(), other.links.Len())
-	if n > 0 && c.links.At(n-1) == other.links.At(n-1) {
-		return uint64(n)
-	}
-	return uint64(sort.Search(n, func(i int) bool { return c.links.At(i) != other.links.At(i) }))
-}
-
-// historyOf answers the EIP-2935 contract's storage as it would be in block
-// number, from the hashes that hash gives.
-func historyOf(number uint64, hash func(uint64) common.Hash) ledger.History {
-	const window = params.HistoryServeWindow
-	return func(slot common.Hash) common.Hash {
-		index := slot.Big()
-		if !index.IsUint64() || index.Uint64() >= min(window, number) {
-			return common.Hash{}
+	if c.window.has(number) {
+		for removed := number + 1; removed < c.end(); removed++ {
+			c.history.delete(removed)
 		}
-		return hash(number - 1 - (number-1-index.Uint64())%window)
+		c.window = c.window.before(number + 1)
+		return c, nil
 	}
+	record, err := c.archived.Block(ctx, number)
+	if err != nil {
+		return c, err
+	}
+	record.Body.Undo = c.history.savedSteps(number, record.Body.Undo, true)
+	builder, err := n.newBuilder(ctx, c.archived.Before(number), c.history.saved)
+	if err != nil {
+		return c, err
+	}
+	defer builder.close()
+	if err := builder.add(record); err != nil {
+		return c, err
+	}
+	shorter, err := builder.finish(state)
+	shorter.history.oldest = max(shorter.history.oldest, c.history.oldest)
+	return shorter, err
 }

@@ -129,7 +129,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 		answersWith := func(p place, value common.Hash) bool {
 			a := d.state.Account(p.address)
 			a.Storage.Set(p.slot, value)
-			c.state = d.state.Update(a)
+			c.state = d.state.Update(a).Overlay()
 			result, err := n.try(ctx, c, c.msg.GasLimit, nil)
 			return err == nil && slices.Equal(result.Return(), value[:])
 		}
@@ -138,7 +138,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 		probe := common.BigToHash(big.NewInt(0x7a7a317a7a31))
 		for p := range read {
 			if answersWith(p, probe) && answersWith(p, common.BigToHash(amount)) {
-				d.state = c.state
+				d.state = c.state.Whole()
 				return nil
 			}
 		}

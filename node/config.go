@@ -27,6 +27,7 @@ const (
 	DefaultMaxLogs         = 100_000
 	DefaultPoolSize        = 50_000
 	DefaultSubscriberQueue = 10_000
+	DefaultHistoryWindow   = 16 << 20
 	DefaultStateInterval   = time.Minute
 )
 
@@ -103,7 +104,8 @@ type Config struct {
 	DumpState              string        // a state file for Close to write
 	State                  string        // both of those, and it need not exist yet
 	StateInterval          time.Duration // also write the state file this often; 0: DefaultStateInterval
-	PruneHistory           int           // keep in memory the state of only this many blocks; 0: of all
+	HistoryWindow          uint64        // about how many bytes of the newest blocks and their states stay in memory; older ones go to disk
+	PruneHistory           int           // let readers have the state of only this many blocks; 0: of all
 	TransactionBlockKeeper int           // find transactions and logs in only this many blocks; 0: in all
 
 	CallGas         uint64        // gas of one call, estimate or simulation
@@ -125,6 +127,7 @@ func (c *Config) complete() (err error) {
 	c.BaseFee = cmp.Or(c.BaseFee, big.NewInt(params.GWei))
 	c.GasLimit = cmp.Or(c.GasLimit, DefaultGasLimit)
 	c.SlotsInEpoch = min(cmp.Or(c.SlotsInEpoch, 32), maxHeight)
+	c.HistoryWindow = cmp.Or(c.HistoryWindow, DefaultHistoryWindow)
 	c.CallGas = cmp.Or(c.CallGas, DefaultCallGas)
 	c.CallTimeout = cmp.Or(c.CallTimeout, DefaultCallTimeout)
 	c.MaxLogs = cmp.Or(c.MaxLogs, DefaultMaxLogs)

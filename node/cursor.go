@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -9,70 +10,84 @@ import (
 
 // Cursor reads the chain's changes at its own pace. It remembers the blocks that it has passed, and compares them
 // with the chain when asked. So, unlike a Subscription, it has no queue to overflow, and never tells of a block that
-// came and went between two reads. It is for one goroutine at a time, and needs no closing.
+// came and went between two reads. A read that fails leaves it where it was. It is for one goroutine at a time, and
+// needs no closing.
 type Cursor struct {
 	node   *Node
-	passed chain
+	passed *chain // its blocks below next
+	next   uint64
 }
 
 // CursorAtHead returns a cursor for the blocks to come.
-func (n *Node) CursorAtHead() *Cursor { return &Cursor{n, n.view().blocksOnly()} }
-
-// CursorBefore returns a cursor that starts with a block, or with the next one if the chain is not yet that high.
-func (n *Node) CursorBefore(ref BlockRef) (*Cursor, error) {
-	v := n.view()
-	number := n.numberOf(v, ref)
-	if ref.kind == byHash {
-		found, b, err := n.find(ref)
-		if err != nil {
-			return nil, err
-		}
-		v, number = found, b.Number()
-	}
-	number = min(max(number, v.chain.first, n.firstWithTxs(v)), v.chain.end())
-	return &Cursor{n, v.blocksOnly().before(number)}, nil
+func (n *Node) CursorAtHead() *Cursor {
+	c := n.view().chain.blocksOnly()
+	return &Cursor{n, c, c.end()}
 }
 
-// blocksOnly returns the chain without its states, which a cursor should not keep in memory.
-func (m *moment) blocksOnly() chain {
-	c := m.chain
+// CursorBefore returns a cursor that starts with a block, or with the next one if the chain is not yet that high.
+func (n *Node) CursorBefore(ctx context.Context, ref BlockRef) (*Cursor, error) {
+	v, number, err := n.resolve(ctx, n.view(), ref)
+	if err != nil {
+		return nil, err
+	}
+	return &Cursor{n, v.chain.blocksOnly(), min(max(number, v.chain.first.Number(), n.firstWithTxs(v)), v.chain.end())}, nil
+}
+
+// blocksOnly returns the chain without its states, which one who only follows its blocks should not keep in memory.
+func (c chain) blocksOnly() *chain {
 	c.history = history{}
-	return c
+	return &c
 }
 
 // Hashes passes up to limit new blocks, and returns their hashes.
-func (c *Cursor) Hashes(limit int) []common.Hash {
-	now, hashes := c.node.view().blocksOnly(), []common.Hash{}
-	number := now.first + c.passed.shared(now)
-	for ; number < now.end() && len(hashes) < limit; number++ {
-		hashes = append(hashes, now.hash(number))
+func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
+	d, err := deltaOf(c.passed, c.next, c.node.view().chain.blocksOnly())
+	hashes, number := []common.Hash{}, d.from
+	for ; err == nil && number < d.new.end() && len(hashes) < limit; number++ {
+		var hash common.Hash
+		hash, err = d.new.hash(number)
+		hashes, err = append(hashes, hash), firstError(err, context.Cause(ctx))
 	}
-	c.passed = now.before(number)
-	return hashes
+	if err != nil {
+		return nil, err
+	}
+	c.passed, c.next = d.new, number
+	return hashes, nil
 }
 
-// Logs returns the matching logs of the passed blocks that have left the chain, marked as removed, and then those of
-// the new blocks. It stops after the block in which it reaches limit, or Config.MaxLogs.
-func (c *Cursor) Logs(matches func(*types.Log) bool, limit int) (logs []*types.Log) {
-	now := c.node.view().blocksOnly()
-	d := deltaOf(c.passed, now)
+// Logs returns the logs of the passed blocks that have left the chain, marked as removed, and then those of the new
+// blocks, of which it keeps those that match. Every log that matches must be one that q's addresses and topics
+// select. It stops after the block in which it reaches limit, or Config.MaxLogs.
+func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) bool, limit int) (logs []*types.Log, err error) {
+	d, err := deltaOf(c.passed, c.next, c.node.view().chain.blocksOnly())
+	if err != nil {
+		return nil, err
+	}
 	limit = min(limit, c.node.config.MaxLogs)
-	fills := func(e Event) bool {
-		logs = append(logs, slices.DeleteFunc(e.Logs(), func(log *types.Log) bool { return !matches(log) })...)
-		return len(logs) >= limit
-	}
-	for _, b := range slices.Backward(d.removed) {
-		if fills(Event{Block: b, Removed: true}) {
-			c.passed = c.passed.before(b.Number())
-			return logs
+	for below := c.next; below > d.cut; {
+		b, err := d.old.previousWithTxs(ctx, below)
+		if err != nil {
+			return nil, err
+		} else if b == nil || b.Number() < d.cut {
+			break
+		}
+		removed := Event{Block: b, Removed: true}.Logs()
+		logs, below = append(logs, slices.DeleteFunc(removed, func(log *types.Log) bool { return !matches(log) })...), b.Number()
+		if len(logs) >= limit {
+			c.next = below
+			return logs, nil
 		}
 	}
-	for _, b := range d.added {
-		if fills(Event{Block: b}) {
-			c.passed = now.before(b.Number() + 1)
-			return logs
+	next := d.new.end()
+	err = d.new.logs(ctx, d.from, d.new.end(), q, func(number uint64, found []*types.Log) bool {
+		if logs = append(logs, slices.DeleteFunc(found, func(log *types.Log) bool { return !matches(log) })...); len(logs) >= limit {
+			next = number + 1
 		}
+		return len(logs) < limit
+	})
+	if err != nil {
+		return nil, err
 	}
-	c.passed = now
-	return logs
+	c.passed, c.next = d.new, next
+	return logs, nil
 }

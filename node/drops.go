@@ -22,8 +22,8 @@ func (d *draft) refuse(refused refusals) {
 }
 
 // drops returns an event for each transaction that was in the pool at some stage of this write, and is now neither
-// there nor in the new blocks. It compares the pools, so no way of losing a transaction can go unreported.
-func (d *draft) drops(added []*Block) (events []Event) {
+// there nor in the blocks from number from on. It compares the pools, so no way of losing a transaction can go unreported.
+func (d *draft) drops(from uint64) (events []Event) {
 	gone := make(map[common.Hash]*Tx)
 	for _, earlier := range d.earlierPools {
 		earlier.Diff(d.pool.byHash, func(was, is **Tx) {
@@ -32,8 +32,8 @@ func (d *draft) drops(added []*Block) (events []Event) {
 			}
 		})
 	}
-	for _, b := range added {
-		for _, tx := range b.Txs {
+	for w, i := &d.chain.window, d.chain.window.withTxsIndex(from); len(gone) > 0 && i < w.withTxs.Len(); i++ {
+		for _, tx := range w.withTxs.At(i).Txs {
 			delete(gone, tx.Hash())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,13 +76,13 @@ func (n *Node) encodeState(v *view, history bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := dumpedChain{Blocks: make([]format.Block, 0, m.chain.links.Len()), Cheats: m.state.Diff(m.sealed), Meta: metaText}
-	for number := m.chain.first; number < m.chain.end(); number++ {
-		record, err := m.chain.record(number, history)
-		if err != nil {
-			return nil, err
-		}
+	c := dumpedChain{Cheats: m.state.Diff(m.sealed), Meta: metaText}
+	err = m.chain.records(context.Background(), history, func(record format.Block) error {
 		c.Blocks = append(c.Blocks, record)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	for tx := range m.pool.byHash.Values {
 		record, err := (*tx).record()
@@ -106,7 +107,7 @@ func (n *Node) encodeState(v *view, history bool) ([]byte, error) {
 }
 
 // decodeOwnState reads a state file of Tatami's, of this version or an older one.
-func decodeOwnState(text []byte, keep retention) (*savedState, error) {
+func (n *Node) decodeOwnState(text []byte) (*savedState, error) {
 	var d readDump
 	if err := jsonfile.Unmarshal(text, &d); err != nil {
 		return nil, err
@@ -119,7 +120,7 @@ func decodeOwnState(text []byte, keep retention) (*savedState, error) {
 	if checksum(state, d.Chain) != d.Checksum {
 		return nil, jsonfile.ErrorAt(text, errors.New(`"accounts" and "chain" do not match it, so they were changed after the file was saved`), "checksum")
 	}
-	saved, err := decodeChain(d.Chain, d.Version, state, keep)
+	saved, err := n.decodeChain(d.Chain, d.Version, state)
 	if err != nil {
 		return nil, jsonfile.ErrorAt(text, err, "chain")
 	}
@@ -129,7 +130,7 @@ func decodeOwnState(text []byte, keep retention) (*savedState, error) {
 	return saved, nil
 }
 
-func decodeChain(encoded []byte, version int, state ledger.State, keep retention) (saved *savedState, err error) {
+func (n *Node) decodeChain(encoded []byte, version int, state ledger.State) (saved *savedState, err error) {
 	for _, migrate := range stateMigrations[version-1:] {
 		if encoded, err = migrate(encoded); err != nil {
 			return nil, err
@@ -143,13 +144,7 @@ func decodeChain(encoded []byte, version int, state ledger.State, keep retention
 	if err := cmp.Or(json.Unmarshal(c.Meta, &saved.dumpedMeta), saved.check()); err != nil {
 		return nil, err
 	}
-	var blocks chainReader
-	for _, record := range c.Blocks {
-		if err := blocks.add(record); err != nil {
-			return nil, err
-		}
-	}
-	if saved.moment, err = blocks.finish(state.Apply(c.Cheats), keep); err != nil {
+	if saved.moment, err = n.momentOf(c.Blocks, state.Apply(c.Cheats)); err != nil {
 		return nil, err
 	}
 	if len(c.Cheats) > 0 {
@@ -211,16 +206,34 @@ func (n *Node) decodeState(data []byte) (load func(*view) error, own *savedState
 	case version > stateVersion():
 		return nil, nil, invalid("the state has format version %d, newer than this release's %d", version, stateVersion())
 	}
-	if own, err = decodeOwnState(text, n.retention); err != nil {
+	if own, err = n.decodeOwnState(text); err != nil {
 		return nil, nil, damaged(err)
 	}
-	return func(v *view) error {
+	return func(v *view) (err error) {
 		loaded := own.moment
-		loaded.chain = loaded.chain.onto(v.chain)
-		loaded.head = loaded.chain.block(loaded.head.Number())
-		v.moment = loaded
-		return nil
+		if loaded.chain, err = n.withOlderStates(loaded.chain, v.chain); err == nil {
+			loaded.head = loaded.chain.window.block(loaded.head.Number())
+			v.moment = loaded
+		}
+		return err
 	}, own, nil
+}
+
+// withOlderStates returns the present chain's own blocks in place of a loaded chain that is an earlier stage of it, and
+// has fewer of its old states.
+func (n *Node) withOlderStates(loaded, present chain) (chain, error) {
+	head := loaded.end() - 1
+	if present.history.saved >= loaded.history.saved || present.history.oldest > loaded.history.oldest {
+		return loaded, nil
+	}
+	if hash, err := present.hash(head); err != nil || hash != loaded.window.link(head).hash {
+		return loaded, err
+	}
+	earlier, err := n.endingAt(n.life, present, head)
+	if err != nil || earlier.statesAt(head).end.Root() != loaded.statesAt(head).end.Root() {
+		return loaded, err
+	}
+	return earlier, nil
 }
 
 func damaged(cause error) error {

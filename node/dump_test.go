@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -70,7 +71,7 @@ func TestLoadUnderAutomineMinesWhatIsReady(t *testing.T) {
 	tx := waiting.record(1)
 	n := start(t, Config{})
 	check(t, n.LoadState(must(waiting.DumpState(false))))
-	equal(t, "mined", n.Transaction(tx.Hash()).Receipt != nil, true)
+	equal(t, "mined", n.tx(tx.Hash()).Receipt != nil, true)
 }
 
 func gzipped(data []byte) []byte {
@@ -174,10 +175,11 @@ func FuzzLoadState(f *testing.F) {
 			equal(t, "view after a refusal", n.view(), before)
 			return
 		}
-		for _, b := range n.view().chain.busy.Slice(0) {
+		for b, err := range n.BlocksWithTxs(t.Context(), 0, math.MaxUint64, false) {
+			check(t, err)
 			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
 		}
-		must(n.FeeHistory(100, Latest, []float64{50}))
+		must(n.FeeHistory(t.Context(), 100, Latest, []float64{50}))
 		_, _ = n.Send(t.Context(), Request{From: bob, To: &recorder}) // the state may have left bob nothing
 		n.mineBlocks(2)
 		check(t, n.LoadState(must(n.DumpState(true))))

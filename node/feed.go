@@ -60,40 +60,54 @@ func (e Event) Logs() []*types.Log {
 	return logs
 }
 
-// news is what one subscriber has yet to hear of one write, however large.
+// news is what one subscriber has yet to hear of one write, however large. Blocks are read only as they are heard.
 type news struct {
 	pending  []*Tx
-	removed  []*Block
-	rewound  *Block
-	added    []*Block
-	chain    chain // also added: its blocks from..to, to excluded
-	from, to uint64
+	delta         // shrinks as its blocks are heard
+	rewound  bool // Rewound is still to come
+	empties  bool // the subscriber wants the new blocks that are empty too
 	drops    []Event
 	replayOn *view
 }
 
-func (w *news) empty() bool {
-	return len(w.pending)+len(w.removed)+len(w.added)+len(w.drops) == 0 && w.rewound == nil && w.from == w.to
-}
-
-func (w *news) next() (e Event) {
-	switch {
-	case len(w.pending) > 0:
+// next returns the next event, if there is one.
+func (w *news) next() (e Event, ok bool, err error) {
+	ctx := context.Background()
+	if len(w.pending) > 0 {
 		e.Pending, w.pending = w.pending[0], w.pending[1:]
-	case len(w.removed) > 0:
-		last := len(w.removed) - 1
-		e.Block, e.Removed, w.removed = w.removed[last], true, w.removed[:last]
-	case w.rewound != nil:
-		e.Rewound, w.rewound = w.rewound, nil
-	case len(w.added) > 0:
-		e.Block, e.replayOn, w.added = w.added[0], w.replayOn, w.added[1:]
-	case w.from < w.to:
-		e.Block, e.replayOn = w.chain.block(w.from), w.replayOn
-		w.from++
-	default:
-		e, w.drops = w.drops[0], w.drops[1:]
+		return e, true, nil
 	}
-	return e
+	if w.rewound {
+		b, err := w.old.previousWithTxs(ctx, w.oldEnd)
+		if err != nil {
+			return e, false, err
+		} else if b != nil && b.Number() >= w.cut {
+			w.oldEnd = b.Number()
+			return Event{Block: b, Removed: true}, true, nil
+		}
+		w.rewound = false
+		e.Rewound, err = w.new.block(ctx, max(w.from, w.new.first.Number()+1)-1)
+		return e, err == nil, err
+	}
+	if w.new != nil && w.from < w.new.end() {
+		read := w.new.nextWithTxs
+		if w.empties {
+			read = w.new.block
+		}
+		b, err := read(ctx, w.from)
+		if err != nil {
+			return e, false, err
+		} else if b != nil {
+			w.from = b.Number() + 1
+			return Event{Block: b, replayOn: w.replayOn}, true, nil
+		}
+		w.new = nil
+	}
+	if len(w.drops) > 0 {
+		e, w.drops = w.drops[0], w.drops[1:]
+		return e, true, nil
+	}
+	return e, false, nil
 }
 
 // feed hands each write to the subscribers, and never waits for one.
@@ -107,9 +121,19 @@ type feed struct {
 
 // send reports a write, which changed the chain by d.
 func (f *feed) send(write *draft, d delta) {
-	drops := sync.OnceValue(func() []Event { return write.drops(d.added) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if len(f.subscribers) == 0 {
+		return
+	}
+	drops := sync.OnceValue(func() []Event { return write.drops(d.from) })
+	addsBlocks := d.from < d.new.end()
+	addsTxs := addsBlocks && (d.from < d.new.window.from || d.new.window.withTxsIndex(d.from) < d.new.window.withTxs.Len())
+	if d.new = d.new.blocksOnly(); d.rewinds() {
+		d.old = d.old.blocksOnly()
+	} else {
+		d.old = nil
+	}
 	before := len(f.subscribers)
 	f.subscribers = slices.DeleteFunc(f.subscribers, func(s *Subscription) bool {
 		var w news
@@ -119,18 +143,13 @@ func (f *feed) send(write *draft, d delta) {
 		if s.topics&Drops != 0 {
 			w.drops = drops()
 		}
-		if s.topics&Replays != 0 {
-			w.replayOn = &write.view
+		if s.topics&Blocks != 0 && addsBlocks || s.topics&Logs != 0 && addsTxs || s.topics&(Blocks|Logs) != 0 && d.rewinds() {
+			w.delta, w.rewound, w.empties = d, d.rewinds(), s.topics&Blocks != 0
+			if s.topics&Replays != 0 {
+				w.replayOn = &write.view
+			}
 		}
-		if s.topics&(Blocks|Logs) != 0 && d.rewinds() {
-			w.removed, w.rewound = d.removed, d.new.block(max(d.from, d.new.first+1)-1)
-		}
-		if s.topics&Blocks != 0 {
-			w.chain, w.from, w.to = d.new, d.from, d.new.end()
-		} else if s.topics&Logs != 0 {
-			w.added = d.added
-		}
-		return !w.empty() && !s.push(w, write.continued)
+		return (w.new != nil || len(w.pending)+len(w.drops) > 0) && !s.push(w, write.continued)
 	})
 	f.dropped += before - len(f.subscribers)
 }
@@ -183,11 +202,12 @@ func (n *Node) Subscribe(topics Topics) *Subscription {
 func (s *Subscription) push(w news, continued bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.signal()
+	defer notify(s.wake)
 	last := len(s.queue) - 1
 	switch {
-	case continued && last >= 0 && w.from < w.to && s.queue[last].to == w.from && w.replayOn == nil && len(w.drops) == 0:
-		s.queue[last].chain, s.queue[last].to = w.chain, w.to
+	case s.err != nil:
+	case continued && last >= 0 && w.replayOn == nil && len(w.drops) == 0 && w.new != nil && s.queue[last].new != nil && s.queue[last].new.end() == w.from:
+		s.queue[last].new = w.new
 	case len(s.queue) < s.feed.limit:
 		s.queue = append(s.queue, w)
 	default:
@@ -195,13 +215,6 @@ func (s *Subscription) push(w news, continued bool) bool {
 		s.err = &kindError{ErrSlowSubscriber, s.err}
 	}
 	return s.err == nil
-}
-
-func (s *Subscription) signal() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
 }
 
 func (s *Subscription) end(err error, discard bool) {
@@ -213,23 +226,26 @@ func (s *Subscription) end(err error, discard bool) {
 	if discard {
 		s.queue = nil
 	}
-	s.signal()
+	notify(s.wake)
 }
 
 // Poll returns the next event if there is one. Once the subscription has ended
-// and its queue is empty, it returns ErrSlowSubscriber or ErrClosed.
+// and its queue is empty, it returns ErrSlowSubscriber, ErrClosed or the disk's failure.
 func (s *Subscription) Poll() (Event, bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.queue) == 0 {
-		return Event{}, false, s.err
+	for len(s.queue) > 0 {
+		e, ok, err := s.queue[0].next()
+		if err != nil {
+			s.queue, s.err = nil, err
+		} else if ok {
+			return e, true, nil
+		} else {
+			s.queue[0] = news{}
+			s.queue = s.queue[1:]
+		}
 	}
-	e := s.queue[0].next()
-	if s.queue[0].empty() {
-		s.queue[0] = news{}
-		s.queue = s.queue[1:]
-	}
-	return e, true, nil
+	return Event{}, false, s.err
 }
 
 // Next waits for the next event, and fails as Poll does. One goroutine at a

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"math/big"
 	"slices"
 
@@ -101,24 +102,26 @@ type FeeHistory struct {
 
 // FeeHistory returns the fees of up to count blocks that end with newest, and
 // the tips at the given percentiles of each block's gas.
-func (n *Node) FeeHistory(count uint64, newest BlockRef, percentiles []float64) (*FeeHistory, error) {
+func (n *Node) FeeHistory(ctx context.Context, count uint64, newest BlockRef, percentiles []float64) (*FeeHistory, error) {
 	if len(percentiles) > maxPercentiles || !slices.IsSorted(percentiles) ||
 		slices.ContainsFunc(percentiles, func(p float64) bool { return !(p >= 0 && p <= 100) }) {
 		return nil, invalid("reward percentiles must be at most %d rising numbers from 0 to 100", maxPercentiles)
 	}
-	v, last, err := n.find(newest)
+	v, last, err := n.find(ctx, newest)
 	if err != nil {
 		return nil, err
 	}
 	end := last.Number() + 1
-	count = min(count, maxFeeHistory, end-v.chain.first)
+	count = min(count, maxFeeHistory, end-v.chain.first.Number())
 	if count == 0 {
 		return &FeeHistory{}, nil
 	}
 	history := &FeeHistory{Oldest: end - count}
 	for number := history.Oldest; number <= end; number++ {
-		b := v.block(number)
-		if b == nil {
+		b, err := v.block(ctx, number)
+		if err != nil {
+			return nil, err
+		} else if b == nil {
 			b = &Block{Header: n.nextScene(v, wallTime()).header, rules: v.rules}
 		}
 		h := b.Header

@@ -73,9 +73,11 @@ func (n *Node) genesisMoment(r *rules) moment {
 	}
 	header := r.newHeader(m.plan)
 	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
-	m.head = newBlock(header, nil, r, &states{end: state})
+	m.head = newBlock(header, nil, r, nil)
 	m.head.genesisLogs = c.GenesisLogs
-	m.chain = m.chain.with(m.head)
+	m.chain = chain{first: m.head, archived: n.archive.Empty(), decoder: n.decoder, window: window{}.with(m.head)}
+	m.chain.history = history{oldest: c.Number, saved: c.Number}
+	m.chain.history.put(c.Number, &states{end: state})
 	return m
 }
 
@@ -84,7 +86,7 @@ func (n *Node) genesisMoment(r *rules) moment {
 // so they describe this chain even if it was made under another Config. After a
 // load of anvil's state, the logs of the blocks that it replaced follow them.
 func (n *Node) GenesisLogs() []*types.Log {
-	first := n.view().chain.firstBlock()
+	first := n.view().chain.first
 	logs := make([]*types.Log, len(first.genesisLogs))
 	for i, log := range first.genesisLogs {
 		logs[i] = &types.Log{

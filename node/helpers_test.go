@@ -108,7 +108,17 @@ func (n testNode) send(r Request) *Tx {
 	}
 	hash, err := n.Send(n.t.Context(), r)
 	check(n.t, err)
-	return n.Transaction(hash)
+	return n.tx(hash)
+}
+
+func (n testNode) tx(hash common.Hash) *Tx { return must(n.Transaction(n.t.Context(), hash)) }
+
+func (n testNode) txByNonce(sender common.Address, nonce uint64) *Tx {
+	return must(n.TransactionByNonce(n.t.Context(), sender, nonce))
+}
+
+func (n testNode) blockAt(number uint64) *Block {
+	return must(n.Block(n.t.Context(), AtNumber(number)))
 }
 
 func (n testNode) record(slot uint64) *Tx {
@@ -147,7 +157,7 @@ func (n testNode) checkLinks() {
 	n.t.Helper()
 	parent := n.Info().Genesis
 	for number := parent.Number() + 1; number <= n.Head().Number(); number++ {
-		b := n.BlockByNumber(number)
+		b := n.blockAt(number)
 		if b.Header.Hash() != b.Hash || b.Header.ParentHash != parent.Hash || b.Number() != number || b.Header.Time < parent.Header.Time {
 			n.t.Fatalf("block %d does not follow its parent", number)
 		}

@@ -1,21 +1,24 @@
 package node
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
-	"sort"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 	"github.com/tatami/tatami/node/internal/trie"
 )
 
-// history holds the states of a chain's blocks. It is a value inside the chain, so pruning one view takes nothing
-// from a snapshot or from a reader's older view.
+// history says which of a chain's old states are known, and holds those of its window as tries. It is a value inside
+// the chain, so pruning one view takes nothing from a snapshot or from a reader's older view.
 type history struct {
-	byNumber trie.Map[*states] // a run of repeated blocks has one entry, at its first block
-	oldest   uint64            // the blocks from this one to the head have their state, and no others
+	byNumber trie.Map[*states] // a run of repeats has one entry, at the block that began it
+	oldest   uint64            // the blocks from this one on have a state that can be read
+	saved    uint64            // those from this one on have a state that a store or state file holds; at most oldest
 }
 
 // states are the states around one block: parent, then any cheats, then start, then its transactions, then end.
@@ -28,7 +31,7 @@ type states struct {
 	undo []ledger.Diff
 }
 
-// retention says how much of its history a node keeps in memory.
+// retention says how much of its history a node keeps.
 type retention struct {
 	blocks uint64 // the newest blocks whose state can be read; 0: all
 	undo   bool   // a store or state file keeps all history, so a pruned block keeps its undo steps for it
@@ -49,20 +52,16 @@ func (h *history) get(number uint64) *states {
 func (h *history) put(number uint64, s *states) { h.byNumber = h.byNumber.Put(historyKey(number), s) }
 func (h *history) delete(number uint64)         { h.byNumber = h.byNumber.Delete(historyKey(number)) }
 
-// entryAt returns what the history holds for one of c's blocks, pruned or not, or nil.
-func (c chain) entryAt(number uint64) *states { return c.history.get(c.link(number).block.Number()) }
-
-// statesAt returns the states of one of c's blocks, or nil if they are not kept. The head's always are.
-func (c chain) statesAt(number uint64) *states {
-	if number < c.history.oldest {
-		return nil
-	}
-	return c.entryAt(number)
+// statesAt returns the states of a block of the window, which must not be pruned. The head's never are.
+func (c *chain) statesAt(number uint64) *states {
+	return c.history.get(c.window.link(number).block.Number())
 }
 
 // undoSteps lead from end to start, and from there to parent, as far as those are known.
 func (s *states) undoSteps() []ledger.Diff {
 	switch {
+	case s == nil:
+		return nil
 	case s.hasParent:
 		return []ledger.Diff{s.end.Diff(s.start), s.start.Diff(s.parent)}
 	case s.replayable:
@@ -72,87 +71,117 @@ func (s *states) undoSteps() []ledger.Diff {
 	}
 }
 
-// undoAt returns the undo steps of a block that does not repeat its parent, as a store or state file holds them.
-func (c chain) undoAt(number uint64) []ledger.Diff {
-	s := c.history.get(number)
-	if s == nil || number == c.first {
+// savedSteps returns those of a block's undo steps that belong in a store or state file.
+func (h *history) savedSteps(number uint64, steps []ledger.Diff, wanted bool) []ledger.Diff {
+	switch {
+	case !wanted || number < h.saved:
 		return nil
-	}
-	steps := s.undoSteps()
-	if c.entryAt(number-1) == nil {
+	case number == h.saved:
 		return steps[:min(1, len(steps))]
+	default:
+		return steps
 	}
-	return steps
 }
 
 // pruned returns c without the states that keep does not ask for.
 func (c chain) pruned(keep retention) chain {
-	for h := &c.history; keep.blocks > 0 && h.oldest+keep.blocks < c.end(); h.oldest++ {
-		run := c.link(h.oldest).block
+	if keep.blocks == 0 || keep.blocks >= c.end() {
+		return c
+	}
+	h, oldest := &c.history, c.end()-keep.blocks
+	for h.oldest = max(h.oldest, min(oldest, c.window.from)); h.oldest < oldest; h.oldest++ {
+		run := c.window.link(h.oldest).block
 		switch {
-		case run == c.link(h.oldest+1).block: // the next block needs the same entry
+		case run == c.window.link(h.oldest+1).block: // the next block needs the same entry
 		case keep.undo:
 			h.put(run.Number(), &states{undo: h.get(run.Number()).undoSteps()})
 		default:
 			h.delete(run.Number())
 		}
 	}
+	if !keep.undo {
+		h.saved = h.oldest
+	}
 	return c
 }
 
-// statesOf returns the states of one of v's blocks, or of its pending block.
-func (n *Node) statesOf(v *view, b *Block) (*states, error) {
-	if b.Pending {
-		return b.states, nil
-	}
-	if s := v.chain.statesAt(b.Number()); s != nil {
-		return s, nil
+// checkStateKept fails unless the state that one of c's blocks left can be read.
+func (n *Node) checkStateKept(c *chain, number uint64) error {
+	if number >= c.history.oldest {
+		return nil
 	}
 	if keep := n.config.PruneHistory; keep > 0 {
-		return nil, fmt.Errorf("%w: block %d is older than the %d blocks that --prune-history keeps", ErrPruned, b.Number(), keep)
+		return fmt.Errorf("%w: block %d is older than the %d blocks that --prune-history keeps", ErrPruned, number, keep)
 	}
-	return nil, loadedWithoutState(b)
+	return loadedWithoutState(number)
 }
 
-func loadedWithoutState(b *Block) error {
-	return fmt.Errorf("%w: block %d was loaded without its state", ErrPruned, b.Number())
+func loadedWithoutState(number uint64) error {
+	return fmt.Errorf("%w: block %d was loaded without its state", ErrPruned, number)
 }
 
-// onto returns a loaded chain c with present's own blocks for those that both begin with, so that subscribers hear
-// of no change to them. They keep their old states too, if c's history reaches back to them.
-func (c chain) onto(present chain) chain {
-	same := sort.Search(min(c.links.Len(), present.links.Len()), func(i int) bool {
-		return c.links.At(i).hash != present.links.At(i).hash
-	})
-	if same == 0 {
-		return c
+// lastArchivedState is the state that the archive's last block left, which must be kept.
+func (c *chain) lastArchivedState() ledger.State {
+	if s := c.statesAt(c.window.from); !c.window.link(c.window.from).repeats() {
+		return s.parent
 	}
-	last := c.first + uint64(same) - 1
-	// The chains may differ in where a run of repeated blocks begins, so they are joined only between two runs.
-	for last+1 < c.end() && c.link(last+1).repeats() {
-		if last == c.first {
-			return c
+	return c.statesAt(c.window.from).end
+}
+
+// stateAfter returns the state that one of c's blocks left. Reading it takes no longer for an older block.
+func (n *Node) stateAfter(ctx context.Context, c *chain, number uint64) (ledger.Overlay, error) {
+	switch err := n.checkStateKept(c, number); {
+	case err != nil:
+		return ledger.Overlay{}, err
+	case c.window.has(number):
+		return c.statesAt(number).end.Overlay(), nil
+	default:
+		return ledger.Over(c.archived.StateAfter(ctx, number, c.lastArchivedState())), nil
+	}
+}
+
+// wholeState is stateAfter as a trie, which for an archived block must be rebuilt. Given an address, only that
+// account need be right.
+func (n *Node) wholeState(ctx context.Context, c *chain, number uint64, only *common.Address) (ledger.State, error) {
+	switch err := n.checkStateKept(c, number); {
+	case err != nil:
+		return ledger.State{}, err
+	case c.window.has(number):
+		return c.statesAt(number).end, nil
+	default:
+		return c.archived.StateAfter(ctx, number, c.lastArchivedState()).Rebuild(only)
+	}
+}
+
+// stateBefore returns the state on which the pending block, or one of c's, ran its transactions.
+func (n *Node) stateBefore(ctx context.Context, c *chain, b *Block) (ledger.Overlay, error) {
+	number := b.Number()
+	if b.Pending {
+		return b.states.start.Overlay(), nil
+	}
+	switch err := n.checkStateKept(c, number); {
+	case err != nil:
+		return ledger.Overlay{}, err
+	case b.origin == format.ImportedWithoutReplay:
+	case c.window.has(number):
+		if s := c.statesAt(number); s.replayable {
+			return s.start.Overlay(), nil
 		}
-		last--
+	case b.hasUndo:
+		return ledger.Over(c.archived.StateBefore(ctx, number, c.lastArchivedState())), nil
 	}
-	joined := present.before(last + 1)
-	switch ours, theirs := joined.statesAt(last), c.statesAt(last); {
-	case c.entryAt(last) == nil:
-		joined.history = c.history
-	case ours == nil || theirs == nil || ours.end.Root() != theirs.end.Root() ||
-		c.history.oldest < joined.history.oldest || c.savedFrom() < joined.savedFrom():
-		return c // c knows more of those blocks, so a store must write them again
-	}
-	for number := last + 1; number < c.end(); number++ {
-		joined = joined.withLink(c.link(number))
-		if s := c.history.get(number); s != nil {
-			joined.history.put(number, s)
-		}
-	}
-	return joined
+	return ledger.Overlay{}, loadedWithoutState(number)
 }
 
-// savedFrom is the oldest block whose state a dump with history would hold.
-func (c chain) savedFrom() uint64 {
-	return c.first + uint64(sort.Search(c.links.Len(), func(i int) bool { return c.entryAt(c.first+uint64(i)) != nil }))
+// historyContract answers for the EIP-2935 contract's storage as it would be in block
+// number, from the hashes that hash gives.
+func historyContract(number uint64, hash func(uint64) (common.Hash, error)) ledger.History {
+	const window = params.HistoryServeWindow
+	return func(slot common.Hash) (common.Hash, error) {
+		index := slot.Big()
+		if !index.IsUint64() || index.Uint64() >= min(window, number) {
+			return common.Hash{}, nil
+		}
+		return hash(number - 1 - (number-1-index.Uint64())%window)
+	}
 }

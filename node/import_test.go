@@ -79,9 +79,9 @@ func TestGoEthereumImportsTheChain(t *testing.T) {
 			genesis := &core.Genesis{Config: &chain, Alloc: alloc, Timestamp: born, GasLimit: DefaultGasLimit, Difficulty: common.Big0}
 			geth := must(core.NewBlockChain(rawdb.NewMemoryDatabase(), genesis, beacon.New(ethash.NewFaker()), &core.BlockChainConfig{StateScheme: rawdb.HashScheme, ArchiveMode: true, TxLookupLimit: -1}))
 			defer geth.Stop()
-			equal(t, "genesis", n.BlockByNumber(0).Hash, geth.Genesis().Hash())
+			equal(t, "genesis", n.blockAt(0).Hash, geth.Genesis().Hash())
 			for number := uint64(1); number <= n.Head().Number(); number++ {
-				b := n.BlockByNumber(number)
+				b := n.blockAt(number)
 				check(t, errorOf(geth.InsertChain(types.Blocks{b.Eth()})))
 				receipts := geth.GetReceiptsByHash(b.Hash)
 				equal(t, "receipts", len(receipts), len(b.Txs))

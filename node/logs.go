@@ -2,10 +2,13 @@ package node
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/node/internal/archive"
 )
 
 // LogQuery selects logs, as eth_getLogs does.
@@ -37,33 +40,74 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	v := n.view()
-	var bounds [2]uint64
-	for i, ref := range []BlockRef{q.From, q.To} {
-		bounds[i] = n.numberOf(v, ref)
-		if ref.kind == byHash {
-			found, b, err := n.find(ref)
-			if err != nil {
-				return nil, err
-			}
-			v, bounds[i] = found, b.Number()
-		}
+	v, from, err := n.resolve(ctx, n.view(), q.From)
+	if err != nil {
+		return nil, err
+	}
+	v, to, err := n.resolve(ctx, v, q.To)
+	if err != nil {
+		return nil, err
 	}
 	logs := []*types.Log{}
-	for b := range n.blocksWithTxs(v, bounds[0], bounds[1], false) {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+	var tooMany error
+	err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, func(number uint64, found []*types.Log) bool {
+		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
+			tooMany = overLimit("max-logs", "query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
 		}
+		return tooMany == nil
+	})
+	if err = firstError(err, tooMany); err != nil {
+		return nil, err
+	}
+	return logs, nil
+}
+
+// terms returns what an archived block must have, one from each group, for a log of it to match.
+func (q LogQuery) terms() (groups [][]archive.Term) {
+	var addresses []archive.Term
+	for _, address := range q.Addresses {
+		addresses = append(addresses, archive.AddressTerm(address))
+	}
+	groups = append(groups, addresses)
+	for place, choices := range q.Topics {
+		var topics []archive.Term
+		for _, topic := range choices {
+			topics = append(topics, archive.TopicTerm(place, topic))
+		}
+		groups = append(groups, topics)
+	}
+	return slices.DeleteFunc(groups, func(group []archive.Term) bool { return len(group) == 0 })
+}
+
+// logs gives visit the logs with q's addresses and topics, a block at a time from one height to another, until it
+// returns false. The slice is visit's to change.
+func (c *chain) logs(ctx context.Context, from, to uint64, q LogQuery, visit func(number uint64, found []*types.Log) bool) error {
+	errStopped := errors.New("stopped")
+	err := c.archived.Logs(ctx, from, to, q.terms(), func(number uint64, logs []*types.Log) error {
+		if logs = slices.DeleteFunc(logs, func(log *types.Log) bool { return !q.Matches(log) }); len(logs) > 0 && !visit(number, logs) {
+			return errStopped
+		}
+		return nil
+	})
+	if errors.Is(err, errStopped) {
+		return nil
+	}
+	for i := c.window.withTxsIndex(from); err == nil && i < c.window.withTxs.Len(); i++ {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		b := c.window.withTxs.At(i)
+		var found []*types.Log
 		for _, tx := range b.Txs {
 			for _, log := range tx.Receipt.Logs {
 				if q.Matches(log) {
-					logs = append(logs, log)
+					found = append(found, log)
 				}
 			}
 		}
-		if len(logs) > n.config.MaxLogs {
-			return nil, overLimit("max-logs", "query returned more than %d results; it passes that in block %d", n.config.MaxLogs, b.Number())
+		if b.Number() > to || len(found) > 0 && !visit(b.Number(), found) {
+			break
 		}
 	}
-	return logs, nil
+	return err
 }

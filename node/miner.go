@@ -16,7 +16,7 @@ const mineBatch = 4096
 
 // nextScene is the scene of the block that would be mined at wall time now.
 func (n *Node) nextScene(v *view, now int64) scene {
-	return scene{header: v.rules.childHeader(v.head, v.plan, n.nextTime(v, now)), state: v.state, rules: v.rules, hash: v.chain.hash}
+	return scene{header: v.rules.childHeader(v.head, v.plan, n.nextTime(v, now)), state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}
 }
 
 // candidates is a heap of each sender's ready transactions, best first.
@@ -61,7 +61,7 @@ type refusals map[*Tx]error
 // offers too little is passed over, with its sender's later ones.
 func (n *Node) build(ctx context.Context, s scene, c *candidates) (*Block, refusals, error) {
 	if c.Len() == 0 {
-		return s.seal(nil, s.state), nil, nil
+		return s.seal(nil, s.state.Whole()), nil, nil
 	}
 	r := n.begin(s, nil)
 	defer r.release()
@@ -74,8 +74,8 @@ func (n *Node) build(ctx context.Context, s scene, c *candidates) (*Block, refus
 			continue
 		}
 		if err := n.includeBounded(ctx, r, tx); err != nil {
-			if ctx.Err() != nil {
-				return nil, nil, context.Cause(ctx)
+			if err := firstError(context.Cause(ctx), r.readError()); err != nil {
+				return nil, nil, err
 			}
 			refused[tx] = err
 			continue
@@ -213,10 +213,7 @@ func (n *Node) SetIntervalMining(interval time.Duration) error {
 
 func (n *Node) setMining(change func(*draft) error) error {
 	err := n.write(change)
-	select {
-	case n.reschedule <- struct{}{}:
-	default:
-	}
+	notify(n.reschedule)
 	return err
 }
 

@@ -141,7 +141,7 @@ func TestTwoBulkMinesMakeOneChain(t *testing.T) {
 	equal(t, "height", n.Head().Number(), 2*(mineBatch+100))
 	n.checkLinks()
 	for number := uint64(1); number <= n.Head().Number(); number++ {
-		equal(t, "block heard", must(events.Next(t.Context())).Block.Hash, n.BlockByNumber(number).Hash)
+		equal(t, "block heard", must(events.Next(t.Context())).Block.Hash, n.blockAt(number).Hash)
 	}
 }
 
@@ -208,7 +208,7 @@ func TestMineSpacesBlocksEvenly(t *testing.T) {
 	equal(t, "genesis time", n.Head().Header.Time, 0)
 	must(n.Mine(t.Context(), MineOptions{Blocks: 300, Interval: new(uint64(12)), Timestamp: new(uint64(year))}))
 	for number := uint64(1); number <= 300; number++ {
-		equal(t, "time", n.BlockByNumber(number).Header.Time, year+12*(number-1))
+		equal(t, "time", n.blockAt(number).Header.Time, year+12*(number-1))
 	}
 	wantError(t, errorOf(n.Mine(t.Context(), MineOptions{Blocks: 1, Timestamp: new(uint64(5))})), ErrInvalid, "lower than")
 	equal(t, "jump back", must(n.SetTime(50)), 0)

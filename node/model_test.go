@@ -165,23 +165,33 @@ func (c *modelChain) prune(keep int, stored bool) {
 	}
 }
 
+func (c *modelChain) logs() []*types.Log {
+	logs := []*types.Log{}
+	for _, b := range c.blocks {
+		for _, tx := range b.txs {
+			logs = append(logs, tx.logs...)
+		}
+	}
+	return logs
+}
+
 // matches fails the test unless the node holds what the model does.
 func (n testNode) matches(c *modelChain) {
 	t, ctx := n.t, n.t.Context()
 	t.Helper()
 	equal(t, "height", int(n.Head().Number()), c.head())
-	logs, newest := []*types.Log{}, map[common.Hash]modelTx{}
+	newest := map[common.Hash]modelTx{}
 	for number, want := range c.blocks {
 		at := fmt.Sprint("block ", number)
 		b := must(n.Block(ctx, AtHash(want.hash)))
-		if b == nil || b.Number() != uint64(number) || n.BlockByNumber(b.Number()).Hash != want.hash {
+		if b == nil || b.Number() != uint64(number) || n.blockAt(b.Number()).Hash != want.hash {
 			t.Fatalf("%s is not found by its hash and its number", at)
 		}
 		equal(t, at+": header", text(b.Header), want.header)
 		equal(t, at+": transactions", len(b.Txs), len(want.txs))
 		for i, tx := range want.txs {
 			equal(t, at+": receipt", fmt.Sprint(b.Txs[i].From, text(b.Txs[i].Receipt)), fmt.Sprint(tx.from, tx.receipt))
-			logs, newest[tx.hash] = append(logs, tx.logs...), tx
+			newest[tx.hash] = tx
 		}
 		proof, err := n.Proof(ctx, recorder, []common.Hash{word(1)}, AtHash(want.hash))
 		if number < c.readable && errors.Is(err, ErrPruned) {
@@ -193,11 +203,19 @@ func (n testNode) matches(c *modelChain) {
 		equal(t, at+": a slot", proof.Storage[0].Value, want.state.get(recorder).Storage[word(1)])
 		if number < c.head() {
 			equal(t, at+": a balance", n.balance(stranger, AtNumber(b.Number())), want.state.get(stranger).Balance.String())
+			// A call on the old state, with other code laid over the account.
+			reading := Overrides{State: map[common.Address]AccountOverride{recorder: {Code: new(contracts[getter].Code)}}}
+			output := must(n.Call(ctx, Request{To: &recorder, Data: word(2).Bytes(), Gas: new(uint64(50_000))}, AtNumber(b.Number()), reading))
+			equal(t, at+": a call", common.Hash(output), want.state.get(recorder).Storage[word(2)])
 		}
 	}
-	equal(t, "logs", text(must(n.Logs(ctx, LogQuery{From: Earliest}))), text(logs))
+	equal(t, "logs", text(must(n.Logs(ctx, LogQuery{From: Earliest}))), text(c.logs()))
+	some := LogQuery{From: AtNumber(2), Addresses: []common.Address{relay, recorder}, Topics: [][]common.Hash{{word(0), word(2)}}}
+	equal(t, "some logs", text(must(n.Logs(ctx, some))), text(slices.DeleteFunc(c.logs(), func(log *types.Log) bool {
+		return log.BlockNumber < 2 || log.Topics[0] == word(1)
+	})))
 	for hash, want := range newest {
-		if tx := n.Transaction(hash); !c.pool[hash] && (tx == nil || text(tx.Receipt) != want.receipt) {
+		if tx := n.tx(hash); !c.pool[hash] && (tx == nil || text(tx.Receipt) != want.receipt) {
 			t.Fatalf("transaction %s is found as %v", hash, tx)
 		}
 	}

@@ -35,6 +35,12 @@ type modelRun struct {
 	drops  *Subscription
 	done   map[string]int // how often each kind of step took effect
 
+	// What a subscriber and a log filter have been told, and not told to forget.
+	blocks *Subscription
+	heard  []common.Hash
+	cursor *Cursor
+	polled []*types.Log
+
 	chain     modelChain
 	chainID   uint64
 	snapshots map[uint64]modelChain
@@ -83,7 +89,7 @@ func TestNodeFollowsTheModel(t *testing.T) {
 		})
 	}
 	t.Log(done)
-	wanted := []string{"mined type 0", "mined type 1", "mined type 2", "mined type 3", "mined type 4", "failed", "dropped", "two chains"}
+	wanted := []string{"mined type 0", "mined type 1", "mined type 2", "mined type 3", "mined type 4", "failed", "dropped", "two chains", "archived"}
 	for _, name := range slices.Concat(wanted, modelStorage, slices.Collect(maps.Keys(new(modelRun).steps()))) {
 		if done[name] == 0 {
 			t.Errorf("no seed reached %q", name)
@@ -159,6 +165,7 @@ func (m *modelRun) steps() map[string]modelStep {
 		}},
 		"dump":    {2, m.dumpOne},
 		"load":    {3, m.loadOne},
+		"poll":    {5, m.poll},
 		"trace":   {3, m.traceAll},
 		"restart": {4, m.restartSomehow},
 	}
@@ -180,7 +187,7 @@ func modelGenesis() modelChain {
 // follow gives the model the blocks that the step made, and the drops that the node reported.
 func (m *modelRun) follow() {
 	for number := uint64(len(m.chain.blocks)); number <= m.Head().Number(); number++ {
-		b := m.BlockByNumber(number)
+		b := m.blockAt(number)
 		if err := m.chain.add(b); err != nil {
 			m.t.Fatalf("block %d: %v", number, err)
 		}
@@ -194,6 +201,20 @@ func (m *modelRun) follow() {
 	for e, ok, _ := m.drops.Poll(); ok; e, ok, _ = m.drops.Poll() {
 		delete(m.chain.pool, e.Dropped.Hash())
 		m.done["dropped"]++
+	}
+	for e, ok, err := m.blocks.Poll(); ok || err != nil; e, ok, err = m.blocks.Poll() {
+		if check(m.t, err); e.Rewound != nil {
+			m.heard = m.heard[:e.Rewound.Number()+1]
+		} else if !e.Removed {
+			m.heard = append(m.heard[:min(len(m.heard), int(e.Block.Number()))], e.Block.Hash)
+		}
+	}
+	equal(m.t, "blocks that a subscriber knows", len(m.heard), len(m.chain.blocks))
+	for number, hash := range m.heard {
+		equal(m.t, "a block that a subscriber knows", hash, m.chain.blocks[number].hash)
+	}
+	if !m.view().chain.archived.IsEmpty() {
+		m.done["archived"]++
 	}
 	m.chain.prune(m.config.PruneHistory, m.config.Dir+m.config.State+m.config.DumpState != "")
 	equal(m.t, "chain id", m.ChainID(), m.chainID)
@@ -282,7 +303,7 @@ func (m *modelRun) reorgSome() error {
 		r := Request{From: dev[2].Address, To: &recorder, Data: word(1).Bytes()}
 		err := m.Reorg(m.t.Context(), depth, []ReorgTx{{Request: &r}})
 		if err == nil {
-			m.chain.pool[m.BlockByNumber(first).Txs[0].Hash()] = true
+			m.chain.pool[m.blockAt(first).Txs[0].Hash()] = true
 		}
 		return err
 	})
@@ -305,6 +326,25 @@ func (m *modelRun) loadOne() error {
 	dump := oneOf(m, m.dumps[max(0, len(m.dumps)-3):]...)
 	check(m.t, m.LoadState(dump.data))
 	m.chain = dump.chain.clone()
+	return nil
+}
+
+// poll reads a log filter a little at a time, until it has caught up with the chain.
+func (m *modelRun) poll() error {
+	for {
+		logs := must(m.cursor.Logs(m.t.Context(), LogQuery{Addresses: []common.Address{recorder}}, func(*types.Log) bool { return true }, 2))
+		if len(logs) == 0 {
+			break
+		}
+		for _, log := range logs {
+			if log.Removed {
+				m.polled = slices.DeleteFunc(m.polled, func(l *types.Log) bool { return l.BlockHash == log.BlockHash && l.Index == log.Index })
+			} else {
+				m.polled = append(m.polled, log)
+			}
+		}
+	}
+	equal(m.t, "logs that a filter knows", text(append([]*types.Log{}, m.polled...)), text(m.chain.logs()))
 	return nil
 }
 
@@ -337,6 +377,7 @@ func (m *modelRun) restartSomehow() error {
 func (m *modelRun) start() {
 	storage := oneOf(m, modelStorage...)
 	c := Config{PruneHistory: oneOf(m, 0, 0, 1, 4), NoMining: m.random.IntN(4) == 0}
+	c.HistoryWindow = oneOf[uint64](m, 0, 1, 12_000, 40_000) // all in memory, or from one block to a few
 	var from *modelSave
 	switch strings.TrimPrefix(storage, "db and ") {
 	case "state":
@@ -368,7 +409,11 @@ func (m *modelRun) start() {
 		maps.DeleteFunc(m.chain.pool, func(hash common.Hash, _ bool) bool { return strings.Contains(err.Error(), hash.Hex()) })
 	}
 	m.config, m.testNode = c, start(m.t, c)
-	m.drops = m.Subscribe(Drops)
+	m.drops, m.blocks = m.Subscribe(Drops), m.Subscribe(Blocks)
+	m.cursor, m.polled, m.heard = must(m.CursorBefore(m.t.Context(), Earliest)), nil, nil
+	for number := range m.Head().Number() + 1 {
+		m.heard = append(m.heard, m.blockAt(number).Hash)
+	}
 	m.done[storage]++
 	m.follow()
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/atomicfile"
+	"github.com/tatami/tatami/node/internal/kv"
 	"github.com/tatami/tatami/node/wallet"
 )
 
@@ -47,13 +49,10 @@ type shared struct {
 	current     atomic.Pointer[view]
 	lastPending atomic.Pointer[pendingBlock]
 	feed        feed
-
-	// index finds the current view's blocks and transactions by hash.
-	index struct {
-		sync.RWMutex
-		blocks map[common.Hash]uint64
-		txs    map[common.Hash]minedCopies
-	}
+	index       windowIndex
+	archive     *archive.Archive // in the store, or else in a temporary one
+	archiver    archiver
+	decoder     *decoder
 }
 
 // New starts a chain. Close stops it.
@@ -69,9 +68,10 @@ func New(config Config) (*Node, error) {
 		timeoutErr: overLimit("max-call-time", "execution took longer than %v", config.CallTimeout),
 		reschedule: make(chan struct{}, 1),
 	}}
+	n.archiver.wake, n.decoder = make(chan struct{}, 1), newDecoder()
 	n.life, n.end = context.WithCancelCause(context.Background())
 	n.feed.limit = config.SubscriberQueue
-	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash]minedCopies)
+	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash][]*Tx)
 	for _, account := range config.Accounts {
 		n.keys[account.Address] = account.Key
 	}
@@ -79,11 +79,16 @@ func New(config Config) (*Node, error) {
 		return nil, errors.Join(err, n.Abandon())
 	}
 	n.background.Go(n.mineAtIntervals)
+	n.background.Go(n.archiveInBackground)
+	removeAbandoned()
 	if n.file != nil {
 		n.background.Go(n.saveAtIntervals)
 	}
 	return n, nil
 }
+
+// removeAbandoned tidies up after killed nodes, once in a process, and off the path of the start.
+var removeAbandoned = sync.OnceFunc(func() { go kv.RemoveAbandoned() })
 
 // start publishes the first view: the store's, a state file's, or genesis.
 func (n *Node) start(flags startFlags) (err error) {
@@ -97,12 +102,11 @@ func (n *Node) start(flags startFlags) (err error) {
 	}}
 	v.firstChainID, v.flags = v.rules.ChainID, flags
 	v.resetModes(c)
-	v.moment = n.genesisMoment(v.rules)
 	if err := n.resume(v); err != nil {
 		return err
 	}
 	v.chain = v.chain.pruned(n.retention)
-	n.publish(v, deltaOf(chain{}, v.chain))
+	n.publish(&window{}, v)
 	if v.pool.size == 0 {
 		return nil
 	}
@@ -129,13 +133,16 @@ func (n *Node) resume(v *view) error {
 		if n.resumed {
 			return n.checkStateFileIsTheStores(v)
 		}
+	} else {
+		n.archive = archive.Lazy(func() (*kv.Store, error) { return kv.OpenTemporary(n.config.disk) })
 	}
+	v.moment = n.genesisMoment(v.rules)
 	digest, err := n.loadStateFile(v)
 	if err != nil || n.store == nil {
 		return err
 	}
 	n.store.identity.Seed = digest
-	return n.store.save(&view{}, v, deltaOf(chain{}, v.chain))
+	return n.store.save(&view{}, v)
 }
 
 // resetModes sets the mining mode and impersonation as the Config has them.
@@ -150,7 +157,7 @@ func randomID() (id common.Hash) {
 }
 
 // Close stops mining, ends the subscriptions, writes the state file if one is
-// configured and closes the store. Reads still work afterwards.
+// configured and closes the store. The recent blocks and their states can still be read afterwards.
 func (n *Node) Close() error { return n.close(true) }
 
 // Abandon is Close for a node whose start has failed: it leaves the state file as it was.
@@ -169,6 +176,9 @@ func (n *Node) close(save bool) error {
 			}
 			n.closeErr = errors.Join(n.closeErr, n.file.Release())
 		}
+		if n.archive != nil {
+			n.closeErr = errors.Join(n.closeErr, n.archive.Close())
+		}
 		n.closeErr = errors.Join(n.closeErr, n.store.close())
 	})
 	return n.closeErr
@@ -186,10 +196,7 @@ func (n *Node) Health() error {
 	if n.life.Err() != nil {
 		return ErrClosed
 	}
-	if n.store != nil {
-		return n.store.db.Err()
-	}
-	return nil
+	return n.archive.Err() // the store is the archive's too
 }
 
 // Info is a summary of the node at one instant.
@@ -227,7 +234,7 @@ func (n *Node) Info() Info {
 	v := n.view()
 	info := Info{
 		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
-		Head: v.head, Genesis: v.chain.firstBlock(), InstanceID: v.instance, DevBalance: n.config.Balance,
+		Head: v.head, Genesis: v.chain.first, InstanceID: v.instance, DevBalance: n.config.Balance,
 		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
 		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo),
 	}

@@ -6,8 +6,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-
-	"github.com/tatami/tatami/node/internal/ledger"
 )
 
 // Overrides change the state and the block that a call sees. The zero value
@@ -63,7 +61,12 @@ func (s *scene) overrideBlock(o BlockOverride) error {
 	h.Difficulty, h.BaseFee = cmp.Or(o.Difficulty, h.Difficulty), cmp.Or(o.BaseFee, h.BaseFee)
 	s.header, s.blobFee = h, cmp.Or(o.BlobBaseFee, s.blobFee)
 	if usual := s.hash; len(o.BlockHashes) > 0 {
-		s.hash = func(number uint64) common.Hash { return cmp.Or(o.BlockHashes[number], usual(number)) }
+		s.hash = func(number uint64) (common.Hash, error) {
+			if hash := o.BlockHashes[number]; hash != (common.Hash{}) {
+				return hash, nil
+			}
+			return usual(number)
+		}
 	}
 	return nil
 }
@@ -73,7 +76,6 @@ func (s *scene) overrideState(overrides map[common.Address]AccountOverride) erro
 		return nil
 	}
 	before, after := s.ownPrecompiles(), s.ownPrecompiles()
-	accounts := make([]ledger.Account, 0, len(overrides))
 	moved := make(map[common.Address]bool)
 	for address, o := range overrides {
 		if o.State != nil && o.StateDiff != nil {
@@ -82,7 +84,10 @@ func (s *scene) overrideState(overrides map[common.Address]AccountOverride) erro
 		if err := checkAmount("balance", o.Balance, 256); err != nil {
 			return err
 		}
-		a := s.state.Account(address)
+		a, err := s.state.Account(address)
+		if err != nil {
+			return err
+		}
 		assign(&a.Nonce, o.Nonce)
 		if o.Balance != nil {
 			a.Balance.SetFromBig(o.Balance)
@@ -91,11 +96,10 @@ func (s *scene) overrideState(overrides map[common.Address]AccountOverride) erro
 			a.SetCode(*o.Code)
 		}
 		if o.State != nil {
-			a.Storage = ledger.Storage{}
+			s.state = s.state.With(a, o.State, true)
+		} else {
+			s.state = s.state.With(a, o.StateDiff, false)
 		}
-		a.Storage.SetAll(o.State)
-		a.Storage.SetAll(o.StateDiff)
-		accounts = append(accounts, a)
 
 		if (o.Code != nil || o.MovePrecompileTo != nil) && !moved[address] {
 			delete(after, address)
@@ -112,6 +116,6 @@ func (s *scene) overrideState(overrides map[common.Address]AccountOverride) erro
 			after[*to], moved[*to] = before[address], true
 		}
 	}
-	s.state, s.precompiles = s.state.Update(accounts...), after
+	s.precompiles = after
 	return nil
 }

@@ -47,5 +47,5 @@ func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
 	if err != nil {
 		return scene{}, err
 	}
-	return scene{header: b.Header, state: b.states.end, rules: v.rules, hash: v.chain.hash}, nil
+	return scene{header: b.Header, state: b.states.end.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
 }

@@ -16,7 +16,7 @@ var burner = common.HexToAddress("0x1008")
 
 func (n testNode) mined(txs ...*Tx) bool {
 	for _, tx := range txs {
-		if now := n.Transaction(tx.Hash()); now == nil || now.Receipt == nil {
+		if now := n.tx(tx.Hash()); now == nil || now.Receipt == nil {
 			return false
 		}
 	}
@@ -32,14 +32,14 @@ func TestEarlierCopyOfATransactionKeepsItsReceipt(t *testing.T) {
 			check(t, n.SetNonce(alice, 0))
 			must(n.SendRaw(t.Context(), signed(0, 0)))
 		}
-		equal(t, "block of the newest copy", n.Transaction(hash).Block.Number(), 3)
+		equal(t, "block of the newest copy", n.tx(hash).Block.Number(), 3)
 		undo(id)
-		if tx := n.Transaction(hash); tx == nil || tx.Block.Number() != 1 {
+		if tx := n.tx(hash); tx == nil || tx.Block.Number() != 1 {
 			t.Fatalf("the first copy is %v", tx)
 		}
 	}
 	check(t, n.Rollback(1))
-	equal(t, "with no copy left", n.Transaction(hash), nil)
+	equal(t, "with no copy left", n.tx(hash), nil)
 }
 
 func TestFeesThatTheNodeChoseStrandNothing(t *testing.T) {
@@ -113,7 +113,7 @@ func TestTransactionForAnotherChainIsNeverMined(t *testing.T) {
 		tx := n.record(1)
 		anywhere := must(n.SendRaw(t.Context(), types.MustSignNewTx(dev[1].Key, types.HomesteadSigner{}, &types.LegacyTx{Gas: 21_000, GasPrice: gwei(2), To: &alice})))
 		change(n)
-		if b := n.mineBlocks(1); n.Transaction(tx.Hash()) != nil || len(b.Txs) != 1 || b.Txs[0].Hash() != anywhere {
+		if b := n.mineBlocks(1); n.tx(tx.Hash()) != nil || len(b.Txs) != 1 || b.Txs[0].Hash() != anywhere {
 			t.Errorf("after %s, the block has %d transactions", name, len(b.Txs))
 		}
 	}

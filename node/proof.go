@@ -46,18 +46,14 @@ func (n *Node) Proof(ctx context.Context, address common.Address, slots []common
 func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, error) {
 	if at == Pending {
 		s, err := n.pendingScene(ctx, n.view())
-		return s.state, err
+		return s.state.Whole(), err
 	}
-	v, b, err := n.find(at)
+	v, b, err := n.find(ctx, at)
 	if err != nil {
 		return ledger.State{}, err
 	}
 	if b.origin != format.MinedHere {
 		return ledger.State{}, invalid("block %d was mined by anvil, so its root does not cover this node's state: ask at a later block, or at pending", b.Number())
 	}
-	s, err := n.statesOf(v, b)
-	if err != nil {
-		return ledger.State{}, err
-	}
-	return s.end, nil
+	return n.wholeState(ctx, &v.chain, b.Number(), nil)
 }

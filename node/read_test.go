@@ -36,7 +36,7 @@ func TestCheatsLeaveOldBlocksAndProofsTrue(t *testing.T) {
 	prove := func(number uint64, want byte) {
 		proof := must(n.Proof(t.Context(), recorder, []common.Hash{word(1), word(2)}, AtNumber(number)))
 		var account types.StateAccount
-		check(t, rlp.DecodeBytes(verify(t, n.BlockByNumber(number).Header.Root, recorder[:], proof.Nodes), &account))
+		check(t, rlp.DecodeBytes(verify(t, n.blockAt(number).Header.Root, recorder[:], proof.Nodes), &account))
 		equal(t, "storage root", account.Root, proof.StorageRoot)
 		equal(t, "value", proof.Storage[0].Value, word(uint64(want)))
 		equal(t, "proved value", verify(t, account.Root, word(1).Bytes(), proof.Storage[0].Nodes)[0], want)
@@ -83,7 +83,7 @@ func TestTags(t *testing.T) {
 			equal(t, ref.String(), must(n.Block(t.Context(), ref)).Number(), want)
 		}
 	}
-	equal(t, "a block before genesis", n.BlockByNumber(99), nil)
+	equal(t, "a block before genesis", n.blockAt(99), nil)
 }
 
 func TestLogs(t *testing.T) {
@@ -99,7 +99,7 @@ func TestLogs(t *testing.T) {
 		{LogQuery{}, nil},
 		{LogQuery{From: AtNumber(2), To: AtNumber(9999)}, []uint64{202, 403, 604}},
 		{LogQuery{From: AtNumber(202), To: AtNumber(202)}, []uint64{202}},
-		{LogQuery{BlockHash: &n.BlockByNumber(403).Hash}, []uint64{403}},
+		{LogQuery{BlockHash: &n.blockAt(403).Hash}, []uint64{403}},
 		{LogQuery{From: Earliest, Topics: [][]common.Hash{{word(0), word(3)}}}, []uint64{1, 604}},
 		{LogQuery{From: Earliest, Topics: [][]common.Hash{nil, nil}}, nil},
 		{LogQuery{From: Earliest, Addresses: []common.Address{bob}}, nil},
@@ -133,7 +133,7 @@ func TestPruneHistory(t *testing.T) {
 	wantError(t, errorOf(n.Balance(t.Context(), alice, AtNumber(head-2))), ErrPruned, "--prune-history")
 	wantError(t, n.TraceTransaction(t.Context(), first.Hash(), nil), ErrPruned, "pruned")
 	wantError(t, n.Rollback(5), ErrPruned, "pruned")
-	equal(t, "an old receipt", n.Transaction(first.Hash()), first)
+	equal(t, "an old receipt", n.tx(first.Hash()), first)
 	n.revert(id)
 	equal(t, "slot after a revert", n.slot(recorder, 1, Latest), 1)
 	equal(t, "height after it", n.record(2).Block.Number(), 2)
@@ -213,11 +213,11 @@ func TestTransactionBlockKeeperHidesOlderTransactions(t *testing.T) {
 	n := start(t, Config{TransactionBlockKeeper: 2})
 	old, kept := n.record(1), n.record(2)
 	n.record(3)
-	equal(t, "an old transaction", n.Transaction(old.Hash()), nil)
-	equal(t, "by its nonce", n.TransactionByNonce(alice, 0), nil)
-	equal(t, "in its block", len(n.BlockByNumber(1).Txs)+len(must(n.Block(t.Context(), AtHash(old.Block.Hash))).Txs), 0)
+	equal(t, "an old transaction", n.tx(old.Hash()), nil)
+	equal(t, "by its nonce", n.txByNonce(alice, 0), nil)
+	equal(t, "in its block", len(n.blockAt(1).Txs)+len(must(n.Block(t.Context(), AtHash(old.Block.Hash))).Txs), 0)
 	equal(t, "its state", n.slot(recorder, 1, AtNumber(1)), 1)
-	equal(t, "a kept transaction", n.Transaction(kept.Hash()), kept)
+	equal(t, "a kept transaction", n.tx(kept.Hash()), kept)
 	equal(t, "logs", len(must(n.Logs(t.Context(), LogQuery{From: Earliest}))), 2)
 	equal(t, "logs for an index", len(must(n.With(Options{AllTransactions: true}).Logs(t.Context(), LogQuery{From: Earliest}))), 3)
 }

@@ -2,13 +2,16 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/ethereum/go-ethereum/common/lru"
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
@@ -32,9 +35,9 @@ func txOf(r format.Tx) (*Tx, error) {
 	return tx, checkAmounts(signed)
 }
 
-// record returns the record of a block, with or without the way to its old states.
-func (c chain) record(number uint64, history bool) (format.Block, error) {
-	l := c.link(number)
+// record returns the record of a block of the window, with or without the way to its old states.
+func (c *chain) record(number uint64, history bool) (format.Block, error) {
+	l := c.window.link(number)
 	record := format.Block{Hash: l.hash, Time: l.time}
 	if l.repeats() {
 		return record, nil
@@ -54,81 +57,83 @@ func (c chain) record(number uint64, history bool) (format.Block, error) {
 		body.Txs = append(body.Txs, mined)
 	}
 	if history {
-		body.Undo = c.undoAt(number)
+		body.Undo = c.history.savedSteps(number, c.history.get(number).undoSteps(), true)
 	}
 	return record, nil
 }
 
-// chainReader rebuilds a chain from its records, oldest first.
-type chainReader struct {
-	chain  chain
-	rules  map[format.Rules]*rules
-	bodies []readBody
+// emptyBody is the body of a repeat that must stand on its own.
+func (b *Block) emptyBody() *format.Body {
+	return &format.Body{Header: b.Header, Rules: b.rules.record(), Undo: make([]ledger.Diff, 2)}
 }
 
-type readBody struct {
-	block *Block
-	undo  []ledger.Diff
+// decoder makes blocks of records. It is safe for concurrent use.
+type decoder struct {
+	rules    *lru.Cache[format.Rules, *rules]
+	archived *lru.Cache[uint64, *Block] // by position, for a client that reads a block's receipts one by one
 }
 
-func (r *chainReader) add(record format.Block) error {
-	c, body := r.chain, record.Body
-	if body == nil {
-		if len(r.bodies) == 0 || record.Time > maxTime {
-			return errors.New("a block has no header")
-		}
-		if run := c.link(c.end() - 1).block; len(run.Txs) > 0 || run.Hash == record.Hash {
-			return fmt.Errorf("block %d has no header", c.end())
-		}
-		r.chain = c.withRepeat(record.Hash, record.Time)
-		return nil
+func newDecoder() *decoder {
+	return &decoder{lru.NewCache[format.Rules, *rules](64), lru.NewCache[uint64, *Block](16)}
+}
+
+func (d *decoder) archivedBlock(ctx context.Context, c archive.Chain, number uint64) (*Block, error) {
+	if b, known := d.archived.Get(c.Position(number)); known {
+		return b, nil
 	}
-	h := body.Header
-	rules, err := r.rulesOf(body.Rules)
-	if err = cmp.Or(err, checkHeader(h)); err != nil {
-		return err
+	record, err := c.Block(ctx, number)
+	if err != nil {
+		return nil, err
 	}
-	if len(r.bodies) > 0 && (h.Number.Uint64() != c.end() || body.Origin == format.MinedHere && h.ParentHash != c.hash(c.end()-1)) {
-		return fmt.Errorf("block %d does not follow block %d", h.Number, c.end()-1)
+	b, err := d.block(record)
+	if err == nil {
+		d.archived.Add(c.Position(number), b)
 	}
-	txs := make([]*Tx, len(body.Txs))
+	return b, err
+}
+
+// block decodes a record that has a body.
+func (d *decoder) block(record format.Block) (*Block, error) {
+	body := record.Body
+	rules, err := d.rulesOf(body.Rules)
+	if err != nil {
+		return nil, err
+	}
+	b := &Block{
+		Header: body.Header, Hash: record.Hash, Txs: make([]*Tx, len(body.Txs)),
+		rules: rules, genesisLogs: body.GenesisLogs, origin: body.Origin, hasUndo: len(body.Undo) > 0,
+	}
 	for i, mined := range body.Txs {
 		tx, err := txOf(mined.Tx)
 		if err != nil {
-			return fmt.Errorf("block %d: %w", h.Number, err)
+			return nil, fmt.Errorf("block %d: %w", b.Number(), err)
 		}
 		tx.Err, tx.Output, tx.Console = mined.Err, mined.Output, mined.Console
 		tx.Receipt = &types.Receipt{Status: mined.Status, CumulativeGasUsed: mined.CumulativeGas, Logs: mined.Logs}
 		tx.Receipt.Bloom = types.CreateBloom(tx.Receipt)
-		txs[i] = tx
+		b.Txs[i] = tx
 	}
-	if body.Origin == format.MinedHere && h.Hash() != record.Hash {
-		return fmt.Errorf("block %d does not match its hash", h.Number)
-	}
-	b := &Block{Header: h, Hash: record.Hash, Txs: txs, rules: rules, genesisLogs: body.GenesisLogs, origin: body.Origin}
 	b.adoptTxs()
 	for i, mined := range body.Txs {
-		txs[i].Receipt.GasUsed = cmp.Or(mined.GasUsed, txs[i].Receipt.GasUsed)
+		b.Txs[i].Receipt.GasUsed = cmp.Or(mined.GasUsed, b.Txs[i].Receipt.GasUsed)
 	}
-	r.chain, r.bodies = c.with(b), append(r.bodies, readBody{b, body.Undo})
-	return nil
+	return b, nil
 }
 
-func (r *chainReader) rulesOf(record format.Rules) (*rules, error) {
-	if r.rules[record] == nil {
-		choice := ruleChoice{
-			ChainID: record.ChainID, Hardfork: Hardfork(record.Hardfork), Engine: executor.Engine(record.Engine), Free: record.Free,
-			CodeSizeLimit: record.CodeSizeLimit, MemoryLimit: record.MemoryLimit, Signatures: record.Signatures,
-		}
-		if err := choice.check(); err != nil {
-			return nil, err
-		}
-		if r.rules == nil {
-			r.rules = make(map[format.Rules]*rules)
-		}
-		r.rules[record] = newRules(choice)
+func (d *decoder) rulesOf(record format.Rules) (*rules, error) {
+	if r, known := d.rules.Get(record); known {
+		return r, nil
 	}
-	return r.rules[record], nil
+	choice := ruleChoice{
+		ChainID: record.ChainID, Hardfork: Hardfork(record.Hardfork), Engine: executor.Engine(record.Engine), Free: record.Free,
+		CodeSizeLimit: record.CodeSizeLimit, MemoryLimit: record.MemoryLimit, Signatures: record.Signatures,
+	}
+	if err := choice.check(); err != nil {
+		return nil, err
+	}
+	r := newRules(choice)
+	d.rules.Add(record, r)
+	return r, nil
 }
 
 func (c ruleChoice) record() format.Rules {
@@ -143,43 +148,6 @@ func (c ruleChoice) check() error {
 		return fmt.Errorf("unknown rules: chain id %d, hardfork %q, engine %q", c.ChainID, c.Hardfork, c.Engine)
 	}
 	return nil
-}
-
-// finish returns the moment at the last block, which left the state sealed. It
-// restores the old states that keep asks for, as far back as the undo steps reach.
-func (r *chainReader) finish(sealed ledger.State, keep retention) (moment, error) {
-	if len(r.bodies) == 0 {
-		return moment{}, errors.New("there are no blocks")
-	}
-	c, state := r.chain, sealed
-	runEnd := c.end() // the number after the last block that shares the body at hand
-	for _, body := range slices.Backward(r.bodies) {
-		number := body.block.Number()
-		if keep.blocks > 0 && runEnd+keep.blocks <= c.end() {
-			if !keep.undo {
-				break
-			}
-			c.history.put(number, &states{undo: body.undo})
-		} else {
-			origin := body.block.origin
-			s := &states{end: state, replayable: len(body.undo) > 0 && origin != format.ImportedWithoutReplay, hasParent: len(body.undo) > 1}
-			if len(body.undo) > 0 {
-				if origin == format.MinedHere && state.Root() != body.block.Header.Root {
-					return moment{}, fmt.Errorf("the state of block %d does not match its root", number)
-				}
-				s.start = state.Apply(body.undo[0])
-			}
-			if s.hasParent {
-				s.parent = s.start.Apply(body.undo[1])
-			}
-			c.history.put(number, s)
-			c.history.oldest, state = number, s.parent
-		}
-		if runEnd = number; len(body.undo) < 2 {
-			break
-		}
-	}
-	return moment{chain: c, head: c.block(c.end() - 1), sealed: sealed, state: sealed}, nil
 }
 
 // nextRecord is what the next block will be like.

@@ -21,9 +21,9 @@ import (
 // scene is the block and the state in which messages run.
 type scene struct {
 	header *types.Header
-	state  ledger.State
+	state  ledger.Overlay
 	rules  *rules
-	hash   func(number uint64) common.Hash
+	hash   func(number uint64) (common.Hash, error)
 
 	// Overrides; zero for the usual.
 	blobFee     *big.Int
@@ -32,7 +32,7 @@ type scene struct {
 	asBytecode  bool // twins run as bytecode, whatever the chain's engine
 }
 
-func (s *scene) history() ledger.History { return historyOf(s.header.Number.Uint64(), s.hash) }
+func (s *scene) history() ledger.History { return historyContract(s.header.Number.Uint64(), s.hash) }
 
 // ownPrecompiles returns a copy of the scene's precompiles.
 func (s *scene) ownPrecompiles() vm.PrecompiledContracts {
@@ -55,6 +55,7 @@ type run struct {
 	txs      []*Tx
 
 	recovered signers // the impersonated signatures that its messages have used
+	hashError error   // of the first BLOCKHASH that could not be read
 }
 
 // begin starts a run. The caller must release it.
@@ -71,7 +72,7 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	precompiles[console.Address] = &r.console
 	h := r.header
 	block := vm.BlockContext{
-		CanTransfer: core.CanTransfer, Transfer: r.transfer, GetHash: r.hash,
+		CanTransfer: core.CanTransfer, Transfer: r.transfer, GetHash: r.blockHash,
 		Coinbase: h.Coinbase, GasLimit: h.GasLimit, BlockNumber: h.Number, Time: h.Time,
 		Difficulty: h.Difficulty, BaseFee: h.BaseFee, BlobBaseFee: r.blobFee,
 	}
@@ -100,6 +101,15 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	r.vm = r.executor.NewVM(env)
 }
 
+func (r *run) blockHash(number uint64) common.Hash {
+	hash, err := r.hash(number)
+	r.hashError = firstError(r.hashError, err)
+	return hash
+}
+
+// readError is the first read of the disk that failed. The EVM has gone on with a zero in its place.
+func (r *run) readError() error { return firstError(r.session.DB.Error(), r.hashError) }
+
 func (r *run) release() {
 	if r.vm != nil {
 		r.vm.Release()
@@ -108,18 +118,18 @@ func (r *run) release() {
 }
 
 // apply runs one message. An error means that it was not run to its end, and
-// has left no trace; it matches ErrRejected unless ctx ended.
+// has left no trace; it matches ErrRejected unless ctx ended or the disk failed.
 func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResult, error) {
 	mark, gas := r.session.DB.Snapshot(), *r.gas
 	result, err := r.vm.Apply(ctx, msg, r.gas)
-	if err == nil {
+	if err == nil && r.readError() == nil {
 		return result, nil
 	}
 	r.session.DB.RevertToSnapshot(mark)
 	*r.gas = gas
 	r.console.Take()
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	if err := firstError(context.Cause(ctx), r.readError()); err != nil {
+		return nil, err
 	}
 	return nil, rejection(err)
 }
@@ -151,6 +161,9 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 	if r.tracer != nil && r.tracer.OnTxEnd != nil {
 		r.tracer.OnTxEnd(receipt, nil)
 	}
+	if err := r.readError(); err != nil { // a tracer reads the state too
+		return nil, nil, err
+	}
 	r.txs = append(r.txs, done)
 	return done, result, nil
 }
@@ -167,7 +180,7 @@ func (r *run) seal() *Block {
 func (s *scene) seal(txs []*Tx, end ledger.State) *Block {
 	commitTo(s.header, txs)
 	s.header.Root = end.Root()
-	return newBlock(s.header, txs, s.rules, &states{start: s.state, end: end, replayable: true})
+	return newBlock(s.header, txs, s.rules, &states{start: s.state.Whole(), end: end, replayable: true})
 }
 
 // message returns what tx asks of the EVM in this scene. As on any devnet, a

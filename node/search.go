@@ -10,21 +10,26 @@ import (
 
 // BlocksWithTxs yields the blocks between two heights, both included, that hold
 // transactions. Empty blocks cost nothing, and the range may reach past the head.
-func (n *Node) BlocksWithTxs(from, to uint64, newestFirst bool) iter.Seq[*Block] {
-	return n.blocksWithTxs(n.view(), from, to, newestFirst)
-}
-
-func (n *Node) blocksWithTxs(v *view, from, to uint64, newestFirst bool) iter.Seq[*Block] {
-	return func(yield func(*Block) bool) {
-		c := v.chain
-		first, end := c.busyIndex(max(from, n.firstWithTxs(v))), c.busyIndex(min(to, maxHeight)+1)
-		for i := first; i < end; i++ {
-			index := i
+// An error is the last thing that it yields.
+func (n *Node) BlocksWithTxs(ctx context.Context, from, to uint64, newestFirst bool) iter.Seq2[*Block, error] {
+	v := n.view()
+	return func(yield func(*Block, error) bool) {
+		for from, end := max(from, n.firstWithTxs(v)), min(to, v.head.Number())+1; from < end; {
+			find, start := v.chain.nextWithTxs, from
 			if newestFirst {
-				index = first + end - 1 - i
+				find, start = v.chain.previousWithTxs, end
 			}
-			if !yield(c.busy.At(index)) {
+			b, err := find(ctx, start)
+			if err != nil {
+				yield(nil, err)
+			}
+			if b == nil || b.Number() < from || b.Number() >= end || !yield(b, nil) {
 				return
+			}
+			if newestFirst {
+				end = b.Number()
+			} else {
+				from = b.Number() + 1
 			}
 		}
 	}
@@ -32,11 +37,11 @@ func (n *Node) blocksWithTxs(v *view, from, to uint64, newestFirst bool) iter.Se
 
 // CodeByHash returns the code with a Keccak hash, or nil if no account has it as of a block.
 func (n *Node) CodeByHash(ctx context.Context, hash common.Hash, at BlockRef) ([]byte, error) {
-	s, err := n.sceneAt(ctx, at)
+	s, err := n.wholeSceneAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	for account := range s.state.Accounts {
+	for account := range s.state.Whole().Accounts {
 		if account.CodeHash() == hash {
 			return slices.Clone(account.Code()), nil
 		}
@@ -60,12 +65,13 @@ func (n *Node) StorageValues(ctx context.Context, slots map[common.Address][]com
 	if err != nil {
 		return nil, err
 	}
-	db := s.state.Open(s.history()).DB
 	values := make(map[common.Address][]common.Hash, len(slots))
 	for address, keys := range slots {
 		values[address] = make([]common.Hash, len(keys))
 		for i, key := range keys {
-			values[address][i] = db.GetState(address, key)
+			if values[address][i], err = s.slot(address, key); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return values, nil

@@ -20,7 +20,7 @@ func TestParallelSendsFromOneAccountAllHaveReceipts(t *testing.T) {
 	for range 200 {
 		wg.Go(func() {
 			hash, err := n.Send(t.Context(), Request{From: alice, To: &bob})
-			if err != nil || n.Transaction(hash).Receipt == nil {
+			if err != nil || n.tx(hash).Receipt == nil {
 				t.Errorf("no receipt right after the send: %v", err)
 			}
 		})
@@ -69,8 +69,8 @@ func TestRefusalsHaveTheWordsThatClientsMatch(t *testing.T) {
 
 	better := signed(0, 5, func(tx *types.DynamicFeeTx) { tx.GasFeeCap = gwei(101) })
 	must(n.SendRaw(t.Context(), better))
-	equal(t, "replaced", n.Transaction(signed(0, 5).Hash()), nil)
-	equal(t, "by nonce", n.TransactionByNonce(alice, 5).Hash(), better.Hash())
+	equal(t, "replaced", n.tx(signed(0, 5).Hash()), nil)
+	equal(t, "by nonce", n.txByNonce(alice, 5).Hash(), better.Hash())
 	check(t, n.SetNonce(alice, 5))
 	equal(t, "mined once a cheat closes the gap", n.Head().Txs[0].Hash(), better.Hash())
 }
@@ -126,7 +126,7 @@ func TestRequestsGetTheTypeThatCarriesTheirFields(t *testing.T) {
 	wantError(t, errorOf(n.Send(t.Context(), Request{From: alice, Value: big.NewInt(-1)})), ErrInvalid, "value")
 	wantError(t, errorOf(n.Fill(t.Context(), Request{From: alice, To: &reverter})), nil, "execution reverted")
 	unprotected := types.MustSignNewTx(dev[1].Key, types.HomesteadSigner{}, &types.LegacyTx{Gas: params.TxGas, GasPrice: gwei(2), To: &alice})
-	equal(t, "sender without a chain id", n.Transaction(must(n.SendRaw(t.Context(), unprotected))).From, bob)
+	equal(t, "sender without a chain id", n.tx(must(n.SendRaw(t.Context(), unprotected))).From, bob)
 }
 
 // The hash is the one that anvil 1.7.1 gives the same request.
@@ -149,7 +149,7 @@ func TestImpersonatedSendersGetTheirOwnHashes(t *testing.T) {
 	equal(t, "mined", len(n.mineBlocks(1).Txs), 2)
 	equal(t, "hashes", len(hashes), 2)
 	for hash, from := range hashes {
-		tx := n.Transaction(hash)
+		tx := n.tx(hash)
 		equal(t, "hash of the raw bytes", crypto.Keccak256Hash(must(tx.MarshalBinary())), hash)
 		equal(t, "sender", tx.From, from)
 		check(t, new(types.Transaction).UnmarshalJSON(must(tx.MarshalJSON())))
@@ -176,7 +176,7 @@ func TestDelegation(t *testing.T) {
 	stale := n.send(Request{From: bob, To: &alice, Nonce: new(uint64(1))})
 	n.send(request)
 	equal(t, "the authority's slot", n.slot(bob, 5, Latest), 1)
-	equal(t, "its next transaction, which the authorization made ready", n.Transaction(stale.Hash()).Block.Number(), 2)
+	equal(t, "its next transaction, which the authorization made ready", n.tx(stale.Hash()).Block.Number(), 2)
 	wantError(t, errorOf(start(t, Config{Hardfork: Cancun}).Send(t.Context(), request)), ErrRejected, "Prague")
 }
 
@@ -188,13 +188,13 @@ func TestBlobTransaction(t *testing.T) {
 	forged.Blobs[0][1]++
 	wantError(t, errorOf(n.SendRaw(t.Context(), raw.WithBlobTxSidecar(forged))), ErrRejected, "invalid blobs")
 
-	tx := n.Transaction(must(n.SendRaw(t.Context(), raw)))
+	tx := n.tx(must(n.SendRaw(t.Context(), raw)))
 	equal(t, "blob gas", *tx.Block.Header.BlobGasUsed, params.BlobTxBlobGasPerBlob)
 	equal(t, "blob gas price", tx.Receipt.BlobGasPrice.Uint64(), 1)
 	equal(t, "sidecar in the block", tx.BlobTxSidecar(), nil)
 	other := start(t, Config{Number: 5})
 	check(t, other.LoadState(must(n.DumpState(false))))
-	equal(t, "blob after a load", other.Blob(tx.BlobHashes()[0])[2], 3)
+	equal(t, "blob after a load", must(other.Blob(t.Context(), tx.BlobHashes()[0]))[2], 3)
 	wantError(t, errorOf(start(t, Config{Hardfork: Shanghai}).Send(t.Context(), request)), ErrRejected, "Cancun")
 }
 
@@ -204,7 +204,7 @@ func TestFees(t *testing.T) {
 		n.send(Request{From: dev[i].Address, To: &bob, MaxPriorityFeePerGas: gwei(tip)})
 	}
 	n.mineBlocks(1)
-	history := must(n.FeeHistory(5, Latest, []float64{0, 50, 100}))
+	history := must(n.FeeHistory(t.Context(), 5, Latest, []float64{0, 50, 100}))
 	equal(t, "oldest", history.Oldest, 0)
 	equal(t, "base fees", len(history.BaseFee), 3)
 	equal(t, "the first block's", history.BaseFee[1].Cmp(gwei(1)), 0)
@@ -213,7 +213,7 @@ func TestFees(t *testing.T) {
 	for i, reward := range history.Reward[1] {
 		equal(t, "reward", reward.Cmp(gwei(int64(i+1))), 0)
 	}
-	wantError(t, errorOf(n.FeeHistory(1, Latest, []float64{50, 10})), ErrInvalid, "percentiles")
+	wantError(t, errorOf(n.FeeHistory(t.Context(), 1, Latest, []float64{50, 10})), ErrInvalid, "percentiles")
 
 	check(t, n.SetMinGasPrice(gwei(9)))
 	wantError(t, errorOf(n.Send(t.Context(), Request{From: alice, To: &bob, GasPrice: gwei(8)})), ErrRejected, "minimum gas price")

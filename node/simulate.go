@@ -76,13 +76,13 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	base, err := n.sceneAt(ctx, at)
+	base, err := n.wholeSceneAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}
 	base.rules = base.rules.withSigners(n.view().rules.signers)
 	s := &simulator{
-		Simulation: simulation, node: n, base: base, state: base.state, gas: n.config.CallGas,
+		Simulation: simulation, node: n, base: base, state: base.state.Whole(), gas: n.config.CallGas,
 		parent: &Block{Header: base.header, Hash: base.header.Hash(), rules: base.rules},
 	}
 	for _, block := range simulation.Blocks {
@@ -106,9 +106,9 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	return s.blocks, nil
 }
 
-func (s *simulator) hash(number uint64) common.Hash {
+func (s *simulator) hash(number uint64) (common.Hash, error) {
 	if base := s.base.header.Number.Uint64(); number > base && number-base <= uint64(len(s.blocks)) {
-		return s.blocks[number-base-1].Hash
+		return s.blocks[number-base-1].Hash, nil
 	}
 	return s.base.hash(number)
 }
@@ -116,7 +116,7 @@ func (s *simulator) hash(number uint64) common.Hash {
 func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 	rules, parent := s.base.rules, s.parent.Header
 	p := plan{BaseFee: common.Big0, GasLimit: parent.GasLimit, Coinbase: parent.Coinbase, PrevRandao: new(common.Hash)}
-	next := scene{state: s.state, rules: rules, hash: s.hash, blobFee: common.Big0}
+	next := scene{state: s.state.Overlay(), rules: rules, hash: s.hash, blobFee: common.Big0}
 	if s.Validation {
 		p.BaseFee, next.blobFee = rules.baseFeeAfter(parent), nil
 	}

@@ -56,27 +56,30 @@ func (n *Node) Reset() error {
 
 // Rollback removes the newest blocks. Their transactions do not return to the pool.
 func (n *Node) Rollback(depth uint64) error {
-	return n.write(func(d *draft) error { return n.rollback(d, depth) })
+	return n.write(func(d *draft) error { return n.rollback(n.life, d, depth) })
 }
 
-func (n *Node) rollback(d *draft, depth uint64) error {
-	if height := d.head.Number() - d.chain.first; depth > height {
+func (n *Node) rollback(ctx context.Context, d *draft, depth uint64) error {
+	if height := d.head.Number() - d.chain.first.Number(); depth > height {
 		return invalid("depth must not exceed current chain height: current height %d, depth %d", height, depth)
 	}
 	if depth == 0 {
 		return nil
 	}
-	head := d.block(d.head.Number() - depth)
-	s, err := n.statesOf(&d.view, head)
+	firstRemoved, err := d.block(ctx, d.head.Number()-depth+1)
 	if err != nil {
 		return err
 	}
-	d.plan.BaseFee = d.chain.link(head.Number() + 1).block.Header.BaseFee
-	d.chain, d.head, d.sealed, d.state = d.chain.before(head.Number()+1), head, s.end, s.end
+	shorter, err := n.endingAt(ctx, d.chain, firstRemoved.Number()-1)
+	if err != nil {
+		return err
+	}
+	m := momentOn(shorter)
+	d.chain, d.head, d.sealed, d.state, d.plan.BaseFee = m.chain, m.head, m.sealed, m.state, firstRemoved.Header.BaseFee
 	d.pool.sweep(d.state)
 	// Undo the removed blocks' jumps in time, but not the passing of real time.
 	slowest := min(d.clock.Offset, 0)
-	d.clock.set(head.Header.Time, wallTime())
+	d.clock.set(d.head.Header.Time, wallTime())
 	d.clock.Offset = max(d.clock.Offset, slowest)
 	return nil
 }
@@ -95,7 +98,7 @@ func (n *Node) Reorg(ctx context.Context, depth uint64, txs []ReorgTx) error {
 		return invalid("a transaction's block must be below the depth of the reorg, %d", depth)
 	}
 	return n.write(func(d *draft) error {
-		if err := n.rollback(d, depth); err != nil {
+		if err := n.rollback(ctx, d, depth); err != nil {
 			return err
 		}
 		waiting := d.pool

@@ -26,8 +26,8 @@ func TestRevertRestoresClockFeesAndPool(t *testing.T) {
 	dropped := n.record(2)
 	n.revert(id)
 
-	equal(t, "receipt of the pooled transaction", n.Transaction(kept.Hash()).Receipt, nil)
-	equal(t, "the later transaction", n.Transaction(dropped.Hash()), nil)
+	equal(t, "receipt of the pooled transaction", n.tx(kept.Hash()).Receipt, nil)
+	equal(t, "the later transaction", n.tx(dropped.Hash()), nil)
 	equal(t, "balance", n.balance(stranger, Latest), "5")
 	b := n.mineBlocks(1)
 	equal(t, "number", b.Number(), 1)
@@ -68,7 +68,7 @@ func TestRevertForgetsDroppedBlocksAndAnnouncesTheirLogs(t *testing.T) {
 	equal(t, "removed", removed.Removed, true)
 	equal(t, "its topic", removed.Topics[0], word(3))
 	equal(t, "the original is marked", old.Receipt.Logs[0].Removed, false)
-	equal(t, "transaction", n.Transaction(old.Hash()), nil)
+	equal(t, "transaction", n.tx(old.Hash()), nil)
 	equal(t, "block", must(n.Block(t.Context(), AtHash(old.Block.Hash))), nil)
 	equal(t, "logs", len(must(n.Logs(t.Context(), LogQuery{From: Earliest}))), 2)
 	equal(t, "slot", n.slot(recorder, 2, Latest), 0)
@@ -129,7 +129,7 @@ func TestRollback(t *testing.T) {
 	equal(t, "the jump is undone", b.Header.Time < second.Block.Header.Time, true)
 
 	n.revert(id)
-	equal(t, "the transaction is back", n.Transaction(second.Hash()), second)
+	equal(t, "the transaction is back", n.tx(second.Hash()), second)
 	equal(t, "slot", n.slot(recorder, 2, Latest), 2)
 	n.checkLinks()
 }
@@ -155,6 +155,6 @@ func TestReorg(t *testing.T) {
 	equal(t, "second sender", n.Head().Txs[1].From, bob)
 	equal(t, "old slot", n.slot(recorder, 2, Latest), 0)
 	equal(t, "new slot", n.slot(recorder, 9, Latest), 3)
-	equal(t, "the pool's transaction", n.Transaction(waiting.Hash()), waiting)
+	equal(t, "the pool's transaction", n.tx(waiting.Hash()), waiting)
 	n.checkLinks()
 }

@@ -14,16 +14,18 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/holiman/uint256"
 
+	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/format"
 	"github.com/tatami/tatami/node/internal/kv"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// The kinds of entry in the store. It holds the head's state in full, and older
-// states as the undo steps in the blocks.
+// The kinds of entry in the store, beside the archive's. It holds the head's state in full, and the window's blocks
+// with their undo steps. That is all that a start reads.
 const (
 	kindMeta    = 'm' // metaRecord, as JSON
 	kindBlock   = 'b' // by number: format.Block
+	kindArchive = 'o' // archiveRecord
 	kindAccount = 'a' // by address: accountRecord
 	kindCode    = 'c' // by address
 	kindSlot    = 's' // by address and slot
@@ -44,6 +46,12 @@ type storeIdentity struct {
 	Seed common.Hash `json:"seed"` // the digest of the state file that the store began with, if any
 }
 
+// archiveRecord says where the blocks before the window are.
+type archiveRecord struct {
+	Spans      []archive.Span
+	StatesFrom uint64 // the first block whose state is known
+}
+
 type accountRecord struct {
 	Nonce   uint64
 	Balance *uint256.Int
@@ -51,10 +59,11 @@ type accountRecord struct {
 
 // diskStore mirrors the current view on disk. It is read only at start.
 type diskStore struct {
-	db       *kv.Store
-	identity storeIdentity
-	meta     []byte // as last written
-	cheats   uint64 // entries of kindCheat
+	db         *kv.Store
+	identity   storeIdentity
+	leftBehind uint64 // kindBlock may have entries below this number that opening the store has archived
+	meta       []byte // as last written
+	cheats     uint64 // entries of kindCheat
 }
 
 func (s *diskStore) close() error {
@@ -93,7 +102,7 @@ func (b *batch) encode(kind byte, key []byte, record any, err error) {
 }
 
 // save writes the difference between two views as one batch.
-func (s *diskStore) save(before, after *view, d delta) error {
+func (s *diskStore) save(before, after *view) error {
 	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.plan}, after.settings.record(), s.identity, after.nextSnapshot})
 	if err != nil {
 		return err
@@ -104,13 +113,10 @@ func (s *diskStore) save(before, after *view, d delta) error {
 		if !bytes.Equal(meta, s.meta) {
 			b.Put(kindMeta, nil, meta)
 		}
-		for number := d.cut; number < d.old.end(); number++ {
-			b.Put(kindBlock, numberKey(number), nil)
+		if s.leftBehind > 0 {
+			b.DeleteRange(kindBlock, nil, numberKey(s.leftBehind))
 		}
-		for number := d.from; number < d.new.end(); number++ {
-			record, err := d.new.record(number, true)
-			b.encode(kindBlock, numberKey(number), record, err)
-		}
+		b.putChain(&before.chain, &after.chain, s.leftBehind > 0)
 		b.putState(before.sealed.Diff(after.sealed))
 		cheats = b.putCheats(s.cheats, &before.moment, &after.moment)
 		before.pool.byHash.Diff(after.pool.byHash, func(was, is **Tx) {
@@ -124,9 +130,22 @@ func (s *diskStore) save(before, after *view, d delta) error {
 		return b.err
 	})
 	if err == nil {
-		s.meta, s.cheats = meta, cheats
+		s.meta, s.cheats, s.leftBehind = meta, cheats, 0
 	}
 	return err
+}
+
+func (b *batch) putChain(before, after *chain, moved bool) {
+	for number := range before.window.notIn(&after.window) {
+		b.Delete(kindBlock, numberKey(number))
+	}
+	for number := range after.window.notIn(&before.window) {
+		record, err := after.record(number, true)
+		b.encode(kindBlock, numberKey(number), record, err)
+	}
+	if moved || !after.archived.Equal(before.archived) || after.history.saved != before.history.saved {
+		b.encode(kindArchive, nil, archiveRecord{after.archived.Spans(), after.history.saved}, nil)
+	}
 }
 
 func (b *batch) putState(diff ledger.Diff) {
@@ -163,8 +182,8 @@ func (b *batch) putCheats(count uint64, before, after *moment) uint64 {
 }
 
 // scan decodes each entry of a kind.
-func scan[T any](db *kv.Store, kind byte, visit func(key []byte, record T) error) error {
-	return db.Scan(kind, func(key, value []byte) error {
+func scan[T any](db *kv.Store, kind byte, from []byte, visit func(key []byte, record T) error) error {
+	return db.Scan(kind, from, func(key, value []byte) error {
 		var record T
 		if err := rlp.DecodeBytes(value, &record); err != nil {
 			return err
@@ -177,7 +196,8 @@ func (n *Node) loadStore(v *view) error {
 	s, wanted := n.store, n.config.ChainID
 	text, err := s.db.Get(kindMeta)
 	if err == nil && text == nil {
-		return nil
+		n.archive, _, err = archive.Open(s.db, nil)
+		return err
 	}
 	var meta metaRecord
 	if err = cmp.Or(err, json.Unmarshal(text, &meta), meta.check()); err != nil {
@@ -186,33 +206,60 @@ func (n *Node) loadStore(v *view) error {
 	if wanted != 0 && wanted != meta.ChainID && wanted != meta.FirstChainID {
 		return invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, wanted)
 	}
-	if v.moment, err = s.loadMoment(meta.nextRecord, n.retention); err != nil {
+	if v.moment, err = n.loadMoment(meta.nextRecord); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
 	v.restore(meta.settingsRecord, &n.config)
+	if s.leftBehind > 0 {
+		return s.save(v, v)
+	}
 	return nil
 }
 
-func (s *diskStore) loadMoment(next nextRecord, keep retention) (m moment, err error) {
+// loadChain opens the archive, and reads the window. If the store has more blocks outside the archive than that, as
+// one of version 1 has, it archives them. They count as moved only with the next save, so a crash loses nothing.
+func (n *Node) loadChain() (c chain, err error) {
+	s := n.store
+	var saved archiveRecord
+	if err := scan(s.db, kindArchive, nil, func(_ []byte, record archiveRecord) error { saved = record; return nil }); err != nil {
+		return c, err
+	}
 	sealed, err := s.loadState()
 	if err != nil {
-		return m, err
+		return c, err
 	}
-	var blocks chainReader
-	if err := scan(s.db, kindBlock, func(_ []byte, record format.Block) error { return blocks.add(record) }); err != nil {
-		return m, err
+	var archived archive.Chain
+	if n.archive, archived, err = archive.Open(s.db, saved.Spans); err != nil {
+		return c, err
 	}
-	if m, err = blocks.finish(sealed, keep); err != nil {
-		return m, err
+	builder, err := n.newBuilder(n.life, archived, saved.StatesFrom)
+	if err != nil {
+		return c, err
 	}
-	cheatsErr := scan(s.db, kindCheat, func(_ []byte, diff ledger.Diff) error {
+	defer builder.close()
+	if err := scan(s.db, kindBlock, numberKey(builder.newest.end), func(_ []byte, record format.Block) error { return builder.add(record) }); err != nil {
+		return c, err
+	}
+	if c, err = builder.finish(sealed); err == nil && !c.archived.Equal(archived) {
+		s.leftBehind = c.window.from
+	}
+	return c, err
+}
+
+func (n *Node) loadMoment(next nextRecord) (moment, error) {
+	c, err := n.loadChain()
+	if err != nil {
+		return moment{}, err
+	}
+	s, m := n.store, momentOn(c)
+	cheatsErr := scan(s.db, kindCheat, nil, func(_ []byte, diff ledger.Diff) error {
 		m.state = m.state.Apply(diff)
 		s.cheats++
 		return nil
 	})
 	var pooled []format.Tx
-	poolErr := scan(s.db, kindPooled, func(_ []byte, record format.Tx) error {
+	poolErr := scan(s.db, kindPooled, nil, func(_ []byte, record format.Tx) error {
 		pooled = append(pooled, record)
 		return nil
 	})
@@ -230,16 +277,16 @@ func (s *diskStore) loadState() (ledger.State, error) {
 		return accounts[address]
 	}
 	err := errors.Join(
-		scan(s.db, kindAccount, func(key []byte, record accountRecord) error {
+		scan(s.db, kindAccount, nil, func(key []byte, record accountRecord) error {
 			a := at(key)
 			a.Nonce, a.Balance = record.Nonce, *record.Balance
 			return nil
 		}),
-		s.db.Scan(kindCode, func(key, code []byte) error {
+		s.db.Scan(kindCode, nil, func(key, code []byte) error {
 			at(key).SetCode(code)
 			return nil
 		}),
-		s.db.Scan(kindSlot, func(key, value []byte) error {
+		s.db.Scan(kindSlot, nil, func(key, value []byte) error {
 			at(key).Storage.Set(common.BytesToHash(key), common.BytesToHash(value)) // a hash takes the last 32 bytes
 			return nil
 		}),

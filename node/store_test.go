@@ -18,6 +18,8 @@ import (
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami/node/internal/ledger"
 )
 
 // describe lists, a line each, all that a restart or a load must keep. With
@@ -30,14 +32,18 @@ func (n testNode) describe(history bool) []string {
 		fmt.Sprint("clock ", v.clock.Floor, text(v.clock.Next), text(v.clock.Step)),
 		"genesis logs " + text(n.GenesisLogs()),
 	}
-	for number := v.chain.first; number < v.chain.end(); number++ {
-		b := v.block(number)
+	for number := v.chain.first.Number(); number < v.chain.end(); number++ {
+		b := n.blockAt(number)
 		lines = append(lines, fmt.Sprint("block ", number, b.Hash, b.Header.Hash(), b.rules.ruleChoice))
 		for _, tx := range b.Txs {
-			lines = append(lines, fmt.Sprint("tx ", tx.From, text(n.Transaction(tx.Hash()).Receipt), tx.Err, hexutil.Bytes(tx.Output)))
+			lines = append(lines, fmt.Sprint("tx ", tx.From, text(n.tx(tx.Hash()).Receipt), tx.Err, hexutil.Bytes(tx.Output)))
 		}
-		if s, err := n.statesOf(v, b); history && err == nil {
-			lines = append(lines, fmt.Sprint("its state ", s.end.Root(), s.start.Root()))
+		if end, err := n.wholeState(n.t.Context(), &v.chain, number, nil); history && err == nil {
+			var start ledger.Account
+			if state, err := n.stateBefore(n.t.Context(), &v.chain, b); err == nil {
+				start = must(state.Account(stranger))
+			}
+			lines = append(lines, fmt.Sprint("its state ", end.Root(), start.Balance, start.CodeHash()))
 		}
 	}
 	pending, queued := n.Pool()

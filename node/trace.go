@@ -35,7 +35,10 @@ func (n *Node) WithCallTimeout(ctx context.Context) (context.Context, context.Ca
 
 // TraceTransaction runs a mined transaction again, exactly as it ran.
 func (n *Node) TraceTransaction(ctx context.Context, hash common.Hash, newTracer NewTracer) error {
-	v, tx := n.findTx(hash)
+	v, tx, err := n.findTx(ctx, hash)
+	if err != nil {
+		return err
+	}
 	if tx == nil || tx.Block == nil {
 		return fmt.Errorf("%w: %s", ErrUnknownTransaction, hash)
 	}
@@ -45,7 +48,7 @@ func (n *Node) TraceTransaction(ctx context.Context, hash common.Hash, newTracer
 
 // TraceBlock runs each transaction of a block again, exactly as it ran.
 func (n *Node) TraceBlock(ctx context.Context, ref BlockRef, newTracer NewTracer) error {
-	v, b, err := n.find(ref)
+	v, b, err := n.find(ctx, ref)
 	if err == nil && ref == Pending {
 		b, err = n.pending(ctx, v)
 	}
@@ -57,16 +60,13 @@ func (n *Node) TraceBlock(ctx context.Context, ref BlockRef, newTracer NewTracer
 
 // replay runs b's transactions below index end, and traces those from first on.
 func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, newTracer NewTracer) error {
-	s, err := n.statesOf(v, b)
+	ctx, cancel := n.bounded(ctx)
+	defer cancel()
+	state, err := n.stateBefore(ctx, &v.chain, b)
 	if err != nil {
 		return err
 	}
-	if !s.replayable {
-		return loadedWithoutState(b)
-	}
-	ctx, cancel := n.bounded(ctx)
-	defer cancel()
-	r := n.begin(scene{header: b.Header, state: s.start, rules: b.rules, hash: v.chain.hash}, nil)
+	r := n.begin(scene{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, nil)
 	defer r.release()
 	r.console.Discard = true
 	for i, tx := range b.Txs[:end] {

@@ -21,6 +21,12 @@ type moment struct {
 	pool   pool
 }
 
+// momentOn returns the moment at a chain's last block, with no cheats, clock, plan or pool.
+func momentOn(c chain) moment {
+	sealed := c.statesAt(c.end() - 1).end
+	return moment{chain: c, head: c.window.block(c.end() - 1), sealed: sealed, state: sealed}
+}
+
 // plan is what the next block's header will say.
 type plan struct {
 	BaseFee    *big.Int       `json:"baseFee"`
@@ -84,73 +90,46 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := n.automine(d); err != nil {
 		return err
 	}
+	delta, err := deltaOf(&before.chain, before.chain.end(), &d.chain)
+	if err != nil {
+		return err
+	}
 	after := &view{d.moment, d.settings, make(chan struct{})}
-	after.chain = after.chain.pruned(n.retention)
-	delta := deltaOf(before.chain, after.chain)
+	if after.chain, err = n.trimmed(d.chain.pruned(n.retention)); err != nil {
+		return err
+	}
 	if n.store != nil {
-		if err := n.store.save(before, after, delta); err != nil {
+		if err := n.store.save(before, after); err != nil {
 			return err
 		}
 	}
-	n.publish(after, delta)
+	n.publish(&before.chain.window, after)
 	n.feed.send(d, delta)
 	close(before.replaced)
+	if n.shouldArchive(&after.chain) {
+		notify(n.archiver.wake)
+	}
 	return nil
 }
 
-// delta is the way from one chain to another: old's blocks from number cut on
-// are removed, and new's from number from on are added.
+// notify wakes the goroutine that waits on a channel with room for one, and never blocks.
+func notify(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// delta is the way from one chain to another: old's blocks from number cut up to oldEnd are removed, and new's from
+// number from on are added.
 type delta struct {
-	old, new       chain
-	cut, from      uint64
-	removed, added []*Block // those of them that hold transactions
+	old, new          *chain
+	cut, oldEnd, from uint64
 }
 
-func deltaOf(before, after chain) delta {
-	shared := before.shared(after)
-	d := delta{old: before, new: after, cut: before.first + shared, from: after.first + shared}
-	d.removed = before.busy.Slice(before.busyIndex(d.cut))
-	d.added = after.busy.Slice(after.busyIndex(d.from))
-	return d
+func deltaOf(before *chain, end uint64, after *chain) (delta, error) {
+	shared, err := before.sharedWith(after, end)
+	return delta{before, after, before.first.Number() + shared, end, after.first.Number() + shared}, err
 }
 
-func (d delta) rewinds() bool { return d.cut < d.old.end() }
-func (d delta) extends() bool { return d.from < d.new.end() }
-
-// minedCopies are the transactions on the chain that have one hash. There is more than one only after a cheat has
-// wound a nonce back.
-type minedCopies struct {
-	newest  *Tx
-	earlier *minedCopies
-}
-
-// publish makes v the current view, and the look-ups by hash agree with it.
-func (n *Node) publish(v *view, d delta) {
-	n.index.Lock()
-	defer n.index.Unlock()
-	for number := d.cut; number < d.old.end(); number++ {
-		delete(n.index.blocks, d.old.hash(number))
-	}
-	for _, b := range d.removed {
-		for _, tx := range b.Txs {
-			if copies := n.index.txs[tx.Hash()]; copies.earlier != nil {
-				n.index.txs[tx.Hash()] = *copies.earlier
-			} else {
-				delete(n.index.txs, tx.Hash())
-			}
-		}
-	}
-	for number := d.from; number < d.new.end(); number++ {
-		n.index.blocks[d.new.hash(number)] = number
-	}
-	for _, b := range d.added {
-		for _, tx := range b.Txs {
-			copies := minedCopies{newest: tx}
-			if earlier, again := n.index.txs[tx.Hash()]; again {
-				copies.earlier = new(earlier)
-			}
-			n.index.txs[tx.Hash()] = copies
-		}
-	}
-	n.current.Store(v)
-}
+func (d delta) rewinds() bool { return d.cut < d.oldEnd }

@@ -58,13 +58,14 @@ func (a anvilInfo) Metadata() map[string]any {
 	}
 }
 
-func (a anvilInfo) GetBlobByHash(versionedHash common.Hash) *kzg4844.Blob {
-	return a.s.node.Blob(versionedHash)
+func (a anvilInfo) GetBlobByHash(versionedHash common.Hash) (*kzg4844.Blob, error) {
+	return answer(a.s.node.Blob(a.s.ctx, versionedHash))
 }
 
-func (a anvilInfo) GetBlobsByTransactionHash(hash common.Hash) []kzg4844.Blob {
-	if tx := a.s.node.Transaction(hash); tx != nil && tx.Sidecar != nil {
-		return tx.Sidecar.Blobs
+func (a anvilInfo) GetBlobsByTransactionHash(hash common.Hash) ([]kzg4844.Blob, error) {
+	tx, err := a.s.transaction(hash)
+	if tx == nil || tx.Sidecar == nil {
+		return nil, err
 	}
-	return nil
+	return tx.Sidecar.Blobs, nil
 }

@@ -97,7 +97,9 @@ func (h hardhatControls) Reset(options *fork) (bool, error) {
 
 // DropTransaction reports whether the pool held the transaction.
 func (h hardhatControls) DropTransaction(hash common.Hash) (bool, error) {
-	if tx := h.s.node.Transaction(hash); tx != nil && tx.Receipt != nil {
+	if tx, err := h.s.transaction(hash); err != nil {
+		return false, err
+	} else if tx != nil && tx.Receipt != nil {
 		return false, hardhatError(codeInvalid, "Transaction %s cannot be dropped because it's already mined", hash)
 	}
 	return answer(h.s.node.DropTransaction(hash))

@@ -55,7 +55,7 @@ func (h hardhatEth) SendTransaction(r wire.Request) (common.Hash, error) {
 func (h hardhatEth) SendRawTransaction(tx wire.Signed) (common.Hash, error) {
 	hash, err := h.s.node.SendRaw(h.s.ctx, tx.Transaction)
 	if err != nil {
-		if known := h.s.node.Transaction(tx.Hash()); known != nil && known.Receipt == nil {
+		if known, _ := h.s.transaction(tx.Hash()); known != nil && known.Receipt == nil { // else the refusal says enough
 			return hash, hardhatError(codeServer, "Known transaction: %s", tx.Hash())
 		}
 		return hash, h.s.hardhatRefusal(err, requestOf(tx.Transaction))
@@ -81,9 +81,9 @@ func (h hardhatEth) gas(given *uint64) uint64 {
 
 // failure returns the error of a transaction that was mined at once and failed, and otherwise nil.
 func (h hardhatEth) failure(hash common.Hash) error {
-	tx := h.s.node.Transaction(hash)
+	tx, err := h.s.transaction(hash)
 	if tx == nil || tx.Err == "" || !h.s.node.Info().Automine {
-		return nil
+		return err
 	}
 	return hardhatFailure(tx.Err, tx.Output, &hash)
 }

@@ -79,12 +79,19 @@ func uncleCount(b *node.Block, err error) (*hexutil.Uint, error) {
 func (ethBlocks) GetUncleByBlockNumberAndIndex(wire.BlockID, wire.Uint) json.RawMessage { return nil }
 func (ethBlocks) GetUncleByBlockHashAndIndex(common.Hash, wire.Uint) json.RawMessage    { return nil }
 
-func (e ethBlocks) GetTransactionByHash(hash common.Hash) json.RawMessage {
-	return wire.Transaction(e.s.node.Transaction(hash))
+// transaction returns a mined or pooled transaction, or nil. A look-up is too short to be worth cancelling.
+func (s *Server) transaction(hash common.Hash) (*node.Tx, error) {
+	return answer(s.node.Transaction(s.ctx, hash))
 }
 
-func (e ethBlocks) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) json.RawMessage {
-	return wire.Transaction(e.s.node.TransactionByNonce(sender, uint64(nonce)))
+func (e ethBlocks) GetTransactionByHash(hash common.Hash) (json.RawMessage, error) {
+	tx, err := e.s.transaction(hash)
+	return wire.Transaction(tx), err
+}
+
+func (e ethBlocks) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) (json.RawMessage, error) {
+	tx, err := e.s.node.TransactionByNonce(e.s.ctx, sender, uint64(nonce))
+	return wire.Transaction(tx), coded(err)
 }
 
 func (e ethBlocks) GetTransactionByBlockNumberAndIndex(ctx context.Context, id wire.BlockID, index wire.Uint) (json.RawMessage, error) {
@@ -98,7 +105,7 @@ func (e ethBlocks) GetTransactionByBlockHashAndIndex(ctx context.Context, hash c
 }
 
 func (e ethBlocks) GetRawTransactionByHash(hash common.Hash) (*hexutil.Bytes, error) {
-	return rawTransaction(e.s.node.Transaction(hash), nil)
+	return rawTransaction(e.s.transaction(hash))
 }
 
 func (e ethBlocks) GetRawTransactionByBlockNumberAndIndex(ctx context.Context, id wire.BlockID, index wire.Uint) (*hexutil.Bytes, error) {
@@ -126,8 +133,9 @@ func rawTransaction(tx *node.Tx, err error) (*hexutil.Bytes, error) {
 	return (*hexutil.Bytes)(&raw), err
 }
 
-func (e ethBlocks) GetTransactionReceipt(hash common.Hash) json.RawMessage {
-	return wire.Receipt(e.s.node.Transaction(hash), e.s.node.ChainConfig())
+func (e ethBlocks) GetTransactionReceipt(hash common.Hash) (json.RawMessage, error) {
+	tx, err := e.s.transaction(hash)
+	return wire.Receipt(tx, e.s.node.ChainConfig()), err
 }
 
 func (e ethBlocks) GetLogs(ctx context.Context, filter wire.LogFilter) (json.RawMessage, error) {

@@ -49,7 +49,7 @@ func (e ethChain) FeeHistory(count wire.Uint, newest *wire.BlockID, percentiles 
 	if percentiles == nil {
 		percentiles = new([]float64)
 	}
-	h, err := e.s.node.FeeHistory(uint64(count), newest.Ref(), *percentiles)
+	h, err := e.s.node.FeeHistory(e.s.ctx, uint64(count), newest.Ref(), *percentiles)
 	if err != nil {
 		return nil, coded(err)
 	}

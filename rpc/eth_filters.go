@@ -20,7 +20,7 @@ type ethFilters struct{ s *Server }
 
 func (e ethFilters) NewBlockFilter() (gethrpc.ID, error) {
 	cursor := e.s.node.CursorAtHead()
-	return e.s.filters.install(&filter{changes: func() (any, error) { return cursor.Hashes(pollSize), nil }})
+	return e.s.filters.install(&filter{changes: func() (any, error) { return cursor.Hashes(e.s.ctx, pollSize) }})
 }
 
 func (e ethFilters) NewPendingTransactionFilter(full *bool) (gethrpc.ID, error) {
@@ -50,12 +50,13 @@ func pendingTransaction(tx *node.Tx, full bool) json.RawMessage {
 func (e ethFilters) NewFilter(wanted wire.LogFilter) (id gethrpc.ID, err error) {
 	cursor := e.s.node.CursorAtHead()
 	if wanted.FromBlock != nil {
-		if cursor, err = e.s.node.CursorBefore(wanted.FromBlock.Ref()); err != nil {
+		if cursor, err = e.s.node.CursorBefore(e.s.ctx, wanted.FromBlock.Ref()); err != nil {
 			return "", coded(err)
 		}
 	}
 	return e.s.filters.install(&filter{query: &wanted.Query, changes: func() (any, error) {
-		return wire.Logs(cursor.Logs(wanted.Matches, pollSize)), nil
+		logs, err := cursor.Logs(e.s.ctx, wanted.Query, wanted.Matches, pollSize)
+		return wire.Logs(logs), err
 	}})
 }
 

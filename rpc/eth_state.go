@@ -47,7 +47,7 @@ type accountInfo struct {
 }
 
 func (e ethState) GetAccountInfo(ctx context.Context, address common.Address, at *wire.BlockID) (accountInfo, error) {
-	a, err := e.s.node.Account(e.s.caller(ctx), address, at.Ref())
+	a, err := e.s.node.AccountInfo(e.s.caller(ctx), address, at.Ref())
 	return accountInfo{(*hexutil.Big)(a.Balance), hexutil.Uint64(a.Nonce), a.Code}, coded(err)
 }
 

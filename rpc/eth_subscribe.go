@@ -71,7 +71,7 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 		defer cancel()
 		for ctx.Err() == nil {
 			event, err := feed.Next(ctx)
-			if errors.Is(err, node.ErrSlowSubscriber) {
+			if err != nil && ctx.Err() == nil && !errors.Is(err, node.ErrClosed) { // it fell behind, or the disk failed
 				s.hangUp(call, err)
 			}
 			if err != nil {

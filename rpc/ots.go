@@ -48,18 +48,21 @@ func (o otsAPI) GetInternalOperations(ctx context.Context, hash common.Hash) (js
 
 // GetTransactionError returns a transaction's revert data, which is empty unless it reverted.
 func (o otsAPI) GetTransactionError(hash common.Hash) (hexutil.Bytes, error) {
-	tx := o.s.node.Transaction(hash)
-	if tx == nil {
+	tx, err := o.s.transaction(hash)
+	if err != nil {
+		return nil, err
+	} else if tx == nil {
 		return nil, coded(fmt.Errorf("%w: %s", node.ErrUnknownTransaction, hash))
 	}
 	return tx.Output, nil
 }
 
-func (o otsAPI) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) *common.Hash {
-	if tx := o.s.node.TransactionByNonce(sender, uint64(nonce)); tx != nil {
-		return new(tx.Hash())
+func (o otsAPI) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) (*common.Hash, error) {
+	tx, err := o.s.node.TransactionByNonce(o.s.ctx, sender, uint64(nonce))
+	if tx == nil {
+		return nil, coded(err)
 	}
-	return nil
+	return new(tx.Hash()), nil
 }
 
 func (o otsAPI) GetBlockDetails(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {

@@ -80,12 +80,15 @@ func (o otsSearch) search(ctx context.Context, address common.Address, from, to 
 	job := o.s.startJob(ctx)
 	defer job.end()
 	page = &addressPage{Txs: []json.RawMessage{}, Receipts: []json.RawMessage{}}
-	for b := range o.s.node.BlocksWithTxs(from, to, newestFirst) {
+	for b, err := range o.s.node.BlocksWithTxs(job.ctx, from, to, newestFirst) {
+		if err != nil {
+			return nil, false, job.outcome(err)
+		}
 		if wire.Uint(len(page.Txs)) >= pageSize {
 			return page, true, nil
 		}
 		var found []*node.Tx
-		err := o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
+		err = o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
 			if slices.ContainsFunc(r.Calls, func(call tracer.Call) bool { return call.From == address || call.To == address }) {
 				found = append(found, tx)
 			}
@@ -119,13 +122,16 @@ func (o otsSearch) GetContractCreator(ctx context.Context, address common.Addres
 		return nil, coded(err)
 	}
 	var creator *contractCreator
-	for b := range o.s.node.BlocksWithTxs(0, math.MaxUint64, true) {
+	for b, err := range o.s.node.BlocksWithTxs(job.ctx, 0, math.MaxUint64, true) {
+		if err != nil {
+			return nil, job.outcome(err)
+		}
 		// Only a block before which the code was missing can have created it.
 		before, stateErr := o.s.node.Code(job.ctx, address, node.AtNumber(b.Number()-1))
 		if len(before) > 0 {
 			continue
 		}
-		err := o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
+		err = o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
 			for _, call := range r.Calls {
 				if call.Creates() && call.To == address && call.Err == nil { // the last such creation is the one that was kept
 					creator = &contractCreator{tx.Hash(), call.From}

@@ -61,7 +61,10 @@ func (t traceAPI) Filter(ctx context.Context, filter wire.TraceFilter) (json.Raw
 		}
 		return wire.MinedCall(call, info)
 	}))
-	for b := range t.s.node.BlocksWithTxs(from, to, false) {
+	for b, err := range t.s.node.BlocksWithTxs(job.ctx, from, to, false) {
+		if err != nil {
+			return nil, job.outcome(err)
+		}
 		if uint64(len(list)) == count {
 			break
 		}

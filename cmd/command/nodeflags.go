@@ -79,6 +79,7 @@ func nodeFlags() []cli.Flag {
 		textFlag(storage, "save the state to `PATH` on exit", "", "dump-state"),
 		secondsFlag(storage, "also save the state every so many `SECONDS`", node.DefaultStateInterval, "state-interval", "s"),
 		switchFlag(storage, "save the states of older blocks too, which Tatami always does", "preserve-historical-states"),
+		numberFlag(storage, "keep about this many `BYTES` of the newest blocks in memory, and the others on disk", node.DefaultHistoryWindow, "history-window"),
 		numberFlag(storage, "keep the state of only the last `N` blocks; given bare, of the head", 0, "prune-history"),
 		numberFlag(storage, "find transactions and logs in only the last `N` blocks", 0, "transaction-block-keeper"),
 		numberFlag(storage, "no effect: anvil's cap of `N` on the states in its disk cache, which Tatami does without", 0, "max-persisted-states"),

@@ -83,3 +83,8 @@ func RepeatHeader(like *types.Header, parent common.Hash, number, time uint64) *
 	header.Number, header.Time = new(big.Int).SetUint64(number), time
 	return &header
 }
+
+// RepeatBody returns the body that such a block has when it stands on its own. It leaves the state as it finds it.
+func RepeatBody(like *Body, parent common.Hash, number, time uint64) *Body {
+	return &Body{Header: RepeatHeader(like.Header, parent, number, time), Rules: like.Rules, Undo: make([]ledger.Diff, 2)}
+}

@@ -1,11 +1,9 @@
 // Package kv is a versioned key-value directory on Pebble. A write is on disk
 // when it returns, and a failing disk gives errors where Pebble would end the
-// process. A Store is for one goroutine at a time.
+// process. A Store is safe for concurrent use.
 package kv
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,11 +17,21 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
+const lockFile = "OWNER"
+
+// ErrClosed is the error of a read or write after Close.
+var ErrClosed = errors.New("the store is closed")
+
 // Store is an open directory.
 type Store struct {
-	dir  string
-	lock io.Closer
-	db   *pebble.DB
+	dir       string
+	lock      io.Closer
+	db        *pebble.DB
+	temporary bool
+
+	mu      sync.Mutex
+	closing bool
+	users   sync.WaitGroup // the reads and writes under way, for which Close waits
 
 	failOnce sync.Once
 	failed   chan struct{} // closed at the first failure, after which nothing is written
@@ -33,10 +41,14 @@ type Store struct {
 // Open opens or makes the store in dir, and brings it to the newest version. The first of the migrations leads from
 // version 1 to 2, and so on. Pebble uses disk, or the real one if that is nil.
 func Open(dir string, migrations []Migration, disk vfs.FS) (*Store, error) {
+	return open(dir, migrations, disk, false)
+}
+
+func open(dir string, migrations []Migration, disk vfs.FS, temporary bool) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock, err := vfs.Default.Lock(filepath.Join(dir, "OWNER"))
+	lock, err := vfs.Default.Lock(filepath.Join(dir, lockFile))
 	var opening *fs.PathError
 	if errors.As(err, &opening) {
 		return nil, err
@@ -46,10 +58,10 @@ func Open(dir string, migrations []Migration, disk vfs.FS) (*Store, error) {
 	if err := checkFormat(dir, len(migrations)+1); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	s := &Store{dir: dir, lock: lock, failed: make(chan struct{})}
+	s := &Store{dir: dir, lock: lock, temporary: temporary, failed: make(chan struct{})}
 	err = s.guard(func() (err error) {
 		s.db, err = pebble.Open(dir, &pebble.Options{
-			FS: disk, Logger: logger{s},
+			FS: disk, Logger: logger{s}, DisableWAL: temporary,
 			// Fixed, so that a newer Pebble does not change the files. It is the
 			// first format that tells a damaged log from one that a crash cut short.
 			FormatMajorVersion: pebble.FormatWALSyncChunks,
@@ -128,57 +140,15 @@ func (l logger) Fatalf(format string, args ...any) {
 	select {}
 }
 
-// Scan visits, in order, the entries whose keys begin with kind. It passes the
-// rest of each key. Neither slice may be kept.
-func (s *Store) Scan(kind byte, visit func(key, value []byte) error) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: []byte{kind}, UpperBound: []byte{kind + 1}})
-	if err != nil {
-		return err
+// enter counts one more user. If it returns nil, the caller must call s.users.Done.
+func (s *Store) enter() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing {
+		return ErrClosed
 	}
-	for it.First(); it.Valid() && err == nil; it.Next() {
-		err = visit(it.Key()[1:], it.Value())
-	}
-	return cmp.Or(err, it.Close())
-}
-
-// Get returns the one entry of a kind that has no further key, or nil.
-func (s *Store) Get(kind byte) ([]byte, error) {
-	value, closer, err := s.db.Get([]byte{kind})
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return bytes.Clone(value), closer.Close()
-}
-
-// Batch is a set of changes that are written together.
-type Batch struct{ batch *pebble.Batch }
-
-// Put sets an entry, or deletes it if value is empty.
-func (b Batch) Put(kind byte, key, value []byte) {
-	key = append([]byte{kind}, key...)
-	// These fail only for a batch with an index.
-	if len(value) == 0 {
-		_ = b.batch.Delete(key, nil)
-	} else {
-		_ = b.batch.Set(key, value, nil)
-	}
-}
-
-// Write applies all that fill puts in a batch, or none of it.
-func (s *Store) Write(fill func(Batch) error) error {
-	batch := s.db.NewBatch()
-	if err := fill(Batch{batch}); err != nil {
-		return err
-	}
-	if batch.Empty() {
-		return errors.Join(s.Err(), batch.Close())
-	}
-	if err := s.guard(func() error { return batch.Commit(pebble.Sync) }); err != nil {
-		return s.Err()
-	}
-	return batch.Close()
+	s.users.Add(1)
+	return nil
 }
 
 // Err says why the store takes no more writes, or is nil. Any goroutine may call it.
@@ -194,7 +164,15 @@ func (s *Store) Err() error {
 // Close releases the directory. It first moves the log into a table, where any
 // damage shows; if that fails, the log still holds everything.
 func (s *Store) Close() error {
-	_ = s.guard(s.db.Flush)
+	s.mu.Lock()
+	s.closing = true
+	s.mu.Unlock()
+	s.users.Wait()
+	if s.temporary {
+		defer os.RemoveAll(s.dir) // what stays is removed by a later node
+	} else {
+		_ = s.guard(s.db.Flush)
+	}
 	closed := spawn(s.db.Close)
 	select {
 	case err := <-closed:

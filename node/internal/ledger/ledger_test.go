@@ -21,7 +21,7 @@ func TestSessionsAgreeWithGoEthereum(t *testing.T) {
 		var ours State
 		disk, root := state.NewDatabaseForTesting(), types.EmptyRootHash
 		for block := range uint64(4) {
-			session := ours.Open(nil)
+			session := ours.Overlay().Open(nil)
 			theirs, err := state.New(root, disk)
 			if err != nil {
 				t.Fatal(err)

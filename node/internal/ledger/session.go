@@ -9,8 +9,9 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 )
 
-// Session is go-ethereum's StateDB over a State. It ends with Seal; the
-// StateDB's own Commit and Copy must not be used.
+// Session is go-ethereum's StateDB over an Overlay. The StateDB takes a read that
+// fails for a zero, so nothing that it says counts unless its Error is nil. Its
+// own Commit and Copy must not be used.
 type Session struct {
 	DB      *state.StateDB
 	backend backend
@@ -18,18 +19,20 @@ type Session struct {
 
 // History answers for a slot of the EIP-2935 history contract. Zero leaves the
 // answer to the contract's stored value.
-type History func(slot common.Hash) common.Hash
+type History func(slot common.Hash) (common.Hash, error)
 
-// Open starts a session on s.
-func (s State) Open(history History) *Session {
-	session := &Session{backend: backend{base: s, next: s, history: history}}
+// Open starts a session on o.
+func (o Overlay) Open(history History) *Session {
+	s := o.top
+	session := &Session{backend: backend{overlay: o, base: s, next: s, history: history}}
 	b := &session.backend
 	session.DB, _ = state.NewWithReader(s.Root(), b, b) // it has no failing path
 	return session
 }
 
-// Seal returns the state with all of the session's changes.
+// Seal returns the state with all of the session's changes. It must have been opened on a whole State.
 func (s *Session) Seal(rules params.Rules) State {
+	s.backend.overlay.Whole()
 	s.DB.IntermediateRoot(rules)
 	return s.backend.next
 }
@@ -38,7 +41,9 @@ func (s *Session) Seal(rules params.Rules) State {
 // the methods that execution and IntermediateRoot call.
 type backend struct {
 	state.Database
-	base, next State
+	overlay    Overlay
+	base, next State                       // the overlay's top, and the same with the session's changes
+	fetched    map[common.Address]*Account // from the overlay's source
 	history    History
 	recent     *Account // the account whose storage was last read
 
@@ -48,8 +53,25 @@ type backend struct {
 
 func (b *backend) Type() state.DatabaseType { return state.TypeMPT }
 
+func (b *backend) find(address common.Address) *Account {
+	if a := b.fetched[address]; a != nil {
+		return a
+	}
+	return b.base.find(address)
+}
+
 func (b *backend) Account(address common.Address) (*types.StateAccount, error) {
-	a := b.base.find(address)
+	if !b.overlay.topHasAccount(address) {
+		a, err := b.overlay.Account(address)
+		if err != nil || a == (Account{Address: address}) {
+			return nil, err
+		}
+		if b.fetched == nil {
+			b.fetched = make(map[common.Address]*Account)
+		}
+		b.fetched[address] = &a // with its code, since a read of that cannot fail
+	}
+	a := b.find(address)
 	if a == nil {
 		return nil, nil
 	}
@@ -58,9 +80,12 @@ func (b *backend) Account(address common.Address) (*types.StateAccount, error) {
 
 func (b *backend) Storage(address common.Address, slot common.Hash) (common.Hash, error) {
 	if address == params.HistoryStorageAddress {
-		if hash := b.history(slot); hash != (common.Hash{}) {
-			return hash, nil
+		if hash, err := b.history(slot); err != nil || hash != (common.Hash{}) {
+			return hash, err
 		}
+	}
+	if !b.overlay.topHasSlot(address, slot) {
+		return b.overlay.Slot(address, slot)
 	}
 	if b.recent == nil || b.recent.Address != address {
 		if b.recent = b.base.find(address); b.recent == nil {
@@ -71,7 +96,7 @@ func (b *backend) Storage(address common.Address, slot common.Hash) (common.Hash
 }
 
 func (b *backend) Code(address common.Address, hash common.Hash) []byte {
-	if a := b.base.find(address); a != nil && a.CodeHash() == hash {
+	if a := b.find(address); a != nil && a.CodeHash() == hash {
 		return a.Code()
 	}
 	return nil
