@@ -45,23 +45,29 @@ func actions() common.Address {
 	return world.SystemAddress(genesis.World, accounts()[0].Address, common.Hash{})
 }
 
+// deployExample returns the steps that put the example game into the genesis world.
+func deployExample() (steps []step) {
+	owner := accounts()[0].Address
+	deploy := func(code []byte) common.Address {
+		steps = append(steps, step{data: executor.CreationCode(code), gas: 3_000_000})
+		return crypto.CreateAddress(owner, uint64(len(steps)-1))
+	}
+	tell := func(signature string, args ...any) {
+		steps = append(steps, callStep(0, genesis.World, signature, args...))
+	}
+	tell("deployContract(bytes32,address)", common.Hash{}, deploy(example.Actions.Code()))
+	for _, model := range example.Models() {
+		tell("registerModel(address)", deploy(model.ClassCode()))
+		tell("grantWriter(bytes32,address)", schema.NameID(model.Name), actions())
+	}
+	return steps
+}
+
 // moves is the Solidity example: its system is bytecode on every node.
 var moves = play{
 	title: "The example's `move`",
-	setup: func() (steps []step) {
-		owner := accounts()[0].Address
-		deploy := func(code []byte) common.Address {
-			steps = append(steps, step{data: executor.CreationCode(code), gas: 3_000_000})
-			return crypto.CreateAddress(owner, uint64(len(steps)-1))
-		}
-		tell := func(signature string, args ...any) {
-			steps = append(steps, callStep(0, genesis.World, signature, args...))
-		}
-		tell("deployContract(bytes32,address)", common.Hash{}, deploy(example.Actions.Code()))
-		for _, model := range example.Models() {
-			tell("registerModel(address)", deploy(model.ClassCode()))
-			tell("grantWriter(bytes32,address)", schema.NameID(model.Name), actions())
-		}
+	setup: func() []step {
+		steps := deployExample()
 		for i := range turns / 10 {
 			steps = append(steps, callStep(i%players, actions(), "spawn()"))
 		}

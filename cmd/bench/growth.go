@@ -3,77 +3,134 @@ package main
 import (
 	"cmp"
 	"errors"
-	"time"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
 )
 
-// growth compares one chain at two lengths. Each cost is the mean over a stretch around that length, wide enough
-// to hold its share of garbage collection.
-func growth(b *bench) error {
-	short, long, half := b.size(10_000), b.size(100_000), b.size(5_000)
-	txs := writes(long+half, 1)
-	return b.with(b.peers()[0], func(n *process) error {
-		if err := n.install(writer, writerCode()); err != nil {
-			return err
-		}
-		var cost, peak [2]float64
-		sent := 0
-		for i, length := range []int{short, long} {
-			for ; sent < length-half; sent++ {
-				if err := n.send(txs[sent]); err != nil {
+// lengths are the two chains that the rows on growth compare, in turns of the game.
+var lengths = [2]int{10_000, 100_000}
+
+// growth compares a short chain with a long one, each on a node of its own. The nodes take turns at each kind of
+// work, so that a change in the machine's speed falls on both.
+type growth struct {
+	*bench
+	stored bool // the nodes have --db
+	chains [2]*gameChain
+}
+
+func growthInMemory(b *bench) error { return (&growth{bench: b}).run() }
+func growthWithDB(b *bench) error   { return (&growth{bench: b, stored: true}).run() }
+
+func (g *growth) run() (err error) {
+	dir, err := os.MkdirTemp("", "tatami-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	stores := [2]string{filepath.Join(dir, "short"), filepath.Join(dir, "long")}
+	game := signLongGame(g.size(lengths[1]))
+	err = g.with(g.peerOn(stores[0]), func(short *process) error {
+		return g.with(g.peerOn(stores[1]), func(long *process) error {
+			for i, n := range []*process{short, long} {
+				g.chains[i] = &gameChain{process: n, game: game, length: g.size(lengths[i]), old: g.size(lengths[i] - timedTurns)}
+				if err := g.chains[i].playOldTurns(); err != nil {
 					return err
 				}
 			}
-			before, errBefore := n.transactAll(txs[sent:length], 1)
-			memory, errMemory := n.peakMemory()
-			after, errAfter := n.transactAll(txs[length:length+half], 1)
-			if err := cmp.Or(errBefore, errMemory, errAfter); err != nil {
-				return err
-			}
-			cost[i], peak[i], sent = (before+after)/2, memory, length+half
-		}
-		if err := n.checkWrites(sent, sent); err != nil {
-			return err
-		}
-		b.report.addOther("One more transaction, after 100,000", duration(cost[1]), "after 10,000: "+duration(cost[0]),
-			times(cost[1]/cost[0]), "under 1.3x", cost[1]/cost[0] < 1.3)
-		b.report.addOther("Peak memory, after 100,000 transactions", mebibytes(peak[1]), "after 10,000: "+mebibytes(peak[0]),
-			times(peak[1]/peak[0]), "at most 10x", peak[1]/peak[0] <= 10)
-		return nil
+			return g.compareLiveNodes()
+		})
+	})
+	if err != nil || !g.stored {
+		return err
+	}
+	return g.compare("Restart after a kill, to first reply", duration, 1.5, g.rounds, func(i int) (float64, error) {
+		return g.restart(stores[i], g.chains[i])
 	})
 }
 
-// million mines a million empty blocks in one call, while another connection reads a balance.
-func million(b *bench) error {
-	blocks := b.size(1_000_000)
-	return b.with(b.peers()[0], func(n *process) error {
-		second, err := dial(n.address)
+func (g *growth) peerOn(store string) peer {
+	p := g.peers()[0]
+	if g.stored {
+		p.flags = []string{"--db", store}
+	}
+	return p
+}
+
+func (g *growth) compareLiveNodes() error {
+	// Sends are compared by their mean, since a median would leave out the stretches that pay for a compaction.
+	const stretches = 5
+	var send [2]float64
+	for range stretches {
+		for i, c := range g.chains {
+			mean, err := c.playTimed(g.size(timedTurns) / stretches)
+			if err != nil {
+				return err
+			}
+			send[i] += mean / stretches
+		}
+	}
+	g.addLine("A turn of the game, and its receipt", duration, 1.3, send[:])
+	return cmp.Or(
+		g.compare("`eth_call` at an old block", duration, 1.3, g.rounds, func(i int) (float64, error) { return g.chains[i].readOldState(g.size(1000)) }),
+		g.compare("`eth_getLogs` by address, 100 old logs", duration, 1.3, g.rounds, func(i int) (float64, error) { return g.chains[i].searchLogs(g.size(100)) }),
+		g.compare("Peak memory", mebibytes, 1.3, 1, func(i int) (float64, error) { return g.chains[i].peakMemory() }),
+		g.chains[0].checkHead(g.chains[0].connection), g.chains[1].checkHead(g.chains[1].connection),
+	)
+}
+
+func (g *growth) compare(work string, unit func(float64) string, limit float64, rounds int, measure func(chain int) (float64, error)) error {
+	figures, err := medians(rounds, len(g.chains), measure)
+	if err == nil {
+		g.addLine(work, unit, limit, figures)
+	}
+	return err
+}
+
+func (g *growth) addLine(work string, unit func(float64) string, limit float64, figures []float64) {
+	if g.stored {
+		work += ", with `--db`"
+	}
+	ratio := figures[1] / figures[0]
+	g.report.growth = append(g.report.growth, []string{
+		work, unit(figures[0]), unit(figures[1]), times(ratio), fmt.Sprintf("under %gx", limit), verdict(ratio < limit),
+	})
+}
+
+// restart times a start on a copy of a store, so that each round finds it as the kill left it.
+func (g *growth) restart(store string, c *gameChain) (startup float64, err error) {
+	copied := store + "-copy"
+	defer func() { err = errors.Join(err, os.RemoveAll(copied)) }()
+	if err := copyStore(copied, store); err != nil {
+		return 0, err
+	}
+	err = g.with(g.peerOn(copied), func(n *process) error {
+		startup = n.startup
+		return errors.Join(c.checkHead(n.connection), n.expect(quoted(hexutil.Bytes(positionAfter(0))), "eth_call", readPosition(0), c.blockOf[0]))
+	})
+	return startup, err
+}
+
+// copyStore links Pebble's tables, which never change, and copies the other files. To copy the tables would keep the
+// disk busy while the start is timed.
+func copyStore(to, from string) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.Mkdir(target, 0o755)
+		case filepath.Ext(name) == ".sst":
+			return os.Link(source, target)
+		}
+		data, err := os.ReadFile(source)
 		if err != nil {
 			return err
 		}
-		var total, slowest float64
-		mined := make(chan error, 1)
-		go func() {
-			var err error
-			total, err = n.each(1, func(int) error { return n.call(nil, "anvil_mine", hexutil.Uint64(blocks)) })
-			mined <- err
-		}()
-		for reads := 0; err == nil && (reads == 0 || len(mined) == 0); reads++ {
-			began := time.Now()
-			err = second.expect(`"0x21e19e0c9bab2400000"`, "eth_getBalance", accounts()[0].Address, "latest") // 10,000 ETH
-			slowest = max(slowest, time.Since(began).Seconds())
-			time.Sleep(5 * time.Millisecond)
-		}
-		if err := errors.Join(err, <-mined, second.close(), n.checkHeight(blocks)); err != nil {
-			return err
-		}
-		peak, err := n.peakMemory()
-		if err != nil {
-			return err
-		}
-		b.report.addOther("Mining 1,000,000 empty blocks: peak memory", mebibytes(peak), "", "", "under 1 GiB", peak < 1<<30)
-		b.report.addOther("The slowest read meanwhile", duration(slowest), "the mining: "+duration(total), "", "under 100 ms", slowest < 0.1)
-		return nil
+		return os.WriteFile(target, data, 0o644)
 	})
 }

@@ -37,7 +37,8 @@ func rows() []row {
 	for _, r := range races {
 		all = append(all, row{r.name, r.run})
 	}
-	return append(all, row{"engines", engines}, row{"embedded", embedded}, row{"growth", growth}, row{"million", million})
+	return append(all, row{"engines", engines}, row{"embedded", embedded},
+		row{"growth", growthInMemory}, row{"growth-db", growthWithDB}, row{"million", million})
 }
 
 func main() {

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// report holds the lines of two tables: the races against anvil, and the rest.
-type report struct{ races, others [][]string }
+// report holds the lines of three tables: the races against anvil, a long chain beside a short one, and the rest.
+type report struct{ races, growth, others [][]string }
 
 func (r *report) addOther(work, figure, against, ratio, target string, met bool) {
 	r.others = append(r.others, []string{work, figure, against, ratio, target, verdict(met)})
@@ -19,6 +19,7 @@ func (r *report) addOther(work, figure, against, ratio, target string, met bool)
 
 func (r *report) markdown() string {
 	return table(r.races, "Work", "Tatami", "anvil", "anvil tuned", "Against anvil", "Against tuned", "Target", "Met") +
+		table(r.growth, "Work", "10,000 transactions", "100,000 transactions", "Ratio", "Target", "Met") +
 		table(r.others, "Work", "Tatami", "Compared with", "Ratio", "Target", "Met")
 }
 
