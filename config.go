@@ -57,7 +57,7 @@ type Config struct {
 	RPC rpc.Config
 	// NoIndex turns off the index, which otherwise starts with its first query. Index holds its limits.
 	NoIndex bool
-	Index   IndexLimits
+	Index   rpc.IndexLimits
 }
 
 // check refuses settings that conflict, and then applies the dialect.

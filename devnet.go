@@ -16,7 +16,6 @@ import (
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
-	"github.com/tatami/tatami/rpc/explorer"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/system"
 )
@@ -29,7 +28,6 @@ type Devnet struct {
 	client  *ethclient.Client
 	owner   wallet.Account // of the genesis world
 	systems []*system.System
-	served  served
 }
 
 // New starts a devnet. It opens no port.
@@ -74,7 +72,6 @@ func New(cfg Config) (*Devnet, error) {
 	if d.server, err = rpc.New(chain, cfg.RPC); err != nil {
 		return nil, errors.Join(err, chain.Abandon())
 	}
-	d.server.Handle("GET /", explorer.Handler())
 	d.client = ethclient.NewClient(d.server.Client())
 	if err := d.start(cfg); err != nil {
 		return nil, errors.Join(err, d.Abandon(), d.Close())
@@ -119,7 +116,7 @@ func ForTest(t TB, cfg Config) *Devnet {
 
 // Close stops the server and then the chain, saving its state if the Config asks for that. It may be called again.
 func (d *Devnet) Close() error {
-	return errors.Join(d.server.Close(), d.served.close(), d.Node.Close())
+	return errors.Join(d.server.Close(), d.Node.Close())
 }
 
 // Client returns a go-ethereum client that reaches the devnet in process. Close closes it.

@@ -115,10 +115,9 @@ func says(text string) http.Handler {
 
 func TestRoutes(t *testing.T) {
 	d := start(t)
-	d.server.Handle("GET /", says("page"))
+	d.server.Handle("GET /app.js", says("page"))
 	d.server.Handle("/query", says("query "))
 	for _, c := range []struct{ method, path, body, want string }{
-		{"GET", "/", "", "page"},
 		{"GET", "/app.js", "", "page"},
 		{"POST", "/query", "text", "query text"},
 		{"POST", "/", request("net_version"), `{"jsonrpc":"2.0","id":1,"result":"31337"}`},

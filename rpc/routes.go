@@ -12,16 +12,7 @@ import (
 // Handle mounts a route, by a pattern of http.ServeMux, behind the Host, Origin
 // and size checks. Whatever is mounted, a POST or a WebSocket upgrade on / stays
 // JSON-RPC. A request's context ends with Close, which waits for h to return.
-func (s *Server) Handle(pattern string, h http.Handler) {
-	if pattern != "GET /" {
-		s.mux.Handle(pattern, h)
-		return
-	}
-	// ServeMux holds that "GET /" conflicts with every pattern without a method.
-	pages := http.NewServeMux()
-	pages.Handle(pattern, h)
-	s.mux.Handle("/", pages)
-}
+func (s *Server) Handle(pattern string, h http.Handler) { s.mux.Handle(pattern, h) }
 
 // ServeHTTP serves what Listen does, for a caller that has its own http.Server.
 // The Host rule applies as it does on loopback.

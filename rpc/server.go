@@ -1,5 +1,6 @@
 // Package rpc is the part of Tatami that listens: JSON-RPC over HTTP and
-// WebSocket on one port, over IPC, and in process.
+// WebSocket on one port, over IPC, and in process. The same port serves the
+// explorer and the index.
 //
 // A handler decodes its arguments, calls the node and encodes the answer; the
 // chain's rules are all the node's. Every HTTP route, mounted ones included,
@@ -27,6 +28,7 @@ import (
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/explorer"
 	"github.com/tatami/tatami/rpc/internal/transport"
 )
 
@@ -48,6 +50,7 @@ type shared struct {
 	mux     *http.ServeMux
 	metrics *metrics // nil unless asked for
 	filters *filterTable
+	index   mountedIndex
 
 	// hardhat returns the Server for Hardhat's clients, which is built when the first one comes.
 	hardhat func() (*Server, error)
@@ -61,7 +64,7 @@ type shared struct {
 }
 
 // New returns a Server that listens nowhere yet. With a nil node it has no
-// JSON-RPC, and serves only /health, /metrics and the routes given to Handle.
+// JSON-RPC and no explorer, and serves only /health, /metrics and what is mounted.
 func New(n *node.Node, config Config) (*Server, error) {
 	limits, err := config.Limits.withDefaults()
 	if err != nil {
@@ -83,6 +86,9 @@ func New(n *node.Node, config Config) (*Server, error) {
 		return nil, err
 	}
 	sh.hardhat = sync.OnceValues(func() (*Server, error) { return sh.speak(n, DialectHardhat) })
+	if n != nil {
+		s.mux.Handle("/", explorer.Handler())
+	}
 	s.mux.HandleFunc("GET /health", s.serveHealth)
 	if config.Metrics {
 		s.metrics = newMetrics(s)
@@ -233,7 +239,7 @@ func (s *Server) Close() error {
 	}
 	s.busy.Wait()
 	s.filters.clear()
-	return err
+	return errors.Join(err, s.index.close())
 }
 
 // caller returns a context that ends when a call's client leaves or the server closes.

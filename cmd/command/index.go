@@ -13,11 +13,9 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
-	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/rpc"
-	"github.com/tatami/tatami/rpc/graphql"
 )
 
 // progressPause is the least time between two lines of progress, while the index is catching up.
@@ -26,7 +24,8 @@ const progressPause = time.Second
 // indexLimitFlags are shared by the node and the index command. [indexLimits] reads them.
 func indexLimitFlags() []cli.Flag {
 	const limit = "Limits"
-	g, x := graphql.DefaultLimits(), index.DefaultLimits()
+	defaults := rpc.DefaultIndexLimits()
+	g, x := defaults.GraphQL, defaults.Index
 	return []cli.Flag{
 		numberFlag(limit, "the `BYTES` of a GraphQL query's text", uint64(g.QueryBytes), "max-graphql-bytes"),
 		numberFlag(limit, "the `LEVELS` of fields in a GraphQL query", uint64(g.Depth), "max-graphql-depth"),
@@ -37,12 +36,12 @@ func indexLimitFlags() []cli.Flag {
 	}
 }
 
-func indexLimits(f *flagReader) tatami.IndexLimits {
-	return tatami.IndexLimits{
-		GraphQL: graphql.Limits{
+func indexLimits(f *flagReader) rpc.IndexLimits {
+	return rpc.IndexLimits{
+		GraphQL: rpc.GraphQLLimits{
 			QueryBytes: f.count("max-graphql-bytes"), Depth: f.count("max-graphql-depth"), Cost: f.count("max-graphql-cost"), PageSize: f.count("max-page-size"),
 		},
-		Index: index.Limits{SQLRows: f.count("max-sql-rows"), SQLTime: f.duration("max-sql-time"), SubscriberQueue: f.count("max-subscriber-queue")},
+		Index: rpc.SQLLimits{SQLRows: f.count("max-sql-rows"), SQLTime: f.duration("max-sql-time"), SubscriberQueue: f.count("max-subscriber-queue")},
 	}
 }
 
@@ -60,7 +59,7 @@ func indexCommand() *cli.Command {
 			[]cli.Flag{
 				textFlag("", "keep the index in this SQLite `FILE`, and resume from it", "", "database"),
 				blockFlag("start at this `BLOCK`, which must not be after the world was spawned", 0, "from-block"),
-				durationFlag("", "look for new blocks after each such `TIME`", tatami.DefaultPoll, "poll"),
+				durationFlag("", "look for new blocks after each such `TIME`", defaultPoll, "poll"),
 				numberFlag("Server", "listen on this `PORT`; 0 picks a free one", 8080, "port", "p"),
 				textFlag("Server", "listen on this `ADDRESS`", "127.0.0.1", "host"),
 			},
@@ -76,7 +75,7 @@ func runIndex(c *cli.Context) error {
 	f := newFlagReader(c)
 	f.number("port", 0, math.MaxUint16)
 	f.text("host")
-	cfg := tatami.IndexerConfig{
+	cfg := indexerConfig{
 		Database: f.text("database"), Poll: f.duration("poll"), Limits: indexLimits(f),
 		RPC: rpc.Config{
 			AllowOrigins: f.StringSlice("allow-origin"), AllowHosts: f.StringSlice("allow-host"),
@@ -100,11 +99,11 @@ func runIndex(c *cli.Context) error {
 		}
 		report := &indexReport{conn: conn, config: &cfg, ready: make(chan struct{})}
 		cfg.OnProgress, cfg.OnError = report.progress, report.failure
-		indexer, err := tatami.NewIndexer(conn.eth.Client(), cfg)
+		indexer, err := startIndexer(conn.eth.Client(), cfg)
 		if err != nil {
 			return err
 		}
-		bound, err := indexer.Server().Listen(net.JoinHostPort(input.Trim(c.String("host")), listenPort(c)))
+		bound, err := indexer.Listen(net.JoinHostPort(input.Trim(c.String("host")), listenPort(c)))
 		if err == nil {
 			fmt.Fprintf(c.App.Writer, "World:     %s on %s\nDatabase:  %s\nGraphQL:   http://%s/graphql, with a console at /graphql/ui\nSQL:       http://%[4]s/sql\n\nListening on %[4]s\n",
 				cfg.World, printable(conn.endpoint.String()), printable(cmp.Or(cfg.Database, "none (give --database to keep the index)")), bound)
@@ -121,7 +120,7 @@ func runIndex(c *cli.Context) error {
 // indexReport prints what an indexer does. The indexer calls it from one goroutine.
 type indexReport struct {
 	conn   *connection
-	config *tatami.IndexerConfig
+	config *indexerConfig
 	ready  chan struct{} // closed once the banner is out
 
 	shown   *index.Status

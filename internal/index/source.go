@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -34,4 +35,13 @@ type Call struct {
 	To    *common.Address
 	Nonce uint64
 	Data  []byte
+}
+
+// Scope returns the [Config.Scope] of a source that delivers one world, or all if the address is zero. It is stored
+// in the index, so its wording is part of the format.
+func Scope(world common.Address, fromBlock uint64) string {
+	if world == (common.Address{}) {
+		return fmt.Sprintf("every world from block %d", fromBlock)
+	}
+	return fmt.Sprintf("the world %s from block %d", world, fromBlock)
 }

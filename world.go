@@ -10,8 +10,11 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
 
+	"fmt"
+
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/example"
 	"github.com/tatami/tatami/world/genesis"
 )
 
@@ -57,4 +60,18 @@ func (b miningBackend) SendTransaction(ctx context.Context, tx *types.Transactio
 			return err
 		}
 	}
+}
+
+// DeployExample deploys the game of package [example] through [Devnet.World]. A world that has a system named
+// "actions" is left as it is, so a resumed chain keeps whatever has been made of the game since.
+func (d *Devnet) DeployExample(ctx context.Context) error {
+	actions := example.System()
+	_, err := d.World().System(ctx, actions.Name)
+	if errors.Is(err, client.ErrNotFound) {
+		err = d.install(ctx, example.Models(), []client.SystemSpec{actions})
+	}
+	if err != nil {
+		return fmt.Errorf("deploying the example from account 0: %w", err)
+	}
+	return nil
 }

@@ -1,5 +1,5 @@
 // Generate bundles the explorer's source into static/, with the licences of the libraries that the bundle holds.
-// It runs in rpc/explorer, and needs Node and the packages that `make setup` installs.
+// It runs in rpc/internal/explorer, and needs Node and the packages that `make setup` installs.
 package main
 
 import (
@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	nodeModules = "../../testdata/node_modules"
-	banner      = "/* Code generated from rpc/explorer/src by make generate. DO NOT EDIT. Licences: licenses.txt */"
+	nodeModules = "../../../testdata/node_modules"
+	banner      = "/* Code generated from rpc/internal/explorer/src by make generate. DO NOT EDIT. Licences: licenses.txt */"
 )
 
 // packageFolder matches the folder of the innermost npm package in a path.

@@ -10,7 +10,8 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
-	"github.com/tatami/tatami/rpc/graphql"
+	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/rpc/internal/graphql"
 )
 
 func TestLimits(t *testing.T) {
@@ -28,7 +29,7 @@ func TestLimits(t *testing.T) {
 		{"--max-page-size", graphql.Limits{PageSize: 20}, fmt.Sprintf(sized, 20), fmt.Sprintf(sized, 21)},
 		{"--max-reply-bytes", graphql.Limits{ReplyBytes: 105}, fmt.Sprintf(texts, 100), fmt.Sprintf(texts, 101)},
 	} {
-		d := start(t, tatami.Config{Index: tatami.IndexLimits{GraphQL: c.limits}}, note)
+		d := start(t, tatami.Config{Index: rpc.IndexLimits{GraphQL: c.limits}}, note)
 		d.set(note, 100, strings.Repeat("a", 100))
 		d.set(note, 101, strings.Repeat("a", 101))
 		d.refused(c.flag, c.over)
@@ -37,7 +38,7 @@ func TestLimits(t *testing.T) {
 		}
 		d.set(note, 1, "it still mines")
 	}
-	d := start(t, tatami.Config{Index: tatami.IndexLimits{Index: index.Limits{SQLTime: time.Nanosecond}}})
+	d := start(t, tatami.Config{Index: rpc.IndexLimits{Index: index.Limits{SQLTime: time.Nanosecond}}})
 	d.refused("--max-sql-time", `{ entities { totalCount } }`)
 }
 

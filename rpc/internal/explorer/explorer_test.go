@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tatami/tatami/rpc/explorer"
+	"github.com/tatami/tatami/rpc/internal/explorer"
 )
 
 func get(t *testing.T, path string) *httptest.ResponseRecorder {
