@@ -158,6 +158,7 @@ func chainConfig(f *flagReader) node.Config {
 	if f.IsSet("number") {
 		chain.Number = given[uint64](f, "number")
 	}
+	chain.HistoryWindow = f.number("history-window", 1, math.MaxInt64)
 	if f.IsSet("prune-history") {
 		chain.PruneHistory = max(1, int(f.number("prune-history", 0, math.MaxInt32)))
 	}

@@ -180,6 +180,7 @@ func (s *Store) Close() error {
 		case <-s.failed:
 			err = nil // Write has reported it
 		default:
+			s.db = nil // frees its buffers
 		}
 		return errors.Join(err, s.lock.Close())
 	case <-s.failed:
