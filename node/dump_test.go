@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -17,9 +18,9 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/rlp"
+	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tatami/tatami/internal/jsonfile"
-	"github.com/tatami/tatami/node/internal/ledger"
+	"github.com/tatami/tatami/node/internal/format"
 )
 
 func TestDumpsHoldAllThatASnapshotDoes(t *testing.T) {
@@ -90,7 +91,9 @@ func sample(t testing.TB) (testNode, []byte) {
 	n.mineBlocks(3)
 	n.send(Request{To: &bob, Nonce: new(uint64(9))})
 	check(t, n.SetStorage(eraser, word(0), word(0xabc)))
-	return n, must(n.encodeState(n.view(), true))
+	var plain bytes.Buffer
+	check(t, n.writeState(t.Context(), &plain, n.view(), true))
+	return n, plain.Bytes()
 }
 
 func TestStateFilesAsToolsSaveThem(t *testing.T) {
@@ -99,8 +102,10 @@ func TestStateFilesAsToolsSaveThem(t *testing.T) {
 	check(t, json.Unmarshal(plain, &members))
 	for name, data := range map[string][]byte{
 		"sorted, indented, with a byte order mark and CRLF": bytes.ReplaceAll(slices.Concat([]byte("\ufeff"), must(json.MarshalIndent(members, "", "\t"))), []byte("\n"), []byte("\r\n")),
-		"gzipped":               gzipped(plain),
-		"as cast rpc prints it": fmt.Appendf(nil, "%q\n", hexutil.Encode(gzipped(plain))),
+		"sorted, gzipped":             gzipped(must(json.MarshalIndent(members, "", "  "))),
+		"hex, as PowerShell saves it": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(hexutil.Encode(gzipped(plain)) + "\r\n"))),
+		"gzipped":                     gzipped(plain),
+		"as cast rpc prints it":       fmt.Appendf(nil, "%q\n", hexutil.Encode(gzipped(plain))),
 	} {
 		path := filepath.Join(t.TempDir(), "saved")
 		check(t, os.WriteFile(path, data, 0o644))
@@ -116,18 +121,21 @@ func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
 		data []byte
 		want string
 	}{
-		"empty":             {nil, "damaged"},
-		"cut short":         {plain[:len(plain)-1], "damaged"},
-		"gzip cut short":    {gzipped(plain)[:200], "damaged"},
-		"anvil's cut short": {foreign[:len(foreign)/2], "damaged"},
-		"other JSON":        {[]byte(`{"name":"game"}`), "no accounts"},
-		"a changed slot":    {replace(`0abc"`, `0abd"`), "checksum"},
-		"a changed chain":   {replace(`("chain":".{40})....`, "${1}ZZZZ"), "checksum"},
-		"a changed height":  {replace(`_number":5`, `_number":6`), "its last block is 5"},
-		"a newer format":    {replace(`"tatami":2`, `"tatami":3`), "format version 3, newer than this release's 2"},
-		"a null version":    {replace(`"tatami":2`, "\n\"tatami\":null"), "line 2: tatami: expected the format's version"},
-		"no version":        {replace(`"tatami":2,`, ""), "tatami: expected the format's version"},
-		"a bad balance":     {replace(`"balance":"0x0"`, `"balance":"much"`), ".balance: "},
+		"empty":                      {nil, "damaged"},
+		"cut short":                  {plain[:len(plain)-2], "the file ends too soon"},
+		"gzip cut short":             {gzipped(plain)[:200], "damaged"},
+		"anvil's cut short":          {foreign[:len(foreign)/2], "damaged"},
+		"other JSON":                 {[]byte(`{"name":"game"}`), "no accounts"},
+		"a changed slot":             {replace(`0abc"`, `0abd"`), "checksum"},
+		"a changed chain":            {replace(`("chain":\[\s".{40})....`, "${1}ZZZZ"), ": checksum: "},
+		"a changed head":             {replace(`("head":".{40})....`, "${1}ZZZZ"), ": checksum: "},
+		"a chain that is not base64": {replace(`("chain":\[\s".{40})....`, "${1}????"), ": chain.0: "},
+		"bad hex":                    {[]byte(hexutil.Encode(gzipped(plain))[:99] + "?"), "invalid byte"},
+		"a changed height":           {replace(`_number":5`, `_number":6`), "its last block is 5"},
+		"a newer format":             {replace(`"tatami":2`, `"tatami":3`), "format version 3, newer than this release's 2"},
+		"a null version":             {replace(`"tatami":2`, "\n\"tatami\":null"), "line 2: tatami: expected the format's version"},
+		"no version":                 {replace(`"tatami":2,`, ""), "line 1: tatami: it is missing"},
+		"a bad balance":              {replace(`"balance":"0x0"`, `"balance":"much"`), ".balance: "},
 	} {
 		wantError(t, n.LoadState(c.data), ErrInvalid, c.want)
 		path := filepath.Join(t.TempDir(), "state.json")
@@ -139,23 +147,20 @@ func TestDamagedStateIsRefusedAndLeftAsItIs(t *testing.T) {
 	wantError(t, errorOf(New(Config{LoadState: "testdata/missing"})), os.ErrNotExist, "testdata/missing")
 }
 
-func TestUnpackLimit(t *testing.T) {
-	const limit = 1 << 20
-	equal(t, "bytes at the limit", len(must(unpack(gzipped(make([]byte, limit)), limit))), limit)
-	wantError(t, errorOf(unpack(gzipped(make([]byte, limit+1)), limit)), nil, "limit of 1 MiB")
-}
-
 // FuzzLoadState gives a node any bytes as a state. With sealed they are instead
-// the chain inside one whose checksum fits, which chance would never find.
+// the fuzzedChain inside one whose checksum fits, which chance would never find.
 // A refusal must change nothing, and after a load the node must work.
 func FuzzLoadState(f *testing.F) {
 	_, plain := sample(f)
-	var own readDump
-	check(f, jsonfile.Unmarshal(plain, &own))
-	state := ledger.State{}.Update(must(accountsOf(own.Accounts.Alloc()))...)
+	own := must(format.ReadState(func() io.Reader { return bytes.NewReader(plain) }))
+	content := fuzzedChain{Head: own.Head}
+	check(f, own.Blocks(func(b format.Block) error {
+		content.Blocks = append(content.Blocks, b)
+		return nil
+	}))
 	f.Add(plain, false)
 	f.Add(gzipped(plain), false)
-	f.Add(own.Chain, true)
+	f.Add(must(rlp.EncodeToBytes(content)), true)
 	f.Add([]byte(`{"block":{"number":"0x5","timestamp":"0x9","gas_limit":30000000,"basefee":7},"accounts":{}}`), false)
 	var foreign map[string]any
 	check(f, json.Unmarshal(must(os.ReadFile(anvilFile)), &foreign))
@@ -164,11 +169,11 @@ func FuzzLoadState(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, data []byte, sealed bool) {
 		if sealed {
-			var d dump[json.RawMessage]
-			check(t, json.Unmarshal(plain, &d))
-			d.Chain = rehash(data)
-			d.Checksum = checksum(state, d.Chain)
-			data = must(json.Marshal(d))
+			var c fuzzedChain
+			if rlp.DecodeBytes(data, &c) != nil {
+				return
+			}
+			data = c.seal(own.State)
 		}
 		n := start(t, Config{CallTimeout: time.Second})
 		if before := n.view(); n.LoadState(data) != nil {
@@ -186,19 +191,28 @@ func FuzzLoadState(f *testing.F) {
 	})
 }
 
-// rehash links the blocks of a dumpedChain again, so that changes to their headers get past their hashes.
-func rehash(chain []byte) []byte {
-	var c dumpedChain
-	if rlp.DecodeBytes(chain, &c) != nil {
-		return chain
-	}
+type fuzzedChain struct {
+	Blocks []format.Block
+	Head   format.Head
+}
+
+// seal returns a state file with c in it. It links the blocks again, so that changes to their headers get past their hashes.
+func (c fuzzedChain) seal(file format.State) []byte {
 	for i, b := range c.Blocks {
-		if b.Body != nil {
+		if file.Height++; b.Body != nil {
 			if i > 0 {
 				b.Body.Header.ParentHash = c.Blocks[i-1].Hash
 			}
-			c.Blocks[i].Hash = b.Body.Header.Hash()
+			c.Blocks[i].Hash, file.Height = b.Body.Header.Hash(), b.Body.Header.Number.Uint64()
 		}
 	}
-	return must(rlp.EncodeToBytes(c))
+	file.Head, file.Blocks = c.Head, func(visit func(format.Block) error) error {
+		for _, b := range c.Blocks {
+			must(0, visit(b))
+		}
+		return nil
+	}
+	var sealed bytes.Buffer
+	must(0, file.Write(&sealed))
+	return sealed.Bytes()
 }

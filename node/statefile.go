@@ -2,9 +2,11 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/node/internal/atomicfile"
+	"github.com/tatami/tatami/node/internal/format"
 )
 
 // statePath is path, or its state.json if it is a directory.
@@ -37,19 +40,46 @@ func (n *Node) claimStateFile() (err error) {
 	return nil
 }
 
-// readStateFile returns the file to start from, or nil if there is none.
-func (n *Node) readStateFile() ([]byte, error) {
+// withStateFile gives use the file to start from, if there is one.
+func (n *Node) withStateFile(use func(*io.SectionReader) error) error {
 	path := n.config.loadPath()
 	if path == "" {
-		return nil, nil
+		return nil
 	}
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) && n.config.State != "" {
-		return nil, nil
+		return nil
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the state file: %w", err)
+		return fmt.Errorf("cannot read the state file: %w", err)
 	}
-	return data, nil
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return fmt.Errorf("cannot read the state file: %w", err)
+	}
+	if info.Mode().IsRegular() {
+		return use(io.NewSectionReader(file, 0, info.Size()))
+	}
+	// A load reads its file more than once, so a pipe must be copied.
+	copied, err := os.CreateTemp("", "tatami-state-")
+	if err != nil {
+		return fmt.Errorf("cannot copy %s: %w", path, err)
+	}
+	defer os.Remove(copied.Name())
+	defer copied.Close()
+	size, err := io.Copy(copied, file)
+	if err != nil {
+		return fmt.Errorf("cannot read the state file: %w", err)
+	}
+	return use(io.NewSectionReader(copied, 0, size))
+}
+
+func fromStart(file *io.SectionReader) io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
+
+func digestOf(file *io.SectionReader) (common.Hash, error) {
+	digest := sha256.New()
+	_, err := io.Copy(digest, fromStart(file))
+	return common.Hash(digest.Sum(nil)), err
 }
 
 // savesOverItsSource reports whether the file to start from is also the one to save to.
@@ -59,59 +89,96 @@ func (n *Node) savesOverItsSource() bool {
 	return sourceErr == nil && targetErr == nil && os.SameFile(source, target)
 }
 
-// loadStateFile reads the file to start from, if there is one, into v, and returns its digest.
+// loadStateFile reads the file to start from, if there is one, into v. For a store it returns the file's digest.
 func (n *Node) loadStateFile(v *view) (digest common.Hash, err error) {
-	data, err := n.readStateFile()
-	if data == nil {
-		return digest, err
+	err = n.withStateFile(func(file *io.SectionReader) error {
+		own, err := n.loadInto(v, file)
+		if err == nil && !own && n.savesOverItsSource() {
+			err = keepCopy(n.config.loadPath(), file)
+		}
+		if err == nil && n.store != nil {
+			digest, err = digestOf(file)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot load %s: %w", n.config.loadPath(), err)
+		}
+		return nil
+	})
+	return digest, err
+}
+
+// loadInto reports whether the file is Tatami's, which also brings its settings.
+func (n *Node) loadInto(v *view, file *io.SectionReader) (own bool, err error) {
+	s, err := openState(file)
+	if err != nil {
+		return false, err
 	}
-	path := n.config.loadPath()
-	digest = sha256.Sum256(data)
-	load, own, err := n.decodeState(data)
+	load, err := n.prepareLoad(s)
 	if err == nil {
 		err = load(v)
 	}
-	switch {
-	case err != nil:
-		return digest, fmt.Errorf("cannot load %s: %w", path, err)
-	case own != nil:
-		v.restore(own.settingsRecord, &n.config)
-	case n.savesOverItsSource(): // anvil could not read its chain from the file that will replace it
-		if err := atomicfile.Write(fmt.Sprintf("%s.anvil-%x", path, digest[:4]), data); err != nil {
-			return digest, fmt.Errorf("cannot keep a copy of %s: %w", path, err)
-		}
+	if err == nil && s.own != nil {
+		v.restore(s.meta.settingsRecord, &n.config)
 	}
-	return digest, nil
+	return s.own != nil, err
 }
 
-// checkStateFileIsTheStores refuses to go on with the store's chain v if that would be saved over another one. A file
-// that the store began with, or that was saved from it, may be replaced.
+// keepCopy copies a file of anvil's that a save will replace, since anvil could not read its chain from the new one.
+func keepCopy(path string, file *io.SectionReader) error {
+	digest, err := digestOf(file)
+	if err == nil {
+		err = atomicfile.Copy(fmt.Sprintf("%s.anvil-%x", path, digest[:4]), fromStart(file))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot keep a copy of it: %w", err)
+	}
+	return nil
+}
+
+// checkStateFileIsTheStores refuses to go on with the store's chain v if that would be saved over another one.
 func (n *Node) checkStateFileIsTheStores(v *view) error {
 	if !n.savesOverItsSource() {
 		return nil
 	}
-	data, err := n.readStateFile()
-	if err != nil || sha256.Sum256(data) == n.store.identity.Seed {
-		return err
-	}
-	path := n.config.loadPath()
-	_, own, err := n.decodeState(data)
-	if err != nil {
-		return fmt.Errorf("cannot load %s: %w", path, err)
-	}
-	if own != nil && (own.Store == n.store.identity.ID || own.head.Hash == v.head.Hash && own.state.Root() == v.state.Root()) {
-		return nil
-	}
-	return invalid("the store in %s holds one chain, and the state file %s another, which a save would replace: "+
-		"pass only one of --db and --state, or move one of them away", n.config.Dir, path)
+	return n.withStateFile(func(file *io.SectionReader) error {
+		path := n.config.loadPath()
+		switch same, err := n.store.hasHeld(file, v); {
+		case err != nil:
+			return fmt.Errorf("cannot load %s: %w", path, err)
+		case same:
+			return nil
+		}
+		return invalid("the store in %s holds one chain, and the state file %s another, which a save would replace: "+
+			"pass only one of --db and --state, or move one of them away", n.config.Dir, path)
+	})
 }
 
-func (n *Node) saveStateFile(v *view) error {
-	text, err := n.encodeState(v, true)
-	if err == nil {
-		err = n.file.Write(text)
+// hasHeld reports whether a state file was saved from the store, is the one that it began with, or has its chain v.
+func (s *diskStore) hasHeld(file *io.SectionReader, v *view) (bool, error) {
+	saved, err := openState(file)
+	if err != nil || saved.own != nil && saved.meta.Store == s.identity.ID {
+		return err == nil, err
 	}
-	if err != nil {
+	if digest, err := digestOf(file); err != nil || digest == s.identity.Seed {
+		return err == nil, err
+	}
+	if saved.own == nil || saved.own.Accounts.Root() != v.state.Root() {
+		return false, nil
+	}
+	var head common.Hash
+	err = saved.own.Blocks(func(record format.Block) error {
+		head = record.Hash
+		return nil
+	})
+	return head == v.head.Hash, damaged(err)
+}
+
+// saveStateFile also works while the node closes, for the last save.
+func (n *Node) saveStateFile(v *view) error { return n.saveUntil(context.Background(), v) }
+
+// saveUntil leaves the file as it was if ctx ends first.
+func (n *Node) saveUntil(ctx context.Context, v *view) error {
+	if err := n.file.Write(func(w io.Writer) error { return n.writeState(ctx, w, v, true) }); err != nil {
 		return fmt.Errorf("cannot save the state to %s: %w", n.config.savePath(), err)
 	}
 	return nil
@@ -128,7 +195,7 @@ func (n *Node) saveAtIntervals() {
 		case <-ticker.C:
 		}
 		if v := n.view(); v != saved {
-			err := n.saveStateFile(v)
+			err := n.saveUntil(n.life, v)
 			if n.report(err); err == nil {
 				saved = v
 			}

@@ -39,9 +39,16 @@ func toUTF8(data []byte) []byte {
 // skipped, and null gives the zero value. A member that is given twice is refused, and so are two spellings of one
 // map key. An error reads as "line 12: alloc.0xabc.balance: what is wrong".
 func Unmarshal(data []byte, v any) error {
-	err := json.Unmarshal(toUTF8(data), v, options)
+	return inMemory(data).explain(json.Unmarshal(toUTF8(data), v, options))
+}
+
+// explain words an error of the JSON library for the file's owner.
+func (s Source) explain(err error) error {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return placed(data, semantic.ByteOffset, semantic.JSONPointer, explain(semantic))
+		return s.placed(semantic.ByteOffset, semantic.JSONPointer, whyRefused(semantic))
+	}
+	if err == io.EOF { //nolint:errorlint // the decoder's own, for a file with no value in it
+		err = &jsontext.SyntacticError{Err: io.ErrUnexpectedEOF}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		switch err = syntax.Err; {
@@ -50,7 +57,7 @@ func Unmarshal(data []byte, v any) error {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			err = errors.New("the file ends too soon")
 		}
-		return placed(data, syntax.ByteOffset, syntax.JSONPointer, err)
+		return s.placed(syntax.ByteOffset, syntax.JSONPointer, err)
 	}
 	return err
 }
@@ -58,54 +65,44 @@ func Unmarshal(data []byte, v any) error {
 // ErrorAt words cause as Unmarshal would, for a mistake that is found after decoding. The path is made of member names
 // and array indexes. If the file lacks that member, the line is that of its nearest parent.
 func ErrorAt(data []byte, cause error, path ...any) error {
-	decoder := jsontext.NewDecoder(Text(data), options)
-	var pointer jsontext.Pointer
-	var offset int64
-	found := true
-	for _, step := range path {
-		name := fmt.Sprint(step)
-		if found = found && seek(decoder, name); found {
-			offset = decoder.InputOffset() + int64(len(decoder.UnreadBuffer())-len(bytes.TrimLeft(decoder.UnreadBuffer(), ",: \t\r\n")))
-		}
-		pointer = pointer.AppendToken(name)
-	}
-	return placed(data, offset, pointer, cause)
+	return inMemory(data).ErrorAt(cause, path...)
 }
 
 // seek enters the decoder's next object or array, and stops before the value that has the given name or index.
-func seek(decoder *jsontext.Decoder, name string) bool {
+func seek(decoder *jsontext.Decoder, name string) (found bool, err error) {
 	open, err := decoder.ReadToken()
 	container := open.Kind()
 	if err != nil || container != '{' && container != '[' {
-		return false
+		return false, err
 	}
 	bare := func(name string) string { return strings.TrimPrefix(strings.ToLower(name), "0x") }
-	for i := 0; ; i++ {
+	for i := 0; decoder.PeekKind() != ']' || container == '{'; i++ {
 		key := strconv.Itoa(i)
 		if container == '{' {
 			token, err := decoder.ReadToken()
 			if err != nil || token.Kind() != '"' {
-				return false
+				return false, err
 			}
 			key = token.String()
 		}
-		if decoder.PeekKind() != ']' && bare(key) == bare(name) {
-			return true
+		if bare(key) == bare(name) {
+			decoder.PeekKind() // brings the space before the value into the buffer
+			return true, nil
 		}
-		if decoder.SkipValue() != nil {
-			return false
+		if err := decoder.SkipValue(); err != nil {
+			return false, err
 		}
 	}
+	return false, nil
 }
 
 // plainName matches the member names that a message can show without quotes.
 var plainName = regexp.MustCompile(`^[\w$-]{1,66}$`)
 
 // placed puts the line of offset and the member's path before cause. Only here is the file read a second time.
-func placed(data []byte, offset int64, pointer jsontext.Pointer, cause error) error {
+func (s Source) placed(offset int64, pointer jsontext.Pointer, cause error) error {
 	const mostNames = 12
-	text := toUTF8(data)
-	line := 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n"))
+	line := s.lineAt(offset)
 	var path []string
 	for name := range pointer.Tokens() {
 		if len(path) == mostNames {
@@ -127,8 +124,8 @@ var kindNames = map[jsontext.Kind]string{
 	'n': "null", 'f': "false", 't': "true", '"': "a string", '0': "a number", '{': "an object", '[': "an array",
 }
 
-// explain says why a value was refused, without the names of Go's types.
-func explain(e *json.SemanticError) error {
+// whyRefused says why a value was refused, without the names of Go's types.
+func whyRefused(e *json.SemanticError) error {
 	wanted := "a string"
 	if t := e.GoType; t != nil && !reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ UnmarshalText([]byte) error }]()) {
 		switch kind := t.Kind(); {

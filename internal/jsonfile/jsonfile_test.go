@@ -1,14 +1,17 @@
 package jsonfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -98,6 +101,9 @@ func TestAMistakeNamesItsLineAndMember(t *testing.T) {
 			if err := Unmarshal(file, new(sample)); err == nil || !strings.HasPrefix(err.Error(), want) {
 				t.Errorf("%q, as %s:\n got %v\nwant %s", text, name, err, want)
 			}
+			if err := streamed(file).Unmarshal(new(sample)); err == nil || !strings.HasPrefix(err.Error(), want) {
+				t.Errorf("%q, streamed as %s:\n got %v\nwant %s", text, name, err, want)
+			}
 		}
 	}
 }
@@ -115,6 +121,53 @@ func TestErrorAt(t *testing.T) {
 			if err := ErrorAt(file, errors.New("no"), path...); err.Error() != want {
 				t.Errorf("as %s: got %q, want %q", name, err, want)
 			}
+			if err := streamed(file).ErrorAt(errors.New("no"), path...); err.Error() != want {
+				t.Errorf("streamed as %s: got %q, want %q", name, err, want)
+			}
+		}
+	}
+}
+
+// streamed gives a byte at a time, so that nothing can count on what is in the decoder's buffer.
+func streamed(file []byte) Source {
+	return func() io.Reader { return iotest.OneByteReader(AsUTF8(bytes.NewReader(file))) }
+}
+
+func TestElements(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\"list\": [1,\n2]}":     "[1 2] <nil>",
+		"{\"list\": [1,\n0,\n3]}": "[1] line 2: list.1: it is zero",
+		"{\"list\": [1,\n\"2\"]}": "[1] line 2: list.1: expected a whole number, found a string",
+		"{\"list\": [1,\n2":       "[1 2] line 2: list: the file ends too soon",
+		"{\n\"list\": null}":      "[] line 2: list: expected an array, found null",
+	} {
+		var seen []int
+		var file struct{ List Elements[int] }
+		file.List = func(n int) error {
+			if n == 0 {
+				return errors.New("it is zero")
+			}
+			seen = append(seen, n)
+			return nil
+		}
+		err := streamed([]byte(text)).Unmarshal(&file)
+		if got := fmt.Sprint(seen, err); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestMember(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a": {"b": 1}, "b": 2, unread`: "2 <nil>",
+		`{"a": {"b": 1}}`:                " <nil>",
+		`[1]`:                            " <nil>",
+		"{\"a\":\n[":                     " line 2: a: the file ends too soon",
+		"":                               " line 1: the file ends too soon",
+	} {
+		value, err := streamed([]byte(text)).Member("b")
+		if got := fmt.Sprintf("%s %v", []byte(value), err); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }

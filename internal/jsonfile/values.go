@@ -150,7 +150,7 @@ func (accounts Accounts[Slot]) Check(data []byte, member string) error {
 		}
 		if spelled == nil {
 			decoder := jsontext.NewDecoder(Text(data), options)
-			seek(decoder, member)
+			_, _ = seek(decoder, member) // the file has been decoded once
 			if err := json.UnmarshalDecode(decoder, &spelled, options); err != nil {
 				return ErrorAt(data, err, member)
 			}

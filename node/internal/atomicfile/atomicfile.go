@@ -3,7 +3,9 @@
 package atomicfile
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -12,7 +14,18 @@ import (
 
 // Write gives the file at path the content data. It follows a symbolic link,
 // and makes any missing directories.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return Copy(path, bytes.NewReader(data)) }
+
+// Copy is Write for content that is read from a stream.
+func Copy(path string, content io.Reader) error {
+	return replace(path, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+}
+
+// replace gives the file what fill writes, unless that fails.
+func replace(path string, fill func(io.Writer) error) error {
 	path = follow(path)
 	if err := makeRoom(path); err != nil {
 		return err
@@ -26,8 +39,10 @@ func Write(path string, data []byte) error {
 	if old, err := os.Stat(path); err == nil {
 		mode = old.Mode().Perm()
 	}
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+	if err := fill(temp); err != nil {
+		return errors.Join(err, temp.Close())
+	}
+	if err := errors.Join(temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(temp.Name(), path); err != nil {

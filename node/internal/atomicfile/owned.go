@@ -3,6 +3,7 @@ package atomicfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,18 +78,23 @@ func (f *Owned) rehearse() error {
 	if info.Mode().Perm()&0o200 == 0 {
 		return errors.New("it is read-only")
 	}
-	data, err := os.ReadFile(f.path)
-	if err == nil {
-		err = f.Write(data)
-	}
+	err = f.Write(func(w io.Writer) error {
+		old, err := os.Open(f.path)
+		if err != nil {
+			return err
+		}
+		defer old.Close() // before the rename, which Windows refuses over an open file
+		_, err = io.Copy(w, old)
+		return err
+	})
 	if errors.Is(err, syscall.EBUSY) {
 		return fmt.Errorf("it is mounted on its own, so it cannot be replaced safely: mount its folder instead (%w)", err)
 	}
 	return err
 }
 
-// Write replaces the file's content.
-func (f *Owned) Write(data []byte) error { return Write(f.path, data) }
+// Write replaces the file's content with what fill writes, unless that fails.
+func (f *Owned) Write(fill func(io.Writer) error) error { return replace(f.path, fill) }
 
 // Release gives the file up.
 func (f *Owned) Release() error {

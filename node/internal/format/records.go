@@ -1,5 +1,6 @@
-// Package format holds the records that the node's store and state files are made of. Their RLP is what users have
-// on disk: a record may gain an optional field at its end, and any other change needs a migration.
+// Package format holds the records that the node's store and state files are made of, and reads and writes the state
+// file. The records' RLP is what users have on disk: one may gain an optional field at its end, and any other change
+// needs a migration.
 package format
 
 import (
