@@ -167,7 +167,7 @@ func TestKillDuringASaveLeavesTheLastWholeOne(t *testing.T) {
 	files := func() int {
 		entries, err := os.ReadDir(dir)
 		must(t, err)
-		return len(slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".lock" }))
+		return len(slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".tatami-lock" }))
 	}
 	// A save has a second file until it ends, so one that is left over shows that the kill fell inside a save.
 	until(t, "a kill inside a save", func() bool {
