@@ -60,6 +60,7 @@ func nodeConfig(c *cli.Context) (tatami.Config, error) {
 			AllowOrigins: f.StringSlice("allow-origin"),
 			AllowHosts:   f.StringSlice("allow-host"),
 			Metrics:      f.Bool("metrics"),
+			NoCORS:       f.Bool("no-cors"),
 			Limits: rpc.Limits{
 				RequestBytes: f.count("max-request-bytes"),
 				ReplyBytes:   f.count("max-reply-bytes"),
