@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -16,12 +17,33 @@ type Cursor struct {
 	node   *Node
 	passed *chain // its blocks below next
 	next   uint64
+	rewind *rewinding // the last that it knows of
+}
+
+// rewinding is one time that blocks left the chain. Hashes alone would not tell a cursor of it: a test that reverts and
+// sends the same transaction in the same second gets the same block, and expects its logs again. The list leads from
+// older to newer, so the entries that no cursor needs are freed.
+type rewinding struct {
+	cut  uint64 // the number of the first block that left
+	next atomic.Pointer[rewinding]
+}
+
+// since returns the way from the blocks that the cursor has passed to those of v.
+func (c *Cursor) since(v *view) (delta, error) {
+	kept := c.next
+	for r := c.rewind; r != v.lastRewind; {
+		r = r.next.Load()
+		kept = max(min(kept, r.cut), c.passed.first.Number())
+	}
+	d, err := deltaOf(c.passed, kept, v.chain.blocksOnly())
+	d.oldEnd = c.next
+	return d, err
 }
 
 // CursorAtHead returns a cursor for the blocks to come.
 func (n *Node) CursorAtHead() *Cursor {
-	c := n.view().chain.blocksOnly()
-	return &Cursor{n, c, c.end()}
+	v := n.view()
+	return &Cursor{n, v.chain.blocksOnly(), v.chain.end(), v.lastRewind}
 }
 
 // CursorBefore returns a cursor that starts with a block, or with the next one if the chain is not yet that high.
@@ -30,7 +52,7 @@ func (n *Node) CursorBefore(ctx context.Context, ref BlockRef) (*Cursor, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Cursor{n, v.chain.blocksOnly(), min(max(number, v.chain.first.Number(), n.firstWithTxs(v)), v.chain.end())}, nil
+	return &Cursor{n, v.chain.blocksOnly(), min(max(number, v.chain.first.Number(), n.firstWithTxs(v)), v.chain.end()), v.lastRewind}, nil
 }
 
 // blocksOnly returns the chain without its states, which one who only follows its blocks should not keep in memory.
@@ -41,7 +63,8 @@ func (c chain) blocksOnly() *chain {
 
 // Hashes passes up to limit new blocks, and returns their hashes.
 func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
-	d, err := deltaOf(c.passed, c.next, c.node.view().chain.blocksOnly())
+	v := c.node.view()
+	d, err := c.since(v)
 	hashes, number := []common.Hash{}, d.from
 	for ; err == nil && number < d.new.end() && len(hashes) < limit; number++ {
 		var hash common.Hash
@@ -51,7 +74,7 @@ func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.passed, c.next = d.new, number
+	c.passed, c.next, c.rewind = d.new, number, v.lastRewind
 	return hashes, nil
 }
 
@@ -59,7 +82,8 @@ func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
 // blocks, of which it keeps those that match. Every log that matches must be one that q's addresses and topics
 // select. It stops after the block in which it reaches limit, or Config.MaxLogs.
 func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) bool, limit int) (logs []*types.Log, err error) {
-	d, err := deltaOf(c.passed, c.next, c.node.view().chain.blocksOnly())
+	v := c.node.view()
+	d, err := c.since(v)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +112,6 @@ func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) 
 	if err != nil {
 		return nil, err
 	}
-	c.passed, c.next = d.new, next
+	c.passed, c.next, c.rewind = d.new, next, v.lastRewind
 	return logs, nil
 }

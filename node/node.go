@@ -97,8 +97,9 @@ func (n *Node) start(flags startFlags) (err error) {
 		return err
 	}
 	v := &view{replaced: make(chan struct{}), settings: settings{
-		rules:    newRules(c.ruleChoice(cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka))),
-		instance: randomID(),
+		rules:      newRules(c.ruleChoice(cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka))),
+		lastRewind: new(rewinding),
+		instance:   randomID(),
 	}}
 	v.firstChainID, v.flags = v.rules.ChainID, flags
 	v.resetModes(c)

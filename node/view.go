@@ -48,6 +48,7 @@ type settings struct {
 	minGasPrice     *big.Int
 	instance        common.Hash
 	snapshots       *snapshot // the newest one
+	lastRewind      *rewinding
 	nextSnapshot    uint64
 }
 
@@ -102,6 +103,10 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 		if err := n.store.save(before, after); err != nil {
 			return err
 		}
+	}
+	if delta.rewinds() {
+		after.lastRewind = &rewinding{cut: delta.cut}
+		before.lastRewind.next.Store(after.lastRewind)
 	}
 	n.publish(&before.chain.window, after)
 	n.feed.send(d, delta)
