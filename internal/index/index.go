@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // ErrClosed is the answer of an index that was closed.
@@ -236,8 +238,8 @@ func (x *Index) borrow(ctx context.Context, pool func(*database) chan *conn, use
 		return err
 	}
 	defer func() { err = cmp.Or(err, c.exec("COMMIT")) }()
-	limit := x.config.Limits.SQLTime
-	ctx, stop := context.WithTimeoutCause(ctx, limit, overLimit("max-sql-time", "the query took more than %v", limit))
+	most := x.config.Limits.SQLTime
+	ctx, stop := context.WithTimeoutCause(ctx, most, limit.SQLTime.Errorf("the query took more than %v", most))
 	defer stop()
 	return use(ctx, c, s)
 }

@@ -34,7 +34,3 @@ func (l Limits) withDefaults() (Limits, error) {
 		SubscriberQueue: cmp.Or(l.SubscriberQueue, d.SubscriberQueue),
 	}, nil
 }
-
-func overLimit(flag, format string, args ...any) error {
-	return fmt.Errorf("%s (limit --%s)", fmt.Sprintf(format, args...), flag)
-}

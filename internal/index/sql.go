@@ -14,6 +14,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/tatami/tatami/internal/limit"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -159,7 +160,7 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 	out := []byte{'['}
 	for count := 0; rows.Next(); count++ {
 		if count == limits.SQLRows {
-			return nil, overLimit("max-sql-rows", "the query returns more than %d rows", count)
+			return nil, limit.SQLRows.Errorf("the query returns more than %d rows", count)
 		}
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err
@@ -170,7 +171,7 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 		for i, cell := range cells {
 			out = append(out, "{,"[min(i, 1)])
 			if out = appendCell(append(appendCell(out, columns[i]), ':'), cell); len(out)+len("}]") > limits.SQLBytes {
-				return nil, overLimit("max-reply-bytes", "the query returns more than %d bytes", limits.SQLBytes)
+				return nil, limit.ReplyBytes.Errorf("the query returns more than %d bytes", limits.SQLBytes)
 			}
 		}
 		out = append(out, '}')

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // Update is what one commit changed, in all worlds. It is shared, and must not be modified.
@@ -63,14 +65,14 @@ func (x *Index) Subscribe() (*Subscription, error) {
 	if err := x.Start(); err != nil {
 		return nil, err
 	}
-	f, limit := &x.feed, x.config.Limits.Subscribers
+	f, most := &x.feed, x.config.Limits.Subscribers
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
 	case x.ctx.Err() != nil:
 		return nil, ErrClosed
-	case len(f.subscribers) >= limit:
-		return nil, overLimit("max-filters", "%d subscriptions to the index are open already", limit)
+	case len(f.subscribers) >= most:
+		return nil, limit.Filters.Errorf("%d subscriptions to the index are open already", most)
 	}
 	s := &Subscription{feed: f, wake: make(chan struct{}, 1)}
 	f.subscribers = append(f.subscribers, s)
@@ -120,12 +122,12 @@ func (f *feed) listeners() []*Subscription {
 }
 
 // send never waits for a subscriber.
-func (f *feed) send(u *Update, to []*Subscription, limit int) {
+func (f *feed) send(u *Update, to []*Subscription, most int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, s := range to {
-		if len(s.queue) >= limit {
-			s.end(overLimit("max-subscriber-queue", "the subscriber fell more than %d updates behind", limit))
+		if len(s.queue) >= most {
+			s.end(limit.SubscriberQueue.Errorf("the subscriber fell more than %d updates behind", most))
 		} else if s.err == nil {
 			s.queue = append(s.queue, u)
 			signal(s.wake)

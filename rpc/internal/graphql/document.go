@@ -17,6 +17,7 @@ import (
 	"github.com/graphql-go/graphql/language/source"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // document is a parsed query whose fragments are sound.
@@ -30,7 +31,7 @@ type document struct {
 // prepare checks a request. The limits come before validation, whose time they bound.
 func (s *Service) prepare(w *index.World, r Request) (*operation, error) {
 	if len(r.Query) > s.limits.QueryBytes {
-		return nil, overLimit("max-graphql-bytes", "the query is longer than %d bytes", s.limits.QueryBytes)
+		return nil, limit.GraphQLBytes.Errorf("the query is longer than %d bytes", s.limits.QueryBytes)
 	}
 	schema, err := s.schemaOf(w)
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 
 	gql "github.com/graphql-go/graphql"
 	"github.com/graphql-go/graphql/language/ast"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 const (
@@ -69,7 +71,7 @@ func (s *shape) appendJSON(out []byte, value any) (_ []byte, err error) {
 }
 
 func tooDeep(l Limits) error {
-	return overLimit("max-graphql-depth", "the query nests more than %d deep", l.Depth)
+	return limit.GraphQLDepth.Errorf("the query nests more than %d deep", l.Depth)
 }
 
 // meter walks a document that may not be valid yet, with its fragments spread.
@@ -142,7 +144,7 @@ func (m *meter) within(condition *ast.Named, at scope) scope {
 func (m *meter) charge(s *shape, cost float64) error {
 	m.cost += cost + float64(repeatCost*s.repeats)
 	if s.repeats++; m.cost > float64(m.limits.Cost) {
-		return overLimit("max-graphql-cost", "the query may return more than %d fields: ask for fewer, or for smaller pages", m.limits.Cost)
+		return limit.GraphQLCost.Errorf("the query may return more than %d fields: ask for fewer, or for smaller pages", m.limits.Cost)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // connection reads only what is asked of it.
@@ -57,7 +58,7 @@ func (a args) pageRange(limits Limits) (index.Range, error) {
 	case given > 1:
 		return r, errors.New("give only one of first, last and limit")
 	case r.Size > limits.PageSize:
-		return r, overLimit("max-page-size", "a page has at most %d rows", limits.PageSize)
+		return r, limit.PageSize.Errorf("a page has at most %d rows", limits.PageSize)
 	}
 	return r, nil
 }

@@ -12,6 +12,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // worldSchema is the GraphQL schema of one list of models.
@@ -145,7 +146,7 @@ func read[S any](t gql.Output, p params, resolve func(*run, S, args) (any, error
 		}
 		value, err := resolve(r, p.Source.(S), p.Args)
 		if r.bytes += len(p.Info.Path.Key.(string)) + sizeOf(value); r.bytes > r.limits.ReplyBytes {
-			r.abort = overLimit("max-reply-bytes", "the answer is longer than %d bytes", r.limits.ReplyBytes)
+			r.abort = limit.ReplyBytes.Errorf("the answer is longer than %d bytes", r.limits.ReplyBytes)
 		}
 		if err = errors.Join(err, r.abort); err != nil {
 			return nil, err

@@ -57,10 +57,6 @@ func (l Limits) withDefaults() (Limits, error) {
 	}, nil
 }
 
-func overLimit(flag, format string, args ...any) error {
-	return fmt.Errorf("%s (limit --%s)", fmt.Sprintf(format, args...), flag)
-}
-
 // Service answers requests about one index, which it borrows.
 type Service struct {
 	index   *index.Index

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 const (
@@ -78,13 +80,13 @@ func (k *socket) read() (m message[json.RawMessage], err error) {
 	if err != nil {
 		return m, err
 	}
-	limit := k.service.limits.RequestBytes
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	most := k.service.limits.RequestBytes
+	data, err := io.ReadAll(io.LimitReader(r, int64(most)+1))
 	switch {
 	case err != nil:
 		return m, err
-	case len(data) > limit:
-		return m, k.refuse(websocket.CloseMessageTooBig, overLimit("max-request-bytes", "the message is longer than %d bytes", limit).Error())
+	case len(data) > most:
+		return m, k.refuse(websocket.CloseMessageTooBig, limit.RequestBytes.Errorf("the message is longer than %d bytes", most).Error())
 	case json.Unmarshal(data, &m) != nil:
 		return m, k.refuse(closeBadMessage, "the message is not a JSON object of "+protocol)
 	}
