@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/node"
 )
 
@@ -19,9 +20,9 @@ type nodeSource struct {
 	waited common.Hash // the head when Wait last returned
 }
 
-func (s *nodeSource) Head(context.Context) (index.Block, error) {
+func (s *nodeSource) Head(context.Context) (indexdb.Block, error) {
 	head := s.node.Head()
-	return index.Block{Number: head.Number(), Hash: head.Hash}, nil
+	return indexdb.Block{Number: head.Number(), Hash: head.Hash}, nil
 }
 
 func (s *nodeSource) Hash(ctx context.Context, number uint64) (common.Hash, error) {
@@ -36,7 +37,7 @@ func (s *nodeSource) GenesisLogs(context.Context) ([]*types.Log, error) {
 	return s.node.GenesisLogs(), nil
 }
 
-func (s *nodeSource) Logs(ctx context.Context, from uint64, to index.Block, topics []common.Hash) (logs []*types.Log, err error) {
+func (s *nodeSource) Logs(ctx context.Context, from uint64, to indexdb.Block, topics []common.Hash) (logs []*types.Log, err error) {
 	query := node.LogQuery{From: node.AtNumber(from), To: node.AtNumber(to.Number), Topics: [][]common.Hash{topics}}
 	if from < to.Number {
 		if logs, err = s.node.Logs(ctx, query); errors.As(err, new(*node.LimitError)) {
@@ -51,15 +52,15 @@ func (s *nodeSource) Logs(ctx context.Context, from uint64, to index.Block, topi
 	return slices.DeleteFunc(block.Logs(), func(log *types.Log) bool { return !query.Matches(log) }), nil
 }
 
-func (s *nodeSource) Calls(ctx context.Context, hashes []common.Hash) ([]index.Call, error) {
-	calls := make([]index.Call, len(hashes))
+func (s *nodeSource) Calls(ctx context.Context, hashes []common.Hash) ([]indexdb.Call, error) {
+	calls := make([]indexdb.Call, len(hashes))
 	for i, hash := range hashes {
 		tx, err := s.node.Transaction(ctx, hash)
 		if err != nil {
 			return nil, err
 		}
 		if tx != nil { // else the chain has moved, which the index will notice
-			calls[i] = index.Call{From: tx.From, To: tx.To(), Nonce: tx.Nonce(), Data: tx.Data()}
+			calls[i] = indexdb.Call{From: tx.From, To: tx.To(), Nonce: tx.Nonce(), Data: tx.Data()}
 		}
 	}
 	return calls, nil

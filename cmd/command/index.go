@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/rpc"
 )
@@ -123,7 +124,7 @@ type indexReport struct {
 	config *indexerConfig
 	ready  chan struct{} // closed once the banner is out
 
-	shown   *index.Status
+	shown   *indexdb.Status
 	shownAt time.Time
 }
 

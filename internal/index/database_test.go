@@ -12,6 +12,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/node"
 )
 
@@ -63,8 +64,8 @@ func TestTheNodeKeepsItsIndexBesideItsChain(t *testing.T) {
 // unreachable is a chain that does not answer, so that all an index gives is from its file.
 type unreachable struct{ onDemand }
 
-func (unreachable) Head(context.Context) (index.Block, error) {
-	return index.Block{}, errors.New("unreachable")
+func (unreachable) Head(context.Context) (indexdb.Block, error) {
+	return indexdb.Block{}, errors.New("unreachable")
 }
 
 func TestFormatVersion1(t *testing.T) {
@@ -72,19 +73,19 @@ func TestFormatVersion1(t *testing.T) {
 	check(os.CopyFS(dir, os.DirFS("../../testdata/formats/v1/index")))
 	x := open(t, index.Config{Source: unreachable{}, Path: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", Patience: time.Hour})
 	same(t, "SQL", cell(x, `SELECT "vec.x" || ' ' || remaining || ' ' || last_direction FROM Position JOIN Moves USING (player)`), "11 9 Right")
-	read(x, func(v *index.View) {
+	read(x, func(v *indexdb.View) {
 		const player = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266"
 		same(t, "the world", fmt.Sprint(v.World.Name, " ", v.Status.Block.Number, len(v.World.Models), len(v.World.Systems)), "genesis 14 10 2")
-		e := all(v.Entities(must(index.ParseKeys([]string{player}))))[0]
+		e := all(v.Entities(must(indexdb.ParseKeys([]string{player}))))[0]
 		same(t, "the entity", trimmed(e.Records), []string{
 			"RoomPlayer player=" + player + " rooms=1", "Position player=" + player + " vec={x: 11, y: 10}", "Moves player=" + player + " remaining=9 last_direction=Right",
 		})
-		move := all(must(v.Changes(index.ChangeFilter{Entity: &e.ID, Model: "Position"})))[0]
-		same(t, "before the move", trimmed([]*index.Record{move.Before}), []string{"Position player=" + player + " vec={x: 10, y: 10}"})
-		event := all(must(v.Events(index.EventFilter{Transaction: &move.Transaction})))[0]
+		move := all(must(v.Changes(indexdb.ChangeFilter{Entity: &e.ID, Model: "Position"})))[0]
+		same(t, "before the move", trimmed([]*indexdb.Record{move.Before}), []string{"Position player=" + player + " vec={x: 10, y: 10}"})
+		event := all(must(v.Events(indexdb.EventFilter{Transaction: &move.Transaction})))[0]
 		same(t, "its event's system", v.World.System(event.System).Name, "actions")
 		same(t, "its sender", must(v.Transaction(move.Transaction)).From.Hex(), player)
-		message := all(must(v.Records("RoomMessage", nil, index.Order{})))[0]
+		message := all(must(v.Records("RoomMessage", nil, indexdb.Order{})))[0]
 		same(t, "the message", bytes.Contains(message.Values[2].([]byte), []byte("hello")), true)
 	})
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/internal/index/indexdb"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 	maxSpan   = 1 << 40
 	// fullBatch is the number of logs at which ranges stop growing.
 	fullBatch = 5000
-	// calmSteps is how many ranges must succeed after a refusal before a longer one is tried.
-	calmSteps = 16
+	// holdSteps is how many ranges must succeed after a refusal before a longer one is tried.
+	holdSteps = 16
 	// gather lets blocks pile up between passes that nobody waits for, so that they share a commit.
 	gather               = 20 * time.Millisecond
 	firstRetry, maxRetry = 250 * time.Millisecond, 15 * time.Second
@@ -30,7 +32,7 @@ var errMoved = errors.New("the chain changed while its logs were read")
 type follower struct {
 	*Index
 	span uint64 // the number of blocks to ask for
-	calm int
+	hold int    // the ranges that must still succeed before span grows
 }
 
 func (f *follower) run() {
@@ -50,7 +52,7 @@ func (f *follower) run() {
 			waiter <- err
 		}
 		pause := gather
-		if err = cmp.Or(err, f.buildLookups(f.ctx)); err == nil {
+		if err = cmp.Or(err, f.db.BuildIndexes(f.ctx)); err == nil {
 			retry = 0
 		} else if f.ctx.Err() == nil {
 			f.config.OnError(err)
@@ -84,7 +86,7 @@ func (f *follower) pass(ctx context.Context) error {
 		case errors.Is(err, errMoved) && moves < 100:
 			moves++
 		case errors.Is(err, ErrTooWide) && f.span > 0:
-			f.calm = calmSteps
+			f.hold = holdSteps
 		case err != nil:
 			f.span = max(f.span, 1)
 			return err
@@ -97,7 +99,7 @@ func (f *follower) pass(ctx context.Context) error {
 
 // step rewinds, or applies one range of blocks. It reports whether that reached the head.
 func (f *follower) step(ctx context.Context) (done bool, err error) {
-	source, at := f.config.Source, f.state.Load().Block
+	source, at := f.config.Source, f.db.Status().Block
 	head, err := source.Head(ctx)
 	if err != nil || head == at {
 		return true, err
@@ -123,7 +125,7 @@ func (f *follower) step(ctx context.Context) (done bool, err error) {
 			return false, err
 		}
 	}
-	// This check and the logs lie between two sightings of the block `to`, so both are of its chain.
+	// The hash of `to` is read before this check and again after the logs. If it is the same, both saw one chain.
 	if !fresh {
 		if stays, err := f.onChain(ctx, at); err != nil {
 			return false, err
@@ -139,7 +141,7 @@ func (f *follower) step(ctx context.Context) (done bool, err error) {
 		return false, cmp.Or(err, errMoved)
 	}
 	if len(logs) > 0 { // a reset may have replaced the first block
-		if stays, err := f.onChain(ctx, Block{logs[0].BlockNumber, logs[0].BlockHash}); err != nil || !stays {
+		if stays, err := f.onChain(ctx, indexdb.Block{Number: logs[0].BlockNumber, Hash: logs[0].BlockHash}); err != nil || !stays {
 			return false, cmp.Or(err, errMoved)
 		}
 	}
@@ -149,21 +151,23 @@ func (f *follower) step(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("reading blocks %d to %d: %w", from, to.Number, err)
 	}
-	if f.calm > 0 {
-		f.calm--
+	if f.hold > 0 {
+		f.hold--
 	} else if to != head && len(mined) < fullBatch {
 		f.span = min(2*f.span, maxSpan)
 	}
-	return to == head, f.commit(head.Number, func(b *batch) error { return b.advance(append(logs, mined...), calls, to) })
+	return to == head, f.commit(func(withEntities bool) (*indexdb.Update, error) {
+		return f.db.Advance(append(logs, mined...), calls, to, head.Number, withEntities)
+	})
 }
 
-func (f *follower) onChain(ctx context.Context, block Block) (bool, error) {
+func (f *follower) onChain(ctx context.Context, block indexdb.Block) (bool, error) {
 	hash, err := f.config.Source.Hash(ctx, block.Number)
 	return hash == block.Hash && hash != common.Hash{}, err
 }
 
-func (f *follower) fetch(ctx context.Context, from uint64, to Block) ([]*types.Log, map[common.Hash]Call, error) {
-	logs, err := f.config.Source.Logs(ctx, from, to, worldEvents().topics)
+func (f *follower) fetch(ctx context.Context, from uint64, to indexdb.Block) ([]*types.Log, map[common.Hash]indexdb.Call, error) {
+	logs, err := f.config.Source.Logs(ctx, from, to, indexdb.Topics())
 	if err != nil || len(logs) == 0 {
 		return nil, nil, err
 	}
@@ -176,7 +180,7 @@ func (f *follower) fetch(ctx context.Context, from uint64, to Block) ([]*types.L
 	if err != nil {
 		return nil, nil, err
 	}
-	calls := make(map[common.Hash]Call, len(list))
+	calls := make(map[common.Hash]indexdb.Call, len(list))
 	for i, call := range list {
 		calls[hashes[i]] = call
 	}
@@ -185,10 +189,10 @@ func (f *follower) fetch(ctx context.Context, from uint64, to Block) ([]*types.L
 
 // rewind returns to the last known block that is still on the chain, by bisection.
 func (f *follower) rewind(ctx context.Context, head uint64) error {
-	var kept Status
-	for low, high := int64(0), int64(f.state.Load().Block.Number); low <= high; {
+	var kept indexdb.Status
+	for low, high := int64(0), int64(f.db.Status().Block.Number); low <= high; {
 		middle := low + (high-low)/2
-		known, err := f.db.writer.statusAt(middle)
+		known, err := f.db.StatusAt(middle)
 		if err != nil {
 			return err
 		}
@@ -204,32 +208,21 @@ func (f *follower) rewind(ctx context.Context, head uint64) error {
 			high = int64(known.Block.Number) - 1
 		}
 	}
-	return f.commit(head, func(b *batch) error { return b.rewind(kept) })
+	return f.commit(func(withEntities bool) (*indexdb.Update, error) { return f.db.Rewind(kept, head, withEntities) })
 }
 
-// commit runs one transaction, and then tells readers and subscribers of it.
-func (f *follower) commit(head uint64, work func(*batch) error) error {
-	c := f.db.writer
-	b := newBatch(c, f.state.Load(), f.feed.listeners())
-	b.next.Head = head
-	err := c.exec("BEGIN IMMEDIATE")
-	if err == nil {
-		err = work(b)
-	}
-	if err == nil {
-		f.committing.Lock()
-		if err = c.exec("COMMIT"); err == nil {
-			f.state.Store(&b.next)
-		}
-		f.committing.Unlock()
-	}
+// commit runs one write, and then tells subscribers of it. They are fixed before it starts, since the write loads the
+// changed entities only if someone will hear of them.
+func (f *follower) commit(write func(withEntities bool) (*indexdb.Update, error)) error {
+	listeners, before := f.feed.listeners(), f.db.Status()
+	update, err := write(len(listeners) > 0)
 	if err != nil {
-		_ = c.exec("ROLLBACK") // after some errors SQLite has done so already
-		return fmt.Errorf("writing the index: %w", err)
+		return err
 	}
-	if b.update.Rewound || b.next.Logs > b.old.Logs {
-		f.feed.send(b.update, b.listeners, f.config.Limits.SubscriberQueue)
+	after := f.db.Status()
+	if update.Rewound || after.Logs > before.Logs {
+		f.feed.send(update, listeners, f.config.Limits.SubscriberQueue)
 	}
-	f.config.OnProgress(Progress{b.next.Status, b.update.Rewound})
+	f.config.OnProgress(Progress{after, update.Rewound})
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
@@ -52,7 +53,7 @@ func TestAChangedChainIsNoticed(t *testing.T) {
 			change(d, snapshot)
 			for _, x := range []*index.Index{running, open(t, config)} {
 				same(t, "after", scores(x), "7,8")
-				read(x, func(v *index.View) { same(t, "changes", must(must(v.Changes(index.ChangeFilter{})).Count()), 2) })
+				read(x, func(v *indexdb.View) { same(t, "changes", must(must(v.Changes(indexdb.ChangeFilter{})).Count()), 2) })
 			}
 		})
 	}
@@ -98,8 +99,8 @@ func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
 
 	x = open(t, config)
 	same(t, "scores", scores(x), "0,1,2,3,4")
-	read(x, func(v *index.View) {
-		same(t, "changes", must(must(v.Changes(index.ChangeFilter{})).Count()), 5)
+	read(x, func(v *indexdb.View) {
+		same(t, "changes", must(must(v.Changes(indexdb.ChangeFilter{})).Count()), 5)
 		same(t, "transactions", must(v.Transactions().Count()), 1+5)
 	})
 }
@@ -153,7 +154,7 @@ func TestAGrudgingProvider(t *testing.T) {
 	fails(t, <-failures, "429")
 	same(t, "scores", scores(x), "1,2,3,4,5,6,7")
 	same(t, "refusals", wide.Load() > 0 && wide.Load() < 12 && batches.Load() > 0, true)
-	read(x, func(v *index.View) {
+	read(x, func(v *indexdb.View) {
 		tx := all(v.Transactions())[0]
 		same(t, "the time of a log that came without one", tx.Time, d.Head().Header.Time)
 		same(t, "its sender", tx.From, d.Address(0))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -83,15 +84,15 @@ func open(t *testing.T, config index.Config) *index.Index {
 	return x
 }
 
-func read(x *index.Index, use func(*index.View)) {
-	check(x.Read(ctx, "", func(v *index.View) error {
+func read(x *index.Index, use func(*indexdb.View)) {
+	check(x.Read(ctx, "", func(v *indexdb.View) error {
 		use(v)
 		return nil
 	}))
 }
 
-func all[T any](l *index.List[T]) (items []T) {
-	for _, edge := range must(l.Page(index.Range{Size: 1 << 20})).Edges {
+func all[T any](l *indexdb.List[T]) (items []T) {
+	for _, edge := range must(l.Page(indexdb.Range{Size: 1 << 20})).Edges {
 		items = append(items, must(l.Load(edge)))
 	}
 	return items

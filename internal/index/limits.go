@@ -8,7 +8,7 @@ import (
 
 // Limits bounds what readers may ask of an index. A zero field takes its default.
 type Limits struct {
-	// SQLTime bounds the use of one [View], and one call of [Index.SQL].
+	// SQLTime bounds the use of one [indexdb.View], and one call of [Index.SQL].
 	SQLTime time.Duration
 	// SQLRows and SQLBytes bound the answer of [Index.SQL].
 	SQLRows, SQLBytes int

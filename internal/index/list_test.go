@@ -12,6 +12,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
@@ -29,21 +30,21 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 		rows = slices.Insert(rows, 0, row)
 	}
 	filters := []struct {
-		index.Condition
+		indexdb.Condition
 		keeps func(int) bool
 	}{
-		{index.Condition{Field: "id", Operator: index.NotEqual, Value: 3}, func(n int) bool { return n != 3 }},
-		{index.Condition{Field: "small", Operator: index.Equal, Value: -1}, func(n int) bool { return n == -1 }},
-		{index.Condition{Field: "small", Operator: index.Less, Value: 1}, func(n int) bool { return n < 1 }},
-		{index.Condition{Field: "small", Operator: index.NotIn, Value: []any{0, -2}}, func(n int) bool { return n != 0 && n != -2 }},
-		{index.Condition{Field: "wide", Operator: index.Greater, Value: -10}, func(n int) bool { return n > -10 }},
-		{index.Condition{Field: "wide", Operator: index.GreaterOrEqual, Value: 9}, func(n int) bool { return n >= 9 }},
-		{index.Condition{Field: "wide", Operator: index.LessOrEqual, Value: 9}, func(n int) bool { return n <= 9 }},
-		{index.Condition{Field: "wide", Operator: index.In, Value: []any{-9, 10}}, func(n int) bool { return n == -9 || n == 10 }},
+		{indexdb.Condition{Field: "id", Operator: indexdb.NotEqual, Value: 3}, func(n int) bool { return n != 3 }},
+		{indexdb.Condition{Field: "small", Operator: indexdb.Equal, Value: -1}, func(n int) bool { return n == -1 }},
+		{indexdb.Condition{Field: "small", Operator: indexdb.Less, Value: 1}, func(n int) bool { return n < 1 }},
+		{indexdb.Condition{Field: "small", Operator: indexdb.NotIn, Value: []any{0, -2}}, func(n int) bool { return n != 0 && n != -2 }},
+		{indexdb.Condition{Field: "wide", Operator: indexdb.Greater, Value: -10}, func(n int) bool { return n > -10 }},
+		{indexdb.Condition{Field: "wide", Operator: indexdb.GreaterOrEqual, Value: 9}, func(n int) bool { return n >= 9 }},
+		{indexdb.Condition{Field: "wide", Operator: indexdb.LessOrEqual, Value: 9}, func(n int) bool { return n <= 9 }},
+		{indexdb.Condition{Field: "wide", Operator: indexdb.In, Value: []any{-9, 10}}, func(n int) bool { return n == -9 || n == 10 }},
 	}
 	x := open(t, index.Config{Source: remote(d), Limits: index.Limits{SQLTime: time.Minute}})
 	for _, filter := range filters {
-		for _, order := range []index.Order{{}, {Field: "small"}, {Field: "small", Descending: true}, {Field: "wide"}, {Field: "wide", Descending: true}} {
+		for _, order := range []indexdb.Order{{}, {Field: "small"}, {Field: "small", Descending: true}, {Field: "wide"}, {Field: "wide", Descending: true}} {
 			kept := slices.DeleteFunc(slices.Clone(rows), func(row map[string]int) bool { return !filter.keeps(row[filter.Field]) })
 			slices.SortFunc(kept, func(a, b map[string]int) int { return cmp.Or(a[order.Field]-b[order.Field], a["id"]-b["id"]) })
 			if order.Descending || order.Field == "" {
@@ -53,17 +54,17 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 			for _, row := range kept {
 				want = append(want, row["id"])
 			}
-			read(x, func(v *index.View) {
-				list := must(v.Records("Row", []index.Condition{filter.Condition}, order))
+			read(x, func(v *indexdb.View) {
+				list := must(v.Records("Row", []indexdb.Condition{filter.Condition}, order))
 				checkPages(t, fmt.Sprint(filter.Condition, order), list, want, 2+random.IntN(4))
 			})
 		}
 	}
 }
 
-func checkPages(t *testing.T, name string, list *index.List[*index.Record], want []int, size int) {
+func checkPages(t *testing.T, name string, list *indexdb.List[*indexdb.Record], want []int, size int) {
 	same(t, name+": count", must(list.Count()), int64(len(want)))
-	page := func(r index.Range, from, to int) []index.Edge {
+	page := func(r indexdb.Range, from, to int) []indexdb.Edge {
 		p := must(list.Page(r))
 		ids := []int{}
 		for _, edge := range p.Edges {
@@ -74,27 +75,27 @@ func checkPages(t *testing.T, name string, list *index.List[*index.Record], want
 	}
 	var after, before string
 	for done := 0; done < len(want); done += size {
-		edges := page(index.Range{Size: size, After: after}, done, min(done+size, len(want)))
+		edges := page(indexdb.Range{Size: size, After: after}, done, min(done+size, len(want)))
 		after = edges[len(edges)-1].Cursor
-		before = page(index.Range{Size: size, FromEnd: true, Before: before}, max(len(want)-done-size, 0), len(want)-done)[0].Cursor
+		before = page(indexdb.Range{Size: size, FromEnd: true, Before: before}, max(len(want)-done-size, 0), len(want)-done)[0].Cursor
 	}
-	page(index.Range{Size: 1, Offset: 2}, 2, 3)
-	every, last := must(list.Page(index.Range{Size: 100})).Edges, len(want)-1
-	page(index.Range{Size: 100, After: every[0].Cursor, Before: every[last].Cursor}, 1, last)
-	page(index.Range{Size: 1, FromEnd: true, After: every[0].Cursor, Before: every[last].Cursor}, last-1, last)
+	page(indexdb.Range{Size: 1, Offset: 2}, 2, 3)
+	every, last := must(list.Page(indexdb.Range{Size: 100})).Edges, len(want)-1
+	page(indexdb.Range{Size: 100, After: every[0].Cursor, Before: every[last].Cursor}, 1, last)
+	page(indexdb.Range{Size: 1, FromEnd: true, After: every[0].Cursor, Before: every[last].Cursor}, last-1, last)
 }
 
 func TestACursorOutlivesItsRow(t *testing.T) {
 	d := withScores(t, 5, 5, 5, 6)
 	x := open(t, index.Config{Source: remote(d)})
 	var cursor string
-	read(x, func(v *index.View) {
-		cursor = must(must(v.Records("Score", nil, index.Order{Field: "points"})).Page(index.Range{Size: 2})).Edges[1].Cursor
+	read(x, func(v *indexdb.View) {
+		cursor = must(must(v.Records("Score", nil, indexdb.Order{Field: "points"})).Page(indexdb.Range{Size: 2})).Edges[1].Cursor
 	})
 	must(d.World().DeleteEntity(ctx, score, 1))
-	read(x, func(v *index.View) {
-		same(t, "the rest", len(must(must(v.Records("Score", nil, index.Order{Field: "points"})).Page(index.Range{Size: 9, After: cursor})).Edges), 2)
-		_, err := must(v.Records("Score", nil, index.Order{Field: "id"})).Page(index.Range{Size: 9, After: cursor})
+	read(x, func(v *indexdb.View) {
+		same(t, "the rest", len(must(must(v.Records("Score", nil, indexdb.Order{Field: "points"})).Page(indexdb.Range{Size: 9, After: cursor})).Edges), 2)
+		_, err := must(v.Records("Score", nil, indexdb.Order{Field: "id"})).Page(indexdb.Range{Size: 9, After: cursor})
 		fails(t, err, "not from this list")
 	})
 }
@@ -106,24 +107,24 @@ func TestKeyPatterns(t *testing.T) {
 	must(d.World().SetEntity(ctx, one, []any{-1}, []any{true}))
 	must(d.World().SetEntity(ctx, three, []any{-1, "0x0102", "Glad"}, []any{true}))
 	must(d.World().SetEntity(ctx, three, []any{16, "0x0102", "Sad"}, []any{true}))
-	read(open(t, index.Config{Source: remote(d)}), func(v *index.View) {
+	read(open(t, index.Config{Source: remote(d)}), func(v *indexdb.View) {
 		for pattern, want := range map[string]string{
 			"": "[[16 0x0102 0] [-1 0x0102 1] [-1]]", "*": "[[-1]]", "-1": "[[-1]]", "* *": "[]", "-1 * *": "[[-1 0x0102 1]]",
 			"0x10 0x0102 false": "[[16 0x0102 0]]", "* 0x0102 1": "[[-1 0x0102 1]]", "* 0x01 *": "[]",
 		} {
 			var keys [][]string
-			for _, e := range all(v.Entities(must(index.ParseKeys(strings.Fields(pattern))))) {
+			for _, e := range all(v.Entities(must(indexdb.ParseKeys(strings.Fields(pattern))))) {
 				keys = append(keys, e.Keys)
 			}
 			same(t, pattern, fmt.Sprint(keys), want)
 		}
 	})
-	_, err := index.ParseKeys([]string{"1%"})
+	_, err := indexdb.ParseKeys([]string{"1%"})
 	fails(t, err, `"1%" is not a number`)
 }
 
-// A lookup on a field must not stand in the way of a rewind that removes the field.
-func TestLookupsComeAndGo(t *testing.T) {
+// An SQL index on a field must not stand in the way of a rewind that removes the field.
+func TestSQLIndexesComeAndGo(t *testing.T) {
 	d := withScores(t)
 	setEntity := must(d.World().ABI.Function("setEntity", 3))
 	data := must(setEntity.Encode("Score", make([]byte, 32), make([]byte, 32)))
@@ -133,10 +134,10 @@ func TestLookupsComeAndGo(t *testing.T) {
 	snapshot := must(d.Snapshot())
 	check(d.World().EnsureModel(ctx, model("Score", "uint32 id", "uint32 points, uint256 bonus")))
 	x := open(t, index.Config{Source: remote(d)})
-	read(x, func(v *index.View) { all(must(v.Records("Score", nil, index.Order{Field: "bonus"}))) })
-	check(x.Sync(ctx)) // the lookup is made after a pass, and so before the next
-	lookups := `SELECT count(*) FROM sqlite_schema WHERE name = 'w1_Score by bonus'`
-	same(t, "lookups", cell(x, lookups), "1")
+	read(x, func(v *indexdb.View) { all(must(v.Records("Score", nil, indexdb.Order{Field: "bonus"}))) })
+	check(x.Sync(ctx)) // the SQL index is made after a pass, and so before the next
+	indexes := `SELECT count(*) FROM sqlite_schema WHERE name = 'w1_Score by bonus'`
+	same(t, "indexes", cell(x, indexes), "1")
 	must(d.Revert(snapshot))
-	same(t, "after the revert", cell(x, lookups)+" "+scores(x), "0 0")
+	same(t, "after the revert", cell(x, indexes)+" "+scores(x), "0 0")
 }

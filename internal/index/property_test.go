@@ -16,6 +16,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -219,13 +220,13 @@ func (g *game) restart() bool {
 	}
 	g.stored = open(g.t, index.Config{Source: remote(g.devnet), Path: g.path})
 	g.heard = map[common.Hash][]string{}
-	read(g.stored, func(v *index.View) { g.heard = entities(v) })
+	read(g.stored, func(v *indexdb.View) { g.heard = entities(v) })
 	g.updates = must(g.stored.Subscribe())
 	return true
 }
 
 // trimmed describes records by the fields that are not zero, since no update says that an upgrade added one.
-func trimmed(records []*index.Record) (texts []string) {
+func trimmed(records []*indexdb.Record) (texts []string) {
 	for _, r := range records {
 		text := r.Model.Name
 		for i, m := range r.Model.Members() {
@@ -238,7 +239,7 @@ func trimmed(records []*index.Record) (texts []string) {
 	return texts
 }
 
-func entities(v *index.View) map[common.Hash][]string {
+func entities(v *indexdb.View) map[common.Hash][]string {
 	found := map[common.Hash][]string{}
 	for _, e := range all(v.Entities(nil)) {
 		found[e.ID] = trimmed(e.Records)
@@ -248,16 +249,16 @@ func entities(v *index.View) map[common.Hash][]string {
 
 func (g *game) compare() {
 	models := g.models()
-	read(g.stored, func(v *index.View) {
+	read(g.stored, func(v *indexdb.View) {
 		same(g.t, "the head", v.Status.Block.Hash, g.devnet.Head().Hash)
 		same(g.t, "the number of models", len(v.World.Models), len(must(g.world.ModelNames(ctx))))
 		held := map[common.Hash][]string{}
 		for _, m := range models {
 			same(g.t, "the schema", v.World.Model(m.Name).Encode(), m.Encode())
-			records := all(must(v.Records(m.Name, nil, index.Order{})))
+			records := all(must(v.Records(m.Name, nil, indexdb.Order{})))
 			g.compareRecords(v, m, records)
 			for _, r := range records {
-				held[r.Entity] = append(held[r.Entity], trimmed([]*index.Record{r})...)
+				held[r.Entity] = append(held[r.Entity], trimmed([]*indexdb.Record{r})...)
 			}
 		}
 		same(g.t, "the entities", entities(v), held)
@@ -272,12 +273,12 @@ func (g *game) compare() {
 	})
 }
 
-func (g *game) compareRecords(v *index.View, m schema.Model, records []*index.Record) {
+func (g *game) compareRecords(v *indexdb.View, m schema.Model, records []*indexdb.Record) {
 	found := 0
 	for n := range keysPerModel {
 		want := must(g.world.Entity(ctx, m, keysOf(m, n)...))
 		values := slices.Concat(want.Keys, want.Fields)
-		i := slices.IndexFunc(records, func(r *index.Record) bool { return r.Values[0].(*big.Int).Int64() == int64(n) })
+		i := slices.IndexFunc(records, func(r *indexdb.Record) bool { return r.Values[0].(*big.Int).Int64() == int64(n) })
 		if i < 0 {
 			same(g.t, "a record that the index lacks", schema.FormatList(m.Fields, want.Fields), schema.FormatList(m.Fields, schema.NestValues(m.Fields, nil)))
 			continue
@@ -285,13 +286,13 @@ func (g *game) compareRecords(v *index.View, m schema.Model, records []*index.Re
 		found++
 		same(g.t, "a record", schema.FormatList(m.Members(), records[i].Values), schema.FormatList(m.Members(), values))
 
-		var conditions []index.Condition
+		var conditions []indexdb.Condition
 		for i, value := range must(schema.FlattenValues(m.Members(), values)) {
 			if column := schema.Flatten(m.Members())[i]; column.Type.Kind != schema.Array {
-				conditions = append(conditions, index.Condition{Field: column.Name, Operator: index.Equal, Value: value})
+				conditions = append(conditions, indexdb.Condition{Field: column.Name, Operator: indexdb.Equal, Value: value})
 			}
 		}
-		same(g.t, "the rows that have all its values", must(must(v.Records(m.Name, conditions, index.Order{})).Count()), 1)
+		same(g.t, "the rows that have all its values", must(must(v.Records(m.Name, conditions, indexdb.Order{})).Count()), 1)
 	}
 	same(g.t, "the number of records", len(records), found)
 	if m.Indexed {
@@ -313,7 +314,7 @@ func (g *game) compareRecords(v *index.View, m schema.Model, records []*index.Re
 }
 
 // waiting returns the next update if it is there already.
-func waiting(s *index.Subscription) *index.Update {
+func waiting(s *index.Subscription) *indexdb.Update {
 	over, cancel := context.WithCancel(ctx)
 	cancel()
 	u, _ := s.Next(over)

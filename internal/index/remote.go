@@ -14,6 +14,8 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rpc"
+
+	"github.com/tatami/tatami/internal/index/indexdb"
 )
 
 const (
@@ -50,13 +52,13 @@ func (r *remote) call(ctx context.Context, result any, method string, args ...an
 	return nil
 }
 
-func (r *remote) Head(ctx context.Context) (Block, error) {
+func (r *remote) Head(ctx context.Context) (indexdb.Block, error) {
 	var h header
 	err := r.call(ctx, &h, "eth_getBlockByNumber", "latest", false)
 	if err == nil && h.Hash == (common.Hash{}) {
 		err = errors.New("the chain has no latest block")
 	}
-	return Block{uint64(h.Number), h.Hash}, err
+	return indexdb.Block{Number: uint64(h.Number), Hash: h.Hash}, err
 }
 
 func (r *remote) Hash(ctx context.Context, number uint64) (common.Hash, error) {
@@ -82,7 +84,7 @@ func (r *remote) unwanted(log *types.Log) bool {
 	return log == nil || log.Removed || r.world != common.Address{} && log.Address != r.world
 }
 
-func (r *remote) Logs(ctx context.Context, from uint64, to Block, topics []common.Hash) (logs []*types.Log, err error) {
+func (r *remote) Logs(ctx context.Context, from uint64, to indexdb.Block, topics []common.Hash) (logs []*types.Log, err error) {
 	filter := map[string]any{"fromBlock": hexutil.Uint64(from), "toBlock": hexutil.Uint64(to.Number), "topics": [][]common.Hash{topics}}
 	if r.world != (common.Address{}) {
 		filter["address"] = r.world
@@ -123,16 +125,16 @@ func (r *remote) addTimes(ctx context.Context, logs []*types.Log) error {
 	return err
 }
 
-func (r *remote) Calls(ctx context.Context, hashes []common.Hash) ([]Call, error) {
+func (r *remote) Calls(ctx context.Context, hashes []common.Hash) ([]indexdb.Call, error) {
 	txs, err := fetchAll[struct {
 		From  common.Address
 		To    *common.Address
 		Nonce hexutil.Uint64
 		Input hexutil.Bytes
 	}](ctx, r, "eth_getTransactionByHash", hashes)
-	calls := make([]Call, len(txs))
+	calls := make([]indexdb.Call, len(txs))
 	for i, tx := range txs {
-		calls[i] = Call{tx.From, tx.To, uint64(tx.Nonce), tx.Input}
+		calls[i] = indexdb.Call{From: tx.From, To: tx.To, Nonce: uint64(tx.Nonce), Data: tx.Input}
 	}
 	return calls, err
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/internal/index/indexdb"
 )
 
 // ErrTooWide marks an error of [Source.Logs] that a shorter range might avoid.
@@ -16,25 +18,17 @@ var ErrTooWide = errors.New("the range of blocks was refused")
 // rest from another.
 type Source interface {
 	// Head returns the latest block.
-	Head(ctx context.Context) (Block, error)
+	Head(ctx context.Context) (indexdb.Block, error)
 	// Hash returns the hash of the block at a height, or zero if there is none.
 	Hash(ctx context.Context, number uint64) (common.Hash, error)
 	// GenesisLogs returns the logs of a world that the chain began with, as logs of its first block.
 	GenesisLogs(ctx context.Context) ([]*types.Log, error)
 	// Logs returns, oldest first and with their timestamps, the logs whose first topic is among topics.
-	Logs(ctx context.Context, from uint64, to Block, topics []common.Hash) ([]*types.Log, error)
+	Logs(ctx context.Context, from uint64, to indexdb.Block, topics []common.Hash) ([]*types.Log, error)
 	// Calls returns what each of the transactions called.
-	Calls(ctx context.Context, hashes []common.Hash) ([]Call, error)
+	Calls(ctx context.Context, hashes []common.Hash) ([]indexdb.Call, error)
 	// Wait returns when the chain may have changed. It fails only when it never will again, or ctx ends.
 	Wait(ctx context.Context) error
-}
-
-// Call is what the index keeps of a transaction.
-type Call struct {
-	From  common.Address
-	To    *common.Address
-	Nonce uint64
-	Data  []byte
 }
 
 // Scope returns the [Config.Scope] of a source that delivers one world, or all if the address is zero. It is stored

@@ -8,7 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -16,22 +16,22 @@ import (
 // addCatalog adds what a world has declared.
 func (b *builder) addCatalog() {
 	status := b.fixed("Status", gql.Fields{
-		"blockNumber": about("The last block in the index.", get(must(b.long), func(s index.Status) any { return s.Block.Number })),
-		"blockHash":   get(must(b.bytes), func(s index.Status) any { return s.Block.Hash.Hex() }),
-		"chainHead":   get(must(b.long), func(s index.Status) any { return s.Head }),
+		"blockNumber": about("The last block in the index.", get(must(b.long), func(s indexdb.Status) any { return s.Block.Number })),
+		"blockHash":   get(must(b.bytes), func(s indexdb.Status) any { return s.Block.Hash.Hex() }),
+		"chainHead":   get(must(b.long), func(s indexdb.Status) any { return s.Head }),
 	})
 	world := b.fixed("World", gql.Fields{
-		"address":     get(must(b.address), func(w *index.World) any { return w.Address.Hex() }),
-		"name":        get(must(gql.String), func(w *index.World) any { return w.Name }),
-		"creator":     get(must(b.address), func(w *index.World) any { return w.Creator.Hex() }),
-		"blockNumber": get(must(b.long), func(w *index.World) any { return w.Block }),
-		"isDefault":   read(must(gql.Boolean), nil, func(r *run, w *index.World, _ args) (any, error) { return w == r.Default, nil }),
+		"address":     get(must(b.address), func(w *indexdb.World) any { return w.Address.Hex() }),
+		"name":        get(must(gql.String), func(w *indexdb.World) any { return w.Name }),
+		"creator":     get(must(b.address), func(w *indexdb.World) any { return w.Creator.Hex() }),
+		"blockNumber": get(must(b.long), func(w *indexdb.World) any { return w.Block }),
+		"isDefault":   read(must(gql.Boolean), nil, func(r *run, w *indexdb.World, _ args) (any, error) { return w == r.Default, nil }),
 	})
-	b.query["status"] = get(must(status), func(v *index.View) any { return v.Status })
-	b.query["worlds"] = about("Oldest first.", get(must(many(world)), func(v *index.View) any { return v.Worlds }))
+	b.query["status"] = get(must(status), func(v *indexdb.View) any { return v.Status })
+	b.query["worlds"] = about("Oldest first.", get(must(many(world)), func(v *indexdb.View) any { return v.Worlds }))
 	b.query["world"] = about("The one that this request is about.", read(must(world), nil, func(r *run, _ any, _ args) (any, error) {
 		if len(r.Worlds) == 0 {
-			return nil, fmt.Errorf("%w yet", index.ErrNoWorld)
+			return nil, fmt.Errorf("%w yet", indexdb.ErrNoWorld)
 		}
 		return r.World, nil
 	}))
@@ -57,12 +57,12 @@ func (b *builder) addModels() {
 		}),
 	})
 	holders := func(writers bool) *gql.Field {
-		return read(must(many(b.address)), nil, func(r *run, m *index.Model, _ args) (any, error) {
+		return read(must(many(b.address)), nil, func(r *run, m *indexdb.Model, _ args) (any, error) {
 			return holdersOf(r.World, client.ModelResource(m.Name), writers), nil
 		})
 	}
 	generated := func(name func(modelNames) string) *gql.Field {
-		return read(must(gql.String), nil, func(r *run, m *index.Model, _ args) (any, error) {
+		return read(must(gql.String), nil, func(r *run, m *indexdb.Model, _ args) (any, error) {
 			if names, ok := r.schema.names[m.Name]; ok {
 				return name(names), nil
 			}
@@ -70,23 +70,23 @@ func (b *builder) addModels() {
 		})
 	}
 	b.define(b.model, gql.Fields{
-		"id":           get(must(gql.ID), func(m *index.Model) any { return m.Name }),
-		"name":         get(must(gql.String), func(m *index.Model) any { return m.Name }),
-		"classAddress": get(must(b.address), func(m *index.Model) any { return m.Class.Hex() }),
-		"version":      about("Counts its registrations, from 1.", get(must(gql.Int), func(m *index.Model) any { return m.Version })),
-		"indexed":      get(must(gql.Boolean), func(m *index.Model) any { return m.Indexed }),
-		"sqlTable":     get(must(gql.String), func(m *index.Model) any { return m.SQLName() }),
+		"id":           get(must(gql.ID), func(m *indexdb.Model) any { return m.Name }),
+		"name":         get(must(gql.String), func(m *indexdb.Model) any { return m.Name }),
+		"classAddress": get(must(b.address), func(m *indexdb.Model) any { return m.Class.Hex() }),
+		"version":      about("Counts its registrations, from 1.", get(must(gql.Int), func(m *indexdb.Model) any { return m.Version })),
+		"indexed":      get(must(gql.Boolean), func(m *indexdb.Model) any { return m.Indexed }),
+		"sqlTable":     get(must(gql.String), func(m *indexdb.Model) any { return m.SQLName() }),
 		"graphqlType":  generated(func(n modelNames) string { return n.object.Name() }),
 		"graphqlField": generated(func(n modelNames) string { return n.field }),
 		"owners":       holders(false),
 		"writers":      holders(true),
-		"members": about("Keys, then fields, with structs flattened.", get(must(many(member)), func(m *index.Model) any {
+		"members": about("Keys, then fields, with structs flattened.", get(must(many(member)), func(m *indexdb.Model) any {
 			return append(
 				each(schema.Flatten(m.Keys), func(key schema.Member) any { return column{key, true} }),
 				each(schema.Flatten(m.Fields), func(field schema.Member) any { return column{field, false} })...)
 		})),
-		"count": about("Of its records.", read(must(b.long), nil, func(r *run, m *index.Model, _ args) (any, error) {
-			records, err := r.Records(m.Name, nil, index.Order{})
+		"count": about("Of its records.", read(must(b.long), nil, func(r *run, m *indexdb.Model, _ args) (any, error) {
+			records, err := r.Records(m.Name, nil, indexdb.Order{})
 			if err != nil {
 				return nil, err
 			}
@@ -96,12 +96,12 @@ func (b *builder) addModels() {
 	b.query["model"] = about("By name.", read(b.model, params{"id": must(gql.ID)}, func(r *run, _ any, a args) (any, error) {
 		return r.World.Model(a.text("id")), nil
 	}))
-	b.query["models"] = paged(b, b.model, nil, func(r *run, _ any, _ args) (*index.List[*index.Model], error) {
-		return index.ListOf(r.View, r.World.Models), nil
+	b.query["models"] = paged(b, b.model, nil, func(r *run, _ any, _ args) (*indexdb.List[*indexdb.Model], error) {
+		return indexdb.ListOf(r.View, r.World.Models), nil
 	})
 }
 
-func holdersOf(w *index.World, resource client.Resource, writers bool) (accounts []string) {
+func holdersOf(w *indexdb.World, resource client.Resource, writers bool) (accounts []string) {
 	for _, p := range w.Permissions {
 		if client.Resource(p.Resource) == resource && p.Writer == writers {
 			accounts = append(accounts, p.Account.Hex())
@@ -112,24 +112,24 @@ func holdersOf(w *index.World, resource client.Resource, writers bool) (accounts
 
 func (b *builder) addSystems() {
 	system := b.fixed("System", gql.Fields{
-		"address":      get(must(b.address), func(s *index.System) any { return s.Address.Hex() }),
-		"classAddress": get(must(b.address), func(s *index.System) any { return s.Class.Hex() }),
-		"name": about("Null until it is described.", get(gql.String, func(s *index.System) any {
+		"address":      get(must(b.address), func(s *indexdb.System) any { return s.Address.Hex() }),
+		"classAddress": get(must(b.address), func(s *indexdb.System) any { return s.Class.Hex() }),
+		"name": about("Null until it is described.", get(gql.String, func(s *indexdb.System) any {
 			if s.Name == "" {
 				return nil
 			}
 			return s.Name
 		})),
-		"abi": get(b.json, func(s *index.System) any {
+		"abi": get(b.json, func(s *indexdb.System) any {
 			if abi := json.RawMessage(strings.ToValidUTF8(s.ABI, "\uFFFD")); json.Valid(abi) {
 				return abi
 			}
 			return nil
 		}),
-		"owners": read(must(many(b.address)), nil, func(r *run, s *index.System, _ args) (any, error) {
+		"owners": read(must(many(b.address)), nil, func(r *run, s *indexdb.System, _ args) (any, error) {
 			return holdersOf(r.World, client.SystemResource(s.Address), false), nil
 		}),
-		"writes": about("The models that it is a writer of.", read(must(many(gql.String)), nil, func(r *run, s *index.System, _ args) (any, error) {
+		"writes": about("The models that it is a writer of.", read(must(many(gql.String)), nil, func(r *run, s *indexdb.System, _ args) (any, error) {
 			var models []string
 			for _, p := range r.World.Permissions {
 				if p.Writer && p.Account == s.Address {
@@ -139,7 +139,7 @@ func (b *builder) addSystems() {
 			return models, nil
 		})),
 	})
-	b.query["systems"] = get(must(many(system)), func(v *index.View) any { return v.World.Systems })
+	b.query["systems"] = get(must(many(system)), func(v *indexdb.View) any { return v.World.Systems })
 }
 
 func resourceFields[S any](resource func(S) common.Hash) gql.Fields {
@@ -167,18 +167,18 @@ func resourceFields[S any](resource func(S) common.Hash) gql.Fields {
 
 func (b *builder) addResources() {
 	roles := map[bool]string{false: "owner", true: "writer"}
-	permission := b.fixed("Permission", resourceFields(func(p index.Permission) common.Hash { return p.Resource }))
+	permission := b.fixed("Permission", resourceFields(func(p indexdb.Permission) common.Hash { return p.Resource }))
 	b.define(permission, gql.Fields{
-		"role":    about("owner or writer.", get(must(gql.String), func(p index.Permission) any { return roles[p.Writer] })),
-		"account": get(must(b.address), func(p index.Permission) any { return p.Account.Hex() }),
+		"role":    about("owner or writer.", get(must(gql.String), func(p indexdb.Permission) any { return roles[p.Writer] })),
+		"account": get(must(b.address), func(p indexdb.Permission) any { return p.Account.Hex() }),
 	})
-	metadata := b.fixed("Metadata", resourceFields(func(m index.Metadata) common.Hash { return m.Resource }))
+	metadata := b.fixed("Metadata", resourceFields(func(m indexdb.Metadata) common.Hash { return m.Resource }))
 	b.define(metadata, gql.Fields{
-		"id":  get(must(gql.ID), func(m index.Metadata) any { return m.Resource.Hex() }),
-		"uri": get(must(gql.String), func(m index.Metadata) any { return m.URI }),
+		"id":  get(must(gql.ID), func(m indexdb.Metadata) any { return m.Resource.Hex() }),
+		"uri": get(must(gql.String), func(m indexdb.Metadata) any { return m.URI }),
 	})
-	b.query["permissions"] = get(must(many(permission)), func(v *index.View) any { return v.World.Permissions })
-	b.query["metadatas"] = paged(b, metadata, nil, func(r *run, _ any, _ args) (*index.List[index.Metadata], error) {
-		return index.ListOf(r.View, r.World.Metadata), nil
+	b.query["permissions"] = get(must(many(permission)), func(v *indexdb.View) any { return v.World.Permissions })
+	b.query["metadatas"] = paged(b, metadata, nil, func(r *run, _ any, _ args) (*indexdb.List[indexdb.Metadata], error) {
+		return indexdb.ListOf(r.View, r.World.Metadata), nil
 	})
 }

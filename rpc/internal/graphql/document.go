@@ -16,7 +16,7 @@ import (
 	"github.com/graphql-go/graphql/language/parser"
 	"github.com/graphql-go/graphql/language/source"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/limit"
 )
 
@@ -29,7 +29,7 @@ type document struct {
 }
 
 // prepare checks a request. The limits come before validation, whose time they bound.
-func (s *Service) prepare(w *index.World, r Request) (*operation, error) {
+func (s *Service) prepare(w *indexdb.World, r Request) (*operation, error) {
 	if len(r.Query) > s.limits.QueryBytes {
 		return nil, limit.GraphQLBytes.Errorf("the query is longer than %d bytes", s.limits.QueryBytes)
 	}

@@ -8,7 +8,7 @@ import (
 
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -16,16 +16,16 @@ import (
 // addRecords adds the way to query a model whose name is only known at run time.
 func (b *builder) addRecords() {
 	b.define(b.record, gql.Fields{
-		"model":           get(must(gql.String), func(r *index.Record) any { return r.Model.Name }),
-		"entityId":        get(must(gql.ID), func(r *index.Record) any { return r.Entity.Hex() }),
+		"model":           get(must(gql.String), func(r *indexdb.Record) any { return r.Model.Name }),
+		"entityId":        get(must(gql.ID), func(r *indexdb.Record) any { return r.Entity.Hex() }),
 		"entity":          b.entityOfRecord(),
-		"value":           get(must(b.json), func(r *index.Record) any { return r.JSON() }),
+		"value":           get(must(b.json), func(r *indexdb.Record) any { return r.JSON() }),
 		"decoded":         b.decodedMessage(),
-		"updatedAt":       get(must(b.dateTime), func(r *index.Record) any { return dateTime(r.Time) }),
-		"transactionHash": get(b.bytes, func(r *index.Record) any { return hashOrNull(r.Transaction) }),
+		"updatedAt":       get(must(b.dateTime), func(r *indexdb.Record) any { return dateTime(r.Time) }),
+		"transactionHash": get(b.bytes, func(r *indexdb.Record) any { return hashOrNull(r.Transaction) }),
 	})
 	operators := map[string]any{}
-	for _, operator := range index.Operators(schema.Type{Kind: schema.String}) {
+	for _, operator := range indexdb.Operators(schema.Type{Kind: schema.String}) {
 		operators[string(operator)] = string(operator)
 	}
 	condition := b.input("World__Condition", gql.InputObjectConfigFieldMap{
@@ -38,11 +38,11 @@ func (b *builder) addRecords() {
 		"direction": {Type: b.direction, Description: "ASC unless given."},
 	})
 	b.query["records"] = about("Any model's records, as JSON.", paged(b, b.record, params{"model": must(gql.String), "where": many(condition), "order": order},
-		func(r *run, _ any, a args) (*index.List[*index.Record], error) {
-			var conditions []index.Condition
+		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
+			var conditions []indexdb.Condition
 			for _, given := range a.list("where") {
 				c := args(given.(map[string]any))
-				conditions = append(conditions, index.Condition{Field: c.text("field"), Operator: cmp.Or(index.Operator(c.text("op")), index.Equal), Value: c["value"]})
+				conditions = append(conditions, indexdb.Condition{Field: c.text("field"), Operator: cmp.Or(indexdb.Operator(c.text("op")), indexdb.Equal), Value: c["value"]})
 			}
 			return r.Records(a.text("model"), conditions, a.order())
 		}))
@@ -50,7 +50,7 @@ func (b *builder) addRecords() {
 }
 
 func (b *builder) entityOfRecord() *gql.Field {
-	return read(must(b.entity), nil, func(r *run, record *index.Record, _ args) (any, error) { return r.Entity(record.Entity) })
+	return read(must(b.entity), nil, func(r *run, record *indexdb.Record, _ args) (any, error) { return r.Entity(record.Entity) })
 }
 
 func (b *builder) addEntities(unionName string, models []*gql.Object) {
@@ -59,24 +59,24 @@ func (b *builder) addEntities(unionName string, models []*gql.Object) {
 	}
 	names := b.names
 	union := gql.NewUnion(gql.UnionConfig{Name: unionName, Types: models, ResolveType: func(p gql.ResolveTypeParams) *gql.Object {
-		return names[p.Value.(*index.Record).Model.Name].object
+		return names[p.Value.(*indexdb.Record).Model.Name].object
 	}})
 	b.define(b.entity, gql.Fields{
-		"id":        get(must(gql.ID), func(e *index.Entity) any { return e.ID.Hex() }),
-		"keys":      get(must(many(gql.String)), func(e *index.Entity) any { return e.Keys }),
-		"deleted":   about("It has no record left.", get(must(gql.Boolean), func(e *index.Entity) any { return len(e.Records) == 0 })),
-		"createdAt": get(must(b.dateTime), func(e *index.Entity) any { return dateTime(e.Created) }),
-		"updatedAt": get(must(b.dateTime), func(e *index.Entity) any { return dateTime(e.Updated) }),
-		"modelNames": get(must(many(gql.String)), func(e *index.Entity) any {
-			return each(e.Records, func(r *index.Record) any { return r.Model.Name })
+		"id":        get(must(gql.ID), func(e *indexdb.Entity) any { return e.ID.Hex() }),
+		"keys":      get(must(many(gql.String)), func(e *indexdb.Entity) any { return e.Keys }),
+		"deleted":   about("It has no record left.", get(must(gql.Boolean), func(e *indexdb.Entity) any { return len(e.Records) == 0 })),
+		"createdAt": get(must(b.dateTime), func(e *indexdb.Entity) any { return dateTime(e.Created) }),
+		"updatedAt": get(must(b.dateTime), func(e *indexdb.Entity) any { return dateTime(e.Updated) }),
+		"modelNames": get(must(many(gql.String)), func(e *indexdb.Entity) any {
+			return each(e.Records, func(r *indexdb.Record) any { return r.Model.Name })
 		}),
-		"models": get(must(many(union)), func(e *index.Entity) any {
+		"models": get(must(many(union)), func(e *indexdb.Entity) any {
 			// A subscriber may be shown a record of a model that a rewind has since removed.
-			return slices.DeleteFunc(slices.Clone(e.Records), func(r *index.Record) bool { return names[r.Model.Name].object == nil })
+			return slices.DeleteFunc(slices.Clone(e.Records), func(r *indexdb.Record) bool { return names[r.Model.Name].object == nil })
 		}),
-		"records": about("The same as models, as JSON.", get(must(many(b.record)), func(e *index.Entity) any { return e.Records })),
-		"history": paged(b, b.change, params{"model": gql.String, "direction": b.direction}, func(r *run, e *index.Entity, a args) (*index.List[*index.Change], error) {
-			return r.Changes(index.ChangeFilter{Entity: &e.ID, Model: a.text("model"), OldestFirst: a["direction"] == false})
+		"records": about("The same as models, as JSON.", get(must(many(b.record)), func(e *indexdb.Entity) any { return e.Records })),
+		"history": paged(b, b.change, params{"model": gql.String, "direction": b.direction}, func(r *run, e *indexdb.Entity, a args) (*indexdb.List[*indexdb.Change], error) {
+			return r.Changes(indexdb.ChangeFilter{Entity: &e.ID, Model: a.text("model"), OldestFirst: a["direction"] == false})
 		}),
 	})
 	b.query["entity"] = about("Null once it has no record.", read(b.entity, params{"id": must(gql.ID)}, func(r *run, _ any, a args) (any, error) {
@@ -91,22 +91,22 @@ func (b *builder) addEntities(unionName string, models []*gql.Object) {
 		return e, err
 	}))
 	b.query["entities"] = about("In keys, * stands for exactly one key.", paged(b, b.entity, params{"keys": many(gql.String)},
-		func(r *run, _ any, a args) (*index.List[*index.Entity], error) {
+		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Entity], error) {
 			keys, err := a.keys()
 			return r.Entities(keys), err
 		}))
 }
 
-func (a args) keys() (index.KeyPattern, error) {
+func (a args) keys() (indexdb.KeyPattern, error) {
 	var keys []string
 	for _, key := range a.list("keys") {
 		keys = append(keys, key.(string))
 	}
-	return index.ParseKeys(keys)
+	return indexdb.ParseKeys(keys)
 }
 
 // isRoomMessage reports whether a model is the rooms' own, or an upgrade of it.
-func isRoomMessage(m *index.Model) bool {
+func isRoomMessage(m *indexdb.Model) bool {
 	return m.Name == "RoomMessage" && slices.ContainsFunc(rooms.Models(), func(own schema.Model) bool {
 		return own.Name == m.Name && schema.CheckUpgrade(own, m.Model) == nil
 	})
@@ -117,7 +117,7 @@ func (b *builder) decodedMessage() *gql.Field {
 		Type  string          `json:"type"`
 		Value json.RawMessage `json:"value"`
 	}
-	return about("A room's message, by its types. Null if it does not fit them.", read(b.json, nil, func(_ *run, r *index.Record, _ args) (any, error) {
+	return about("A room's message, by its types. Null if it does not fit them.", read(b.json, nil, func(_ *run, r *indexdb.Record, _ args) (any, error) {
 		if !isRoomMessage(r.Model) {
 			return nil, nil
 		}

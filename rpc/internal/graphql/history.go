@@ -10,7 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -20,7 +20,7 @@ func (b *builder) addHistory() {
 	b.addTransactions()
 }
 
-func originFields[S any](b *builder, origin func(S) index.Origin) gql.Fields {
+func originFields[S any](b *builder, origin func(S) indexdb.Origin) gql.Fields {
 	return gql.Fields{
 		"blockNumber":     get(must(b.long), func(s S) any { return origin(s).Block }),
 		"transactionHash": get(b.bytes, func(s S) any { return hashOrNull(origin(s).Transaction) }),
@@ -29,59 +29,59 @@ func originFields[S any](b *builder, origin func(S) index.Origin) gql.Fields {
 }
 
 func (b *builder) addChanges() {
-	record := func(r *index.Record) any {
+	record := func(r *indexdb.Record) any {
 		if r == nil {
 			return nil
 		}
 		return r.JSON()
 	}
-	kinds := map[index.ChangeKind]string{index.Set: "set", index.FieldSet: "field", index.Deleted: "delete"}
-	b.define(b.change, originFields(b, func(c *index.Change) index.Origin { return c.Origin }))
+	kinds := map[indexdb.ChangeKind]string{indexdb.Set: "set", indexdb.FieldSet: "field", indexdb.Deleted: "delete"}
+	b.define(b.change, originFields(b, func(c *indexdb.Change) indexdb.Origin { return c.Origin }))
 	b.define(b.change, gql.Fields{
-		"id":       get(must(gql.ID), func(c *index.Change) any { return c.ID }),
-		"model":    get(must(gql.String), func(c *index.Change) any { return c.Model.Name }),
-		"entityId": get(must(gql.ID), func(c *index.Change) any { return c.Entity.Hex() }),
-		"keys":     get(must(many(gql.String)), func(c *index.Change) any { return c.Keys }),
-		"kind":     about("set, field or delete.", get(must(gql.String), func(c *index.Change) any { return kinds[c.Kind] })),
-		"before":   get(b.json, func(c *index.Change) any { return record(c.Before) }),
-		"after":    get(b.json, func(c *index.Change) any { return record(c.After) }),
+		"id":       get(must(gql.ID), func(c *indexdb.Change) any { return c.ID }),
+		"model":    get(must(gql.String), func(c *indexdb.Change) any { return c.Model.Name }),
+		"entityId": get(must(gql.ID), func(c *indexdb.Change) any { return c.Entity.Hex() }),
+		"keys":     get(must(many(gql.String)), func(c *indexdb.Change) any { return c.Keys }),
+		"kind":     about("set, field or delete.", get(must(gql.String), func(c *indexdb.Change) any { return kinds[c.Kind] })),
+		"before":   get(b.json, func(c *indexdb.Change) any { return record(c.Before) }),
+		"after":    get(b.json, func(c *indexdb.Change) any { return record(c.After) }),
 	})
 	b.query["changes"] = about("Every write to a record, for replays.", paged(b, b.change,
 		params{"entity": gql.ID, "model": gql.String, "transaction": gql.ID, "direction": b.direction},
-		func(r *run, _ any, a args) (*index.List[*index.Change], error) {
+		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Change], error) {
 			entity, badEntity := a.hash("entity")
 			tx, badTx := a.hash("transaction")
 			if err := errors.Join(badEntity, badTx); err != nil {
 				return nil, err
 			}
-			return r.Changes(index.ChangeFilter{Entity: entity, Transaction: tx, Model: a.text("model"), OldestFirst: a["direction"] == false})
+			return r.Changes(indexdb.ChangeFilter{Entity: entity, Transaction: tx, Model: a.text("model"), OldestFirst: a["direction"] == false})
 		}))
 }
 
 func (b *builder) addEvents() {
-	b.define(b.event, originFields(b, func(e *index.Event) index.Origin { return e.Origin }))
+	b.define(b.event, originFields(b, func(e *indexdb.Event) indexdb.Origin { return e.Origin }))
 	b.define(b.event, gql.Fields{
-		"id":     get(must(gql.ID), func(e *index.Event) any { return e.ID }),
-		"system": get(must(b.address), func(e *index.Event) any { return e.System.Hex() }),
-		"data":   get(must(b.bytes), func(e *index.Event) any { return hexutil.Encode(e.Data) }),
-		"keys": about("Its selector, then what it indexes.", get(must(many(b.bytes)), func(e *index.Event) any {
+		"id":     get(must(gql.ID), func(e *indexdb.Event) any { return e.ID }),
+		"system": get(must(b.address), func(e *indexdb.Event) any { return e.System.Hex() }),
+		"data":   get(must(b.bytes), func(e *indexdb.Event) any { return hexutil.Encode(e.Data) }),
+		"keys": about("Its selector, then what it indexes.", get(must(many(b.bytes)), func(e *indexdb.Event) any {
 			return each(slices.Collect(slices.Chunk(e.Keys, common.HashLength)), func(key []byte) any { return hexutil.Encode(key) })
 		})),
-		"name": read(gql.String, nil, func(r *run, e *index.Event, _ args) (any, error) {
+		"name": read(gql.String, nil, func(r *run, e *indexdb.Event, _ args) (any, error) {
 			name, _ := decodeEvent(r.World, e)
 			return name, nil
 		}),
-		"args": about("Decoded by its system's ABI, if that has it.", read(b.json, nil, func(r *run, e *index.Event, _ args) (any, error) {
+		"args": about("Decoded by its system's ABI, if that has it.", read(b.json, nil, func(r *run, e *indexdb.Event, _ args) (any, error) {
 			_, values := decodeEvent(r.World, e)
 			return values, nil
 		})),
 	})
-	b.query["events"] = paged(b, b.event, params{"keys": many(gql.String), "system": b.address}, func(r *run, _ any, a args) (*index.List[*index.Event], error) {
+	b.query["events"] = paged(b, b.event, params{"keys": many(gql.String), "system": b.address}, func(r *run, _ any, a args) (*indexdb.List[*indexdb.Event], error) {
 		keys, err := a.keys()
 		if err != nil {
 			return nil, err
 		}
-		filter := index.EventFilter{Keys: keys}
+		filter := indexdb.EventFilter{Keys: keys}
 		if a["system"] != nil {
 			system, err := schema.Type{Kind: schema.Address}.ValueOf(a["system"])
 			if err != nil {
@@ -94,7 +94,7 @@ func (b *builder) addEvents() {
 }
 
 // decodeEvent returns nulls for an event that its system's ABI does not explain.
-func decodeEvent(w *index.World, e *index.Event) (name, values any) {
+func decodeEvent(w *indexdb.World, e *indexdb.Event) (name, values any) {
 	system := w.System(e.System)
 	if system == nil {
 		return nil, nil
@@ -108,28 +108,28 @@ func decodeEvent(w *index.World, e *index.Event) (name, values any) {
 }
 
 func (b *builder) addTransactions() {
-	b.define(b.transaction, originFields(b, func(tx *index.Transaction) index.Origin { return tx.Origin }))
+	b.define(b.transaction, originFields(b, func(tx *indexdb.Transaction) indexdb.Origin { return tx.Origin }))
 	b.define(b.transaction, gql.Fields{
-		"id":              get(must(gql.ID), func(tx *index.Transaction) any { return tx.Transaction.Hex() }),
-		"transactionHash": get(must(b.bytes), func(tx *index.Transaction) any { return tx.Transaction.Hex() }),
-		"senderAddress":   get(must(b.address), func(tx *index.Transaction) any { return tx.From.Hex() }),
-		"nonce":           get(must(b.bigInt), func(tx *index.Transaction) any { return strconv.FormatUint(tx.Nonce, 10) }),
-		"calldata":        get(must(b.bytes), func(tx *index.Transaction) any { return hexutil.Encode(tx.Data) }),
-		"to": get(b.address, func(tx *index.Transaction) any {
+		"id":              get(must(gql.ID), func(tx *indexdb.Transaction) any { return tx.Transaction.Hex() }),
+		"transactionHash": get(must(b.bytes), func(tx *indexdb.Transaction) any { return tx.Transaction.Hex() }),
+		"senderAddress":   get(must(b.address), func(tx *indexdb.Transaction) any { return tx.From.Hex() }),
+		"nonce":           get(must(b.bigInt), func(tx *indexdb.Transaction) any { return strconv.FormatUint(tx.Nonce, 10) }),
+		"calldata":        get(must(b.bytes), func(tx *indexdb.Transaction) any { return hexutil.Encode(tx.Data) }),
+		"to": get(b.address, func(tx *indexdb.Transaction) any {
 			if tx.To == nil {
 				return nil
 			}
 			return tx.To.Hex()
 		}),
-		"changes": about("Oldest first.", paged(b, b.change, nil, func(r *run, tx *index.Transaction, _ args) (*index.List[*index.Change], error) {
-			return r.Changes(index.ChangeFilter{Transaction: &tx.Transaction, OldestFirst: true})
+		"changes": about("Oldest first.", paged(b, b.change, nil, func(r *run, tx *indexdb.Transaction, _ args) (*indexdb.List[*indexdb.Change], error) {
+			return r.Changes(indexdb.ChangeFilter{Transaction: &tx.Transaction, OldestFirst: true})
 		})),
-		"events": about("Oldest first.", paged(b, b.event, nil, func(r *run, tx *index.Transaction, _ args) (*index.List[*index.Event], error) {
-			return r.Events(index.EventFilter{Transaction: &tx.Transaction, OldestFirst: true})
+		"events": about("Oldest first.", paged(b, b.event, nil, func(r *run, tx *indexdb.Transaction, _ args) (*indexdb.List[*indexdb.Event], error) {
+			return r.Events(indexdb.EventFilter{Transaction: &tx.Transaction, OldestFirst: true})
 		})),
 	})
 	b.query["transactions"] = about("Those in which the world logged something.", paged(b, b.transaction, nil,
-		func(r *run, _ any, _ args) (*index.List[*index.Transaction], error) { return r.Transactions(), nil }))
+		func(r *run, _ any, _ args) (*indexdb.List[*indexdb.Transaction], error) { return r.Transactions(), nil }))
 	b.query["transaction"] = read(b.transaction, params{"hash": must(gql.ID)}, func(r *run, _ any, a args) (any, error) {
 		hash, err := a.hash("hash")
 		if err != nil {

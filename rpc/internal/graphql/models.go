@@ -9,7 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -18,17 +18,17 @@ type filter map[string]filterField
 
 type filterField struct {
 	path     string
-	operator index.Operator
+	operator indexdb.Operator
 	inner    filter // of a struct
 }
 
-func (f filter) conditions(where any) (list []index.Condition) {
+func (f filter) conditions(where any) (list []indexdb.Condition) {
 	given, _ := where.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if field := f[name]; field.inner != nil {
 			list = append(list, field.inner.conditions(given[name])...)
 		} else {
-			list = append(list, index.Condition{Field: field.path, Operator: field.operator, Value: given[name]})
+			list = append(list, indexdb.Condition{Field: field.path, Operator: field.operator, Value: given[name]})
 		}
 	}
 	return list
@@ -41,12 +41,12 @@ type modelBuilder struct {
 	structs map[string]*gql.Object // by declaration
 }
 
-func (b *builder) addModel(m *index.Model) *gql.Object {
+func (b *builder) addModel(m *indexdb.Model) *gql.Object {
 	object := b.object(m.Name, "", gql.Fields{})
 	mb := modelBuilder{b, object.Name(), map[string]*gql.Object{}}
 	members, taken := m.Members(), names{}
 	for i, member := range members {
-		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *index.Record) (schema.Type, schema.Value) {
+		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *indexdb.Record) (schema.Type, schema.Value) {
 			if r.Model == m {
 				return member.Type, r.Values[i]
 			}
@@ -64,16 +64,16 @@ func (b *builder) addModel(m *index.Model) *gql.Object {
 
 	where, meanings := mb.whereInput(mb.name, "", members)
 	field := strings.ToLower(m.Name) + "Models"
-	b.query[field] = paged(b, object, params{"where": where, "order": mb.orderInput(members)}, func(r *run, _ any, a args) (*index.List[*index.Record], error) {
+	b.query[field] = paged(b, object, params{"where": where, "order": mb.orderInput(members)}, func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
 		return r.Records(m.Name, meanings.conditions(a["where"]), a.order())
 	})
 	b.names[m.Name] = modelNames{object, field}
 	return object
 }
 
-func (a args) order() index.Order {
+func (a args) order() indexdb.Order {
 	order, _ := a["order"].(map[string]any)
-	return index.Order{Field: args(order).text("field"), Descending: order["direction"] == true}
+	return indexdb.Order{Field: args(order).text("field"), Descending: order["direction"] == true}
 }
 
 // structValue is the source of a struct's fields.
@@ -153,15 +153,15 @@ func (b modelBuilder) whereInput(name, path string, members []schema.Member) (*g
 				add(member.Name, input, filterField{inner: inner})
 			}
 		}
-		for _, operator := range index.Operators(member.Type) {
+		for _, operator := range indexdb.Operators(member.Type) {
 			var t gql.Input = b.of(member.Type)
 			meaning := filterField{path: path + member.Name, operator: operator}
 			switch operator {
-			case index.Equal:
+			case indexdb.Equal:
 				add(member.Name, t, meaning)
-			case index.In, index.NotIn:
+			case indexdb.In, indexdb.NotIn:
 				t = many(t)
-			case index.Like:
+			case indexdb.Like:
 				t = gql.String
 			}
 			add(taken.take(member.Name+string(operator)), t, meaning)

@@ -7,24 +7,24 @@ import (
 
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/limit"
 )
 
 // connection reads only what is asked of it.
 type connection struct {
-	page  func() (index.Page, error)
+	page  func() (indexdb.Page, error)
 	count func() (int64, error)
-	load  func(index.Edge) (any, error)
+	load  func(indexdb.Edge) (any, error)
 }
 
 type edge struct {
-	index.Edge
+	indexdb.Edge
 	of *connection
 }
 
 // paged returns a field that gives pages of a list.
-func paged[S, T any](b *builder, node *gql.Object, p params, list func(*run, S, args) (*index.List[T], error)) *gql.Field {
+func paged[S, T any](b *builder, node *gql.Object, p params, list func(*run, S, args) (*indexdb.List[T], error)) *gql.Field {
 	all := params{"first": gql.Int, "after": gql.String, "last": gql.Int, "before": gql.String, "offset": gql.Int, "limit": gql.Int}
 	maps.Copy(all, p)
 	return read(must(b.connectionOf(node)), all, func(r *run, source S, a args) (any, error) {
@@ -37,15 +37,15 @@ func paged[S, T any](b *builder, node *gql.Object, p params, list func(*run, S, 
 			return nil, err
 		}
 		return &connection{
-			page:  sync.OnceValues(func() (index.Page, error) { return l.Page(wanted) }),
+			page:  sync.OnceValues(func() (indexdb.Page, error) { return l.Page(wanted) }),
 			count: sync.OnceValues(l.Count),
-			load:  func(e index.Edge) (any, error) { return l.Load(e) },
+			load:  func(e indexdb.Edge) (any, error) { return l.Load(e) },
 		}, nil
 	})
 }
 
-func (a args) pageRange(limits Limits) (index.Range, error) {
-	r := index.Range{Size: min(defaultPage, limits.PageSize), After: a.text("after"), Before: a.text("before")}
+func (a args) pageRange(limits Limits) (indexdb.Range, error) {
+	r := indexdb.Range{Size: min(defaultPage, limits.PageSize), After: a.text("after"), Before: a.text("before")}
 	r.Offset, _ = a["offset"].(int)
 	r.FromEnd = r.Before != "" && r.After == ""
 	given := 0
@@ -76,23 +76,23 @@ func (b *builder) connectionOf(node *gql.Object) *gql.Object {
 		"pageInfo":   read(must(b.pageInfo), nil, func(_ *run, c *connection, _ args) (any, error) { return c.page() }),
 		"edges": read(must(many(edgeType)), nil, func(_ *run, c *connection, _ args) (any, error) {
 			page, err := c.page()
-			return each(page.Edges, func(e index.Edge) any { return edge{e, c} }), err
+			return each(page.Edges, func(e indexdb.Edge) any { return edge{e, c} }), err
 		}),
 	})
 	return b.pages[node]
 }
 
 func (b *builder) newPageInfo() *gql.Object {
-	cursor := func(p index.Page, i int) any {
+	cursor := func(p indexdb.Page, i int) any {
 		if len(p.Edges) == 0 {
 			return nil
 		}
 		return p.Edges[i].Cursor
 	}
 	return b.fixed("PageInfo", gql.Fields{
-		"hasPreviousPage": get(must(gql.Boolean), func(p index.Page) any { return p.HasPrevious }),
-		"hasNextPage":     get(must(gql.Boolean), func(p index.Page) any { return p.HasNext }),
-		"startCursor":     get(gql.String, func(p index.Page) any { return cursor(p, 0) }),
-		"endCursor":       get(gql.String, func(p index.Page) any { return cursor(p, len(p.Edges)-1) }),
+		"hasPreviousPage": get(must(gql.Boolean), func(p indexdb.Page) any { return p.HasPrevious }),
+		"hasNextPage":     get(must(gql.Boolean), func(p indexdb.Page) any { return p.HasNext }),
+		"startCursor":     get(gql.String, func(p indexdb.Page) any { return cursor(p, 0) }),
+		"endCursor":       get(gql.String, func(p indexdb.Page) any { return cursor(p, len(p.Edges)-1) }),
 	})
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/ethereum/go-ethereum/common/lru"
 	gql "github.com/graphql-go/graphql"
 
-	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/limit"
 )
 
 // worldSchema is the GraphQL schema of one list of models.
 type worldSchema struct {
 	gql.Schema
-	models    []*index.Model
+	models    []*indexdb.Model
 	names     map[string]modelNames // by the model's own name
 	documents *lru.Cache[string, *document]
 }
@@ -58,7 +58,7 @@ func (n names) take(name string) string {
 // building is held because the library's own types, which every schema has, are also filled in on first use.
 var building sync.Mutex
 
-func buildSchema(models []*index.Model) (*worldSchema, error) {
+func buildSchema(models []*indexdb.Model) (*worldSchema, error) {
 	building.Lock()
 	defer building.Unlock()
 	b := &builder{

@@ -21,6 +21,7 @@ import (
 	"github.com/graphql-go/graphql/language/ast"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 )
 
 const cachedSchemas, cachedDocuments = 16, 128
@@ -91,7 +92,7 @@ type Response struct {
 
 // Query answers a request from the chain as it is now.
 func (s *Service) Query(ctx context.Context, r Request) (response Response) {
-	err := s.index.Read(ctx, r.World, func(v *index.View) error {
+	err := s.index.Read(ctx, r.World, func(v *indexdb.View) error {
 		op, err := s.prepare(v.World, r)
 		if err != nil {
 			return err
@@ -108,7 +109,7 @@ func (s *Service) Query(ctx context.Context, r Request) (response Response) {
 	return response
 }
 
-func (s *Service) schemaOf(w *index.World) (*worldSchema, error) {
+func (s *Service) schemaOf(w *indexdb.World) (*worldSchema, error) {
 	if cached, ok := s.schemas.Get(w.Address); ok && slices.Equal(cached.models, w.Models) {
 		return cached, nil
 	}
@@ -133,7 +134,7 @@ type operation struct {
 
 // run is one execution of an operation. Resolvers find it in their context.
 type run struct {
-	*index.View
+	*indexdb.View
 	schema *worldSchema
 	limits Limits
 	bytes  int
@@ -143,7 +144,7 @@ type run struct {
 type runKey struct{}
 
 // run executes the operation, with root as the source of its top fields.
-func (op *operation) run(v *index.View, root any) Response {
+func (op *operation) run(v *indexdb.View, root any) Response {
 	r := &run{View: v, schema: op.schema, limits: op.limits}
 	// The library is given a context that never ends: it would return while its goroutine still used the view.
 	result := gql.Execute(gql.ExecuteParams{

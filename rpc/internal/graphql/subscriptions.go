@@ -10,15 +10,16 @@ import (
 	"github.com/graphql-go/graphql/language/ast"
 
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
 )
 
 // A subscription is executed once for each item that it selects, with the item as its root.
 func (b *builder) newSubscription() *gql.Object {
 	update := b.fixed("Update", gql.Fields{
-		"blockNumber":   get(must(b.long), func(u *index.Update) any { return u.Block.Number }),
-		"rewound":       get(must(gql.Boolean), func(u *index.Update) any { return u.Rewound }),
-		"schemaChanged": about("Worlds, models, systems or rights changed.", get(must(gql.Boolean), func(u *index.Update) any { return u.Declared })),
-		"models":        about("Those whose records changed.", get(must(many(gql.String)), func(u *index.Update) any { return u.Models })),
+		"blockNumber":   get(must(b.long), func(u *indexdb.Update) any { return u.Block.Number }),
+		"rewound":       get(must(gql.Boolean), func(u *indexdb.Update) any { return u.Rewound }),
+		"schemaChanged": about("Worlds, models, systems or rights changed.", get(must(gql.Boolean), func(u *indexdb.Update) any { return u.Declared })),
+		"models":        about("Those whose records changed.", get(must(many(gql.String)), func(u *indexdb.Update) any { return u.Models })),
 	})
 	item := func(_ *run, root any, _ args) (any, error) { return root, nil }
 	return gql.NewObject(gql.ObjectConfig{Name: "Subscription", Fields: gql.Fields{
@@ -41,28 +42,28 @@ func (p *probe) note(asked gql.ResolveParams) error {
 }
 
 // selector returns the items of an update that the subscription is for.
-func (p *probe) selector(world string) (func(*index.Update) []any, error) {
+func (p *probe) selector(world string) (func(*indexdb.Update) []any, error) {
 	switch p.field {
 	case "entityUpdated":
 		id, err := p.args.hash("id")
-		return func(u *index.Update) []any {
-			return choose(u, u.Entities, world, func(e *index.Entity) bool { return id == nil || *id == e.ID })
+		return func(u *indexdb.Update) []any {
+			return choose(u, u.Entities, world, func(e *indexdb.Entity) bool { return id == nil || *id == e.ID })
 		}, err
 	case "eventEmitted":
 		keys, err := p.args.keys()
-		return func(u *index.Update) []any {
-			return choose(u, u.Events, world, func(e *index.Event) bool { return keys.Matches(e.Keys) })
+		return func(u *indexdb.Update) []any {
+			return choose(u, u.Events, world, func(e *indexdb.Event) bool { return keys.Matches(e.Keys) })
 		}, err
 	case "modelRegistered":
 		name := p.args.text("id")
-		return func(u *index.Update) []any {
-			return choose(u, u.Registered, world, func(m *index.Model) bool { return name == "" || strings.EqualFold(name, m.Name) })
+		return func(u *indexdb.Update) []any {
+			return choose(u, u.Registered, world, func(m *indexdb.Model) bool { return name == "" || strings.EqualFold(name, m.Name) })
 		}, nil
 	}
-	return func(u *index.Update) []any { return []any{u} }, nil
+	return func(u *indexdb.Update) []any { return []any{u} }, nil
 }
 
-func choose[T any](u *index.Update, list []index.InWorld[T], world string, wanted func(T) bool) (items []any) {
+func choose[T any](u *indexdb.Update, list []indexdb.InWorld[T], world string, wanted func(T) bool) (items []any) {
 	for _, in := range list {
 		if wanted(in.Item) && u.Concerns(world, in.World) {
 			items = append(items, in.Item)
@@ -80,7 +81,7 @@ type stream struct {
 
 	// These are nil for a query.
 	updates *index.Subscription
-	selects func(*index.Update) []any
+	selects func(*indexdb.Update) []any
 }
 
 // open starts a query or a subscription. The caller must close it.
@@ -88,7 +89,7 @@ func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 	st := &stream{service: s, request: r}
 	// It listens before it reads, so that nothing mined meanwhile is missed.
 	updates, refusal := s.index.Subscribe()
-	err := s.index.Read(ctx, r.World, func(v *index.View) (err error) {
+	err := s.index.Read(ctx, r.World, func(v *indexdb.View) (err error) {
 		if st.op, err = s.prepare(v.World, r); err != nil {
 			return err
 		}
@@ -108,7 +109,7 @@ func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 			return errors.New("a subscription must select exactly one field")
 		}
 		if asked.field == "indexUpdated" {
-			st.first = new(st.op.run(v, &index.Update{Block: v.Status.Block}))
+			st.first = new(st.op.run(v, &indexdb.Update{Block: v.Status.Block}))
 		}
 		st.selects, err = asked.selector(r.World)
 		return err
@@ -136,7 +137,7 @@ func (st *stream) serve(ctx context.Context, send func(Response) error) (err err
 		return err
 	}
 	for err == nil {
-		var u *index.Update
+		var u *indexdb.Update
 		if u, err = st.updates.Next(ctx); err != nil {
 			break
 		}
@@ -152,7 +153,7 @@ func (st *stream) serve(ctx context.Context, send func(Response) error) (err err
 // deliver gives the view back before it sends, which may take as long as the client likes.
 func (st *stream) deliver(ctx context.Context, item any, send func(Response) error) error {
 	var response Response
-	err := st.service.index.Peek(ctx, st.request.World, func(v *index.View) error {
+	err := st.service.index.ReadCommitted(ctx, st.request.World, func(v *indexdb.View) error {
 		// A query that names a model which a rewind has removed keeps its old schema, and so hears of that.
 		if !slices.Equal(st.op.schema.models, v.World.Models) {
 			if op, err := st.service.prepare(v.World, st.request); err == nil {

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ import (
 // Each round opens the sample of version 1 as a release with more migrations than today's would.
 func TestMigrations(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("../../testdata/formats/v1/index")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS("../../../testdata/formats/v1/index")); err != nil {
 		t.Fatal(err)
 	}
 	script := func(text string) migration { return func(c *conn) error { return c.script(text) } }

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"context"
@@ -16,8 +16,9 @@ import (
 
 // View is one world as of one commit. One goroutine may use it, until the function that it was given to returns.
 type View struct {
-	// World is empty, with a zero Address, if the index has none.
-	World *World
+	// World is empty, with a zero Address, if the index has no such world. NoWorld then says why.
+	World   *World
+	NoWorld error
 	// Default is the one of Worlds that an empty choice means.
 	Default *World
 	Worlds  []*World
@@ -25,7 +26,7 @@ type View struct {
 
 	ctx     context.Context
 	conn    *conn
-	index   *Index
+	db      *DB
 	rewinds int
 }
 
@@ -181,7 +182,7 @@ func (s *selection) compare(t schema.Type, c Condition) error {
 		return nil
 	}
 	if column != s.column && c.Operator != In {
-		column = "+" + column // keeps SQLite from reading a whole range by a lookup, only to sort it
+		column = "+" + column // keeps SQLite from reading a whole range by an SQL index, only to sort it
 	}
 	s.where(column+" "+operatorSQL[c.Operator]+" "+placeholders(len(cells)), cells...)
 	return nil

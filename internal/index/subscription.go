@@ -5,45 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ethereum/go-ethereum/common"
-
+	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/limit"
 )
-
-// Update is what one commit changed, in all worlds. It is shared, and must not be modified.
-type Update struct {
-	Block Block
-	// Rewound says that blocks were undone. Declared says that worlds, models, systems or rights changed.
-	Rewound, Declared bool
-	// Models names those whose records changed.
-	Models []string
-	// Entities has each entity as each transaction that touched it left it, or as the rewind did.
-	Entities   []InWorld[*Entity]
-	Events     []InWorld[*Event]
-	Registered []InWorld[*Model]
-
-	before, after catalog
-}
-
-// InWorld is something that happened in a world.
-type InWorld[T any] struct {
-	World common.Address
-	Item  T
-}
-
-// Concerns reports whether a choice meant a world, before the update or after it. See [Index.Read].
-func (u *Update) Concerns(choice string, world common.Address) bool {
-	return slices.ContainsFunc([]catalog{u.before, u.after}, func(c catalog) bool {
-		w, err := c.choose(choice)
-		return err == nil && w.Address == world
-	})
-}
-
-func (u *Update) addModel(name string) {
-	if !slices.Contains(u.Models, name) {
-		u.Models = append(u.Models, name)
-	}
-}
 
 // Subscription is a queue of updates. One that falls more than [Limits.SubscriberQueue] behind is dropped.
 type Subscription struct {
@@ -51,7 +15,7 @@ type Subscription struct {
 	wake chan struct{}
 
 	// The feed's lock guards these.
-	queue []*Update
+	queue []*indexdb.Update
 	err   error
 }
 
@@ -80,7 +44,7 @@ func (x *Index) Subscribe() (*Subscription, error) {
 }
 
 // Next returns the next update, and waits until ctx ends if there is none. One goroutine at a time may call it.
-func (s *Subscription) Next(ctx context.Context) (*Update, error) {
+func (s *Subscription) Next(ctx context.Context) (*indexdb.Update, error) {
 	for {
 		if u, err := s.poll(); u != nil || err != nil {
 			return u, err
@@ -93,7 +57,7 @@ func (s *Subscription) Next(ctx context.Context) (*Update, error) {
 	}
 }
 
-func (s *Subscription) poll() (u *Update, err error) {
+func (s *Subscription) poll() (u *indexdb.Update, err error) {
 	s.feed.mu.Lock()
 	defer s.feed.mu.Unlock()
 	if len(s.queue) > 0 {
@@ -122,7 +86,7 @@ func (f *feed) listeners() []*Subscription {
 }
 
 // send never waits for a subscriber.
-func (f *feed) send(u *Update, to []*Subscription, most int) {
+func (f *feed) send(u *indexdb.Update, to []*Subscription, most int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, s := range to {

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"context"
@@ -108,7 +108,7 @@ func (b *batch) rewind(kept Status) error {
 	if err != nil {
 		return err
 	}
-	if err := b.reportUnborn(kept.Logs); err != nil {
+	if err := b.reportRemoved(kept.Logs); err != nil {
 		return err
 	}
 	if err := b.row(`SELECT EXISTS (SELECT 1 FROM _declarations WHERE id > ?)`, kept.Logs).Scan(&b.update.Declared); err != nil {
@@ -149,10 +149,10 @@ func (b *batch) rewind(kept Status) error {
 	return b.flush()
 }
 
-// reportUnborn tells listeners of the entities whose whole history a rewind is about to remove.
-func (b *batch) reportUnborn(kept int64) error {
+// reportRemoved adds to the update the entities whose whole history a rewind is about to remove.
+func (b *batch) reportRemoved(kept int64) error {
 	for _, e := range b.touched {
-		if len(b.listeners) == 0 || e.id <= kept {
+		if !b.withEntities || e.id <= kept {
 			continue
 		}
 		w := b.old.worlds[e.world-1]

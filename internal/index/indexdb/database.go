@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"context"
@@ -25,8 +25,6 @@ type database struct {
 	writer             *conn
 	readers, sandboxes chan *conn
 	closers            []func() error // run last to first
-
-	lookups lookups
 }
 
 func openDatabase(path, scope string) (_ *database, _ *state, err error) {

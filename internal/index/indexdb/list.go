@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tatami/tatami/internal/index/internal/cursor"
+	"github.com/tatami/tatami/internal/index/indexdb/internal/cursor"
 )
 
 // List is rows that a view has not read yet. It lasts as long as the view.
@@ -62,7 +62,7 @@ type selection struct {
 	result string // the column that Load needs
 	terms  []term
 	equal  []string // the columns that terms fix
-	narrow bool     // terms leave few rows, and SQLite finds them with no lookup
+	narrow bool     // terms leave few rows, and SQLite finds them with no further SQL index
 }
 
 func (s *selection) where(sql string, args ...any) { s.terms = append(s.terms, term{sql, args}) }
@@ -116,7 +116,7 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 	if r.FromEnd {
 		start, stop, ahead, behind = stop, start, behind, ahead
 	}
-	l.askForLookup()
+	l.askForIndex()
 
 	down := l.descending != r.FromEnd
 	if page.Edges, err = l.walk(start, stop, down, r.Size+1, r.Offset); err != nil {
@@ -192,13 +192,13 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 	return edges, nil
 }
 
-func (s *selection) askForLookup() {
+func (s *selection) askForIndex() {
 	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
 	if s.column != "" && !slices.Contains(columns, s.column) {
 		columns = append(columns, s.column)
 	}
-	x := s.view.index
-	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && x.db.lookups.want(s.view.rewinds, lookup{s.table, strings.Join(columns, ", ")}) {
-		signal(x.demand)
+	db := s.view.db
+	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.rewinds, sqlIndex{s.table, strings.Join(columns, ", ")}) {
+		db.config.OnIndexWanted()
 	}
 }

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"slices"
@@ -25,8 +25,8 @@ type batch struct {
 	touched  []*entity // the same, in the order of first use
 	open     []*txSpan // of the current transaction, one for each world
 
-	listeners []*Subscription
-	touches   []touch // kept only for listeners
+	withEntities bool    // the update is to hold the changed entities
+	touches      []touch // kept only if withEntities
 }
 
 // touch is the last change that a transaction made to an entity.
@@ -40,12 +40,13 @@ type txSpan struct {
 	first, last int64
 }
 
-func newBatch(c *conn, old *state, listeners []*Subscription) *batch {
-	return &batch{conn: c, old: old, next: *old, update: new(Update), entities: map[entityKey]*entity{}, listeners: listeners}
+func newBatch(c *conn, old *state, withEntities bool) *batch {
+	return &batch{conn: c, old: old, next: *old, update: new(Update), entities: map[entityKey]*entity{}, withEntities: withEntities}
 }
 
 // advance applies the logs of the blocks up to and including to.
 func (b *batch) advance(logs []*types.Log, calls map[common.Hash]Call, to Block) error {
+	// The last block is forgotten unless it has logs (the column busy), or lies before a checkpoint.
 	err := b.exec(`DELETE FROM _blocks WHERE number = ? AND NOT busy AND number >= ?`, int64(b.old.Block.Number), int64(to.Number-to.Number%checkpointEvery))
 	if err != nil {
 		return err
@@ -176,10 +177,10 @@ func (b *batch) write(w *World, log *types.Log, e event) error {
 		id, w.id, tx, int64(log.BlockNumber), int64(log.BlockTimestamp), ent.id, m.id, int(kind), value, int64(current.Updated), ent.slots.encode())
 }
 
-// touch notes for listeners that an entity is now as its last change left it.
+// touch notes an entity's last change in a transaction, for [Update.Entities].
 func (b *batch) touch(e *entity, tx int64) {
 	switch {
-	case len(b.listeners) == 0:
+	case !b.withEntities:
 	case e.lastTouch > 0 && b.touches[e.lastTouch-1].tx == tx:
 		b.touches[e.lastTouch-1].change = e.updated
 	default:

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"context"
@@ -21,16 +21,10 @@ import (
 // These bound the memory of one row, which SQLite builds before any other limit can look at it.
 const maxCellBytes, maxColumns = 4 << 20, 256
 
-// SQL answers a read-only query as a JSON array with an object for each row. Each model of the chosen world is a
-// table. Like [Index.Read], it first catches up with the chain.
-func (x *Index) SQL(ctx context.Context, choice, query string) (rows json.RawMessage, err error) {
-	if strings.TrimSpace(query) == "" || strings.ContainsRune(query, 0) {
-		return nil, errors.New("the query is empty or holds a zero byte")
-	}
-	if err := x.Sync(ctx); err != nil {
-		return nil, err
-	}
-	err = x.borrow(ctx, func(db *database) chan *conn { return db.sandboxes }, func(ctx context.Context, c *conn, s *state) error {
+// Query answers a user's read-only SQL as a JSON array with an object for each row. Each model of the chosen world
+// is a table.
+func (db *DB) Query(ctx context.Context, choice, query string) (rows json.RawMessage, err error) {
+	err = db.borrow(ctx, db.file.sandboxes, func(ctx context.Context, c *conn, s *state) error {
 		world, err := s.worlds.choose(choice)
 		if err != nil {
 			return err
@@ -41,7 +35,7 @@ func (x *Index) SQL(ctx context.Context, choice, query string) (rows json.RawMes
 		if err := c.authorize(readOnly); err != nil {
 			return err
 		}
-		rows, err = c.answer(ctx, query, x.config.Limits)
+		rows, err = c.answer(ctx, query, db.config)
 		var failure *sqlite.Error
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -139,8 +133,8 @@ type compiler interface {
 	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
 }
 
-func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.RawMessage, error) {
-	query, err := c.eager(query, limits.SQLRows+1)
+func (c *conn) answer(ctx context.Context, query string, limits Config) (json.RawMessage, error) {
+	query, err := c.eager(query, limits.QueryRows+1)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +153,7 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 	}
 	out := []byte{'['}
 	for count := 0; rows.Next(); count++ {
-		if count == limits.SQLRows {
+		if count == limits.QueryRows {
 			return nil, limit.SQLRows.Errorf("the query returns more than %d rows", count)
 		}
 		if err := rows.Scan(targets...); err != nil {
@@ -170,8 +164,8 @@ func (c *conn) answer(ctx context.Context, query string, limits Limits) (json.Ra
 		}
 		for i, cell := range cells {
 			out = append(out, "{,"[min(i, 1)])
-			if out = appendCell(append(appendCell(out, columns[i]), ':'), cell); len(out)+len("}]") > limits.SQLBytes {
-				return nil, limit.ReplyBytes.Errorf("the query returns more than %d bytes", limits.SQLBytes)
+			if out = appendCell(append(appendCell(out, columns[i]), ':'), cell); len(out)+len("}]") > limits.QueryBytes {
+				return nil, limit.ReplyBytes.Errorf("the query returns more than %d bytes", limits.QueryBytes)
 			}
 		}
 		out = append(out, '}')

@@ -1,4 +1,4 @@
-package index
+package indexdb
 
 import (
 	"cmp"
@@ -36,7 +36,7 @@ func newModel(world, id int, declared schema.Model, class common.Address, versio
 	return m
 }
 
-// SQLName returns the name that the model's table has in [Index.SQL].
+// SQLName returns the name that the model's table has in [DB.Query].
 func (m *Model) SQLName() string {
 	if strings.HasPrefix(strings.ToLower(m.Name), "sqlite_") { // SQLite keeps these for itself
 		return "_" + m.Name
@@ -169,7 +169,7 @@ func (b *batch) alterTables() error {
 					fmt.Sprintf("CREATE TABLE %s (_id INTEGER PRIMARY KEY, _change INTEGER NOT NULL, %s)", m.table, joined(m.columns, columnDefinition)),
 					fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote(m.table+" keys"), m.table, keys))
 			case len(old.columns) > len(m.columns):
-				if err := b.dropLookups(m.table); err != nil {
+				if err := b.dropIndexes(m.table); err != nil {
 					return err
 				}
 				for _, column := range old.columns[len(m.columns):] {
