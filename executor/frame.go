@@ -39,7 +39,10 @@ func (f *Frame) Input() []byte { return f.contract.Input }
 func (f *Frame) BlockNumber() uint64 { return f.vm.evm.Context.BlockNumber.Uint64() }
 
 // Timestamp returns block.timestamp.
-func (f *Frame) Timestamp() uint64 { return f.vm.evm.Context.Time }
+func (f *Frame) Timestamp() uint64 {
+	f.vm.noteTimeRead()
+	return f.vm.evm.Context.Time
+}
 
 // Random returns block.prevrandao.
 func (f *Frame) Random() common.Hash { return *f.vm.evm.Context.Random }

@@ -21,6 +21,9 @@ func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpCon
 	call := scope.(*vm.ScopeContext)
 	if v.watching {
 		v.tracer.EmitOpcode(pc, op, gas, cost, scope, returned, depth, err)
+		if vm.OpCode(op) == vm.TIMESTAMP {
+			v.noteTimeRead()
+		}
 		if err == nil {
 			v.enforceLimits(call, pc, vm.OpCode(op), depth)
 		}

@@ -29,6 +29,8 @@ type Env struct {
 	Limits Limits
 	// Impersonator may be nil.
 	Impersonator Impersonator
+	// ReadTime, unless nil, is set to true when a message reads the block's timestamp. Watching for that slows the EVM.
+	ReadTime *bool
 }
 
 // VM runs the messages of one block, one after another.
@@ -42,6 +44,7 @@ type VM struct {
 	watching bool                   // the hooks stay installed for the rest of the message
 	probing  bool
 	metTwin  bool
+	readTime *bool
 
 	halting  halting
 	payments payments
@@ -51,14 +54,14 @@ type VM struct {
 
 // NewVM returns a VM for env. Call [VM.Release] when done with it.
 func (x *Executor) NewVM(env Env) *VM {
-	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator}
+	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator, readTime: env.ReadTime}
 	v.state = watchedState{StateDB: env.State, vm: v}
 	if env.Tracer != nil {
 		v.state.StateDB = state.NewHookedState(env.State, env.Tracer)
 		v.hooks = *env.Tracer
 	}
 	v.hooks.OnOpcode, v.hooks.OnOpcodeV2 = nil, v.step
-	if v.tracer != nil || v.limiter.Limits != (Limits{}) {
+	if v.tracer != nil || v.limiter.Limits != (Limits{}) || v.readTime != nil {
 		v.hookFrames()
 	}
 	v.payments = payments{canTransfer: env.Block.CanTransfer, transfer: env.Block.Transfer, precompiles: env.Precompiles}
@@ -102,7 +105,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 	}
 	v.halting, v.watching, v.evm.Config.Tracer = halting{}, false, nil
 	v.startPayments(msg)
-	if v.tracer != nil || v.limiter.Memory != 0 {
+	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil {
 		v.watch()
 	}
 	if v.limiter.CodeSize != 0 {
@@ -128,6 +131,12 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 
 // watch has every frame that starts from now on, until the message ends, show its instructions to [VM.step].
 func (v *VM) watch() { v.watching, v.evm.Config.Tracer = true, &v.hooks }
+
+func (v *VM) noteTimeRead() {
+	if v.readTime != nil {
+		*v.readTime = true
+	}
+}
 
 // MetTwin reports whether any message so far has come upon a twin's code. Only then can the engine matter.
 func (v *VM) MetTwin() bool { return v.metTwin }

@@ -2,13 +2,14 @@ package node
 
 import "errors"
 
-// automine mines all that is ready, if automine is on. Every write ends with it. It fails if a transaction that
-// came with this draft cannot run.
+// automine sweeps the pool and, if automine is on, mines all that is ready. Every write ends with it. It fails if a
+// transaction that came with this draft cannot run.
 func (n *Node) automine(d *draft) error {
+	d.pool.sweep(d.state)
 	if n.options.SeparateMining && len(d.arrived) == 0 {
 		return nil
 	}
-	for d.automine && d.pool.size > 0 {
+	for d.automine && d.pool.ready.count > 0 {
 		mined, refused, err := n.mine(d, wallTime(), n.config.Order, true)
 		for _, tx := range d.arrived {
 			if !n.config.DisablePoolBalanceChecks {
@@ -31,11 +32,8 @@ func (n *Node) automine(d *draft) error {
 // block by fees that empty blocks will bring down to it.
 func (n *Node) waitsForLowerFees(v *view) bool {
 	s := n.nextScene(v, wallTime())
-	for ready := range v.pool.queues(v.state) {
-		if len(ready) == 0 {
-			continue
-		}
-		tx := ready[0]
+	for ready := range v.ready().bySender.Values {
+		tx := (*ready)[0]
 		reachable := tx.GasFeeCapIntCmp(restingBaseFee) >= 0 || tx.GasFeeCapIntCmp(s.header.BaseFee) >= 0
 		if len(tx.BlobHashes()) > 0 && tx.BlobGasFeeCap().Sign() == 0 {
 			reachable = false

@@ -146,34 +146,6 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 	})
 }
 
-// Impersonate lets Send send from an address without its key.
-func (n *Node) Impersonate(address common.Address) error {
-	return n.set(func(d *draft) {
-		if !slices.Contains(d.impersonated, address) {
-			d.impersonated = append(slices.Clip(d.impersonated), address)
-		}
-	})
-}
-
-// StopImpersonating undoes Impersonate.
-func (n *Node) StopImpersonating(address common.Address) error {
-	return n.set(func(d *draft) {
-		d.impersonated = slices.DeleteFunc(slices.Clone(d.impersonated), func(a common.Address) bool { return a == address })
-	})
-}
-
-// Impersonating reports whether Send takes the address for an impersonated one.
-func (n *Node) Impersonating(address common.Address) bool { return n.view().impersonates(address) }
-
-func (s *settings) impersonates(address common.Address) bool {
-	return s.autoImpersonate || slices.Contains(s.impersonated, address)
-}
-
-// SetAutoImpersonate lets Send send from every address, or stops that.
-func (n *Node) SetAutoImpersonate(on bool) error {
-	return n.set(func(d *draft) { d.autoImpersonate = on })
-}
-
 // SetCoinbase sets who gets the tips of the blocks to come.
 func (n *Node) SetCoinbase(address common.Address) error {
 	return n.set(func(d *draft) { d.plan.Coinbase = address })

@@ -16,6 +16,9 @@ func giveStoreAnID(s *kv.Store, b kv.Batch) error {
 	if err != nil || text == nil {
 		return err
 	}
+	if text, err = moveImpersonatedOut(text, b); err != nil {
+		return err
+	}
 	if text, err = format.WithMembers(text, map[string]any{"id": randomID()}); err == nil {
 		b.Put(kindMeta, nil, text)
 	}

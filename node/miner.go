@@ -1,8 +1,10 @@
 package node
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
+	"math"
 	"time"
 
 	"github.com/ethereum/go-ethereum/params"
@@ -35,9 +37,11 @@ func (c *candidates) Pop() any {
 	return last
 }
 
-func (c *candidates) Less(i, j int) bool {
-	a, b := c.queues[i][0], c.queues[j][0]
-	if fees := a.GasFeeCapCmp(b.Transaction); c.order == OrderFees && fees != 0 {
+func (c *candidates) Less(i, j int) bool { return c.order.before(c.queues[i][0], c.queues[j][0]) }
+
+// before reports whether the miner takes a before b, when it could take either.
+func (o Order) before(a, b *Tx) bool {
+	if fees := a.GasFeeCapCmp(b.Transaction); o == OrderFees && fees != 0 {
 		return fees > 0
 	}
 	return a.arrival < b.arrival
@@ -45,10 +49,8 @@ func (c *candidates) Less(i, j int) bool {
 
 func (v *view) candidates(order Order) *candidates {
 	c := &candidates{order: order}
-	for ready := range v.pool.queues(v.state) {
-		if len(ready) > 0 {
-			c.queues = append(c.queues, ready)
-		}
+	for ready := range v.ready().bySender.Values {
+		c.queues = append(c.queues, *ready)
 	}
 	heap.Init(c)
 	return c
@@ -57,35 +59,56 @@ func (v *view) candidates(order Order) *candidates {
 // refusals are the pooled transactions that proved unable to run, with why.
 type refusals map[*Tx]error
 
-// build fills the block of scene s from c. A transaction that does not fit or
-// offers too little is passed over, with its sender's later ones.
+// build makes the block of scene s from c.
 func (n *Node) build(ctx context.Context, s scene, c *candidates) (*Block, refusals, error) {
 	if c.Len() == 0 {
 		return s.seal(nil, s.state.Whole()), nil, nil
 	}
-	r := n.begin(s, nil)
+	r, space := n.begin(s, nil), n.emptySpace(s.rules)
 	defer r.release()
+	refused, err := n.fillBlock(ctx, r, c, &space, func(*Tx, bool) {})
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.seal(), refused, nil
+}
+
+// blockSpace is what a block still has room for, beside its gas.
+type blockSpace struct {
+	txs     int
+	blobGas uint64
+}
+
+func (n *Node) emptySpace(r *rules) blockSpace {
+	return blockSpace{cmp.Or(n.config.MaxTransactions, math.MaxInt), r.maxBlobGas()}
+}
+
+// fillBlock includes c's transactions in r, and tells tried of each one that it takes from c. A transaction that does
+// not fit or offers too little is passed over, with its sender's later ones.
+func (n *Node) fillBlock(ctx context.Context, r *run, c *candidates, space *blockSpace, tried func(tx *Tx, included bool)) (refusals, error) {
 	refused := refusals{}
-	blobGas := s.rules.maxBlobGas()
-	for c.Len() > 0 && r.gas.Available(false) >= params.TxGas && (len(r.txs) < n.config.MaxTransactions || n.config.MaxTransactions == 0) {
+	for c.Len() > 0 && r.gas.Available(false) >= params.TxGas && space.txs > 0 {
 		queue := heap.Pop(c).([]*Tx)
 		tx := queue[0]
-		if tx.Gas() > r.gas.Available(false) || tx.BlobGas() > blobGas || s.underpriced(tx) != nil {
+		if tx.Gas() > r.gas.Available(false) || tx.BlobGas() > space.blobGas || r.underpriced(tx) != nil {
+			tried(tx, false)
 			continue
 		}
 		if err := n.includeBounded(ctx, r, tx); err != nil {
 			if err := firstError(context.Cause(ctx), r.readError()); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			refused[tx] = err
+			tried(tx, false)
 			continue
 		}
-		blobGas -= tx.BlobGas()
+		tried(tx, true)
+		space.txs, space.blobGas = space.txs-1, space.blobGas-tx.BlobGas()
 		if len(queue) > 1 {
 			heap.Push(c, queue[1:])
 		}
 	}
-	return r.seal(), refused, nil
+	return refused, nil
 }
 
 // includeBounded includes tx. One with more gas than a usual block could hold
@@ -126,9 +149,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	d.chain, d.head = d.chain.with(b), b
 	d.clock.tick(b.Header.Time, now)
 	d.plan.BaseFee, d.plan.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
-	if len(b.Txs) > 0 {
-		d.pool.sweep(d.state)
-	}
+	d.pool.sweep(d.state)
 	return true, refused, nil
 }
 

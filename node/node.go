@@ -31,28 +31,29 @@ type Node struct {
 
 // shared is the part of a Node that all its handles from With have in common.
 type shared struct {
-	config      Config
-	retention   retention
-	keys        map[common.Address]*ecdsa.PrivateKey
-	genesis     genesis
-	resumed     bool // see Info.Resumed
-	timeoutErr  error
-	life        context.Context // ends with ErrClosed
-	end         context.CancelCauseFunc
-	background  sync.WaitGroup
-	closeOnce   sync.Once
-	closeErr    error
-	reschedule  chan struct{} // tells the interval miner that the interval changed
-	writer      sync.Mutex
-	store       *diskStore        // nil without Config.Dir; written under writer
-	file        *atomicfile.Owned // the one to save to, or nil
-	current     atomic.Pointer[view]
-	lastPending atomic.Pointer[pendingBlock]
-	feed        feed
-	index       windowIndex
-	archive     *archive.Archive // in the store, or else in a temporary one
-	archiver    archiver
-	decoder     *decoder
+	config           Config
+	retention        retention
+	keys             map[common.Address]*ecdsa.PrivateKey
+	genesis          genesis
+	resumed          bool // see Info.Resumed
+	timeoutErr       error
+	life             context.Context // ends with ErrClosed
+	end              context.CancelCauseFunc
+	background       sync.WaitGroup
+	closeOnce        sync.Once
+	closeErr         error
+	reschedule       chan struct{} // tells the interval miner that the interval changed
+	writer           sync.Mutex
+	store            *diskStore        // nil without Config.Dir; written under writer
+	file             *atomicfile.Owned // the one to save to, or nil
+	current          atomic.Pointer[view]
+	lastPending      atomic.Pointer[pendingBlock]
+	lastPendingState atomic.Pointer[pendingState]
+	feed             feed
+	index            windowIndex
+	archive          *archive.Archive // in the store, or else in a temporary one
+	archiver         archiver
+	decoder          *decoder
 }
 
 // New starts a chain. Close stops it.
@@ -149,7 +150,7 @@ func (n *Node) resume(v *view) error {
 // resetModes sets the mining mode and impersonation as the Config has them.
 func (s *settings) resetModes(c *Config) {
 	s.automine, s.interval, s.intervalOptions = c.MixedMining || !c.NoMining && c.BlockTime == 0, c.BlockTime, c.Options
-	s.autoImpersonate, s.impersonated = c.AutoImpersonate, nil
+	s.autoImpersonate, s.impersonated = c.AutoImpersonate, impersonated{}
 }
 
 func randomID() (id common.Hash) {
@@ -218,36 +219,25 @@ type Info struct {
 
 	Automine        bool
 	Interval        time.Duration // 0 without interval mining
-	Snapshots       map[uint64]SnapshotInfo
-	Pending, Queued int // transactions in the pool
+	SnapshotCount   int           // Node.Snapshots lists them
+	Pending, Queued int           // transactions in the pool
 	Subscribers     int
 	SlowSubscribers int // dropped so far
 }
 
-// SnapshotInfo is the head block of a snapshot.
-type SnapshotInfo struct {
-	Number uint64
-	Hash   common.Hash
-}
-
-// Info summarizes the node.
+// Info summarizes the node, at a cost that does not grow with it.
 func (n *Node) Info() Info {
 	v := n.view()
 	info := Info{
 		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
 		Head: v.head, Genesis: v.chain.first, InstanceID: v.instance, DevBalance: n.config.Balance,
 		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
-		Automine: v.automine, Interval: v.interval, Snapshots: make(map[uint64]SnapshotInfo),
+		Automine: v.automine, Interval: v.interval, SnapshotCount: v.snapshots.count(),
 	}
 	info.Subscribers, info.SlowSubscribers = n.feed.count()
 	info.Resumed = n.resumed
-	for s := v.snapshots; s != nil; s = s.previous {
-		info.Snapshots[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}
-	}
-	for ready, waiting := range v.pool.queues(v.state) {
-		info.Pending += len(ready)
-		info.Queued += len(waiting)
-	}
+	info.Pending = v.ready().count
+	info.Queued = v.pool.size - info.Pending
 	return info
 }
 
@@ -266,7 +256,7 @@ func (n *Node) Accounts() []common.Address {
 	for _, account := range n.config.Accounts {
 		addresses = append(addresses, account.Address)
 	}
-	for _, address := range n.view().impersonated {
+	for _, address := range n.view().impersonated.list() {
 		if n.keys[address] == nil {
 			addresses = append(addresses, address)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/node/internal/ledger"
+	"github.com/tatami/tatami/node/internal/trie"
 )
 
 // delegating is a pooled transaction with EIP-7702 authorizations. Each of those takes a nonce of its signer's, as a
@@ -26,6 +27,42 @@ func delegatingOf(tx *Tx) delegating {
 		}
 	}
 	return delegating{tx, signers}
+}
+
+// authorizations holds the pool's delegating transactions, by their hash.
+type authorizations struct {
+	all      trie.Map[delegating]
+	bySigner trie.Map[trie.Map[delegating]]
+}
+
+func (a *authorizations) signedBy(signer common.Address) trie.Map[delegating] {
+	if signed := a.bySigner.Get(addressKey(signer)); signed != nil {
+		return *signed
+	}
+	return trie.Map[delegating]{}
+}
+
+func (a *authorizations) add(tx *Tx) {
+	d := delegatingOf(tx)
+	a.all = a.all.Put(tx.Hash(), d)
+	for _, signer := range d.signers {
+		a.bySigner = a.bySigner.Put(addressKey(signer), a.signedBy(signer).Put(tx.Hash(), d))
+	}
+}
+
+func (a *authorizations) remove(tx *Tx) {
+	d := a.all.Get(tx.Hash())
+	if d == nil {
+		return
+	}
+	a.all = a.all.Delete(tx.Hash())
+	for _, signer := range d.signers {
+		if rest := a.signedBy(signer).Delete(tx.Hash()); rest == (trie.Map[delegating]{}) {
+			a.bySigner = a.bySigner.Delete(addressKey(signer))
+		} else {
+			a.bySigner = a.bySigner.Put(addressKey(signer), rest)
+		}
+	}
 }
 
 // after returns the nonce that the authorizations leave to an account that has nonce before them.
@@ -52,7 +89,7 @@ func (p *pool) split(sender ledger.Account, nonce uint64) (ready, waiting []*Tx,
 		run := queue[end:]
 		end += sort.Search(len(run), func(i int) bool { return run[i].Nonce() != next+uint64(i) })
 		last := queue[end-1]
-		next = p.authorizations.Get(last.Hash()).after(sender, last.Nonce()+1)
+		next = p.authorizations.all.Get(last.Hash()).after(sender, last.Nonce()+1)
 	}
 	return queue[:end], queue[end:], next
 }
@@ -75,7 +112,7 @@ func (m *moment) nextNonce(address common.Address) uint64 {
 	for nonce := account.Nonce; ; {
 		_, _, own := m.pool.split(account, nonce)
 		nonce = own
-		for sponsored := range m.pool.authorizations.Values {
+		for sponsored := range m.pool.authorizations.signedBy(address).Values {
 			if after := sponsored.after(account, nonce); after > nonce && m.isReady(sponsored.tx) {
 				nonce = after
 			}

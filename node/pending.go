@@ -22,10 +22,14 @@ type pendingInputs struct {
 	txs    trie.Map[*Tx]
 }
 
+func (n *Node) pendingInputs(v *view, now int64) pendingInputs {
+	return pendingInputs{v.head, v.rules, v.state, v.plan, n.nextTime(v, now), v.pool.byHash}
+}
+
 // pending returns the block that v would mine now.
 func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 	now := wallTime()
-	inputs := pendingInputs{v.head, v.rules, v.state, v.plan, n.nextTime(v, now), v.pool.byHash}
+	inputs := n.pendingInputs(v, now)
 	if last := n.lastPending.Load(); last != nil && last.inputs == inputs {
 		return last.block, nil
 	}
@@ -38,10 +42,11 @@ func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 	return b, nil
 }
 
-// pendingScene is the scene after the pending block's transactions.
-func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
-	if v.pool.size == 0 {
-		return n.nextScene(v, wallTime()), nil
+// parentScene is wholeSceneAt for one who builds on the block, and so needs all of its header.
+func (n *Node) parentScene(ctx context.Context, ref BlockRef) (scene, error) {
+	v := n.view()
+	if ref != Pending || v.pool.size == 0 {
+		return n.wholeSceneAt(ctx, ref)
 	}
 	b, err := n.pending(ctx, v)
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"sort"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/params"
 
-	"github.com/tatami/tatami/node/internal/ledger"
 	"github.com/tatami/tatami/node/internal/list"
 	"github.com/tatami/tatami/node/internal/trie"
 )
@@ -18,15 +18,16 @@ const maxPoolBytes = 512 << 20
 // original as it was; only the writer may add to one.
 type pool struct {
 	byHash         trie.Map[*Tx]
-	bySender       trie.Map[[]*Tx]      // each in order of nonce, and never empty
-	authorizations trie.Map[delegating] // of the transactions that carry EIP-7702 authorizations, by their hash
-	checked        *rules               // the rules whose chain id and transaction types all of them are known to have
+	bySender       trie.Map[[]*Tx] // each in order of nonce, and never empty
+	authorizations authorizations
+	ready          readyIndex          // as of the last sweep
+	checked        *params.ChainConfig // the chain whose id and transaction types all of them are known to have
 	size           int
 	bytes          uint64
 	arrivals       uint64
 }
 
-func senderKey(address common.Address) (key common.Hash) {
+func addressKey(address common.Address) (key common.Hash) {
 	copy(key[:], address[:])
 	return key
 }
@@ -46,7 +47,7 @@ func (p *pool) get(hash common.Hash) *Tx {
 }
 
 func (p *pool) from(sender common.Address) []*Tx {
-	if queue := p.bySender.Get(senderKey(sender)); queue != nil {
+	if queue := p.bySender.Get(addressKey(sender)); queue != nil {
 		return *queue
 	}
 	return nil
@@ -76,10 +77,10 @@ func (p *pool) add(tx *Tx) {
 	} else {
 		queue = slices.Concat(queue[:i], []*Tx{tx}, queue[i:])
 	}
-	p.bySender = p.bySender.Put(senderKey(tx.From), queue)
+	p.bySender = p.bySender.Put(addressKey(tx.From), queue)
 	p.byHash = p.byHash.Put(tx.Hash(), tx)
 	if len(tx.SetCodeAuthorizations()) > 0 {
-		p.authorizations = p.authorizations.Put(tx.Hash(), delegatingOf(tx))
+		p.authorizations.add(tx)
 	}
 	p.arrivals = max(p.arrivals, tx.arrival+1)
 	p.size++
@@ -98,11 +99,12 @@ func (p *pool) cut(queue []*Tx, i, j int) {
 		return
 	}
 	for _, tx := range queue[i:j] {
-		p.byHash, p.authorizations = p.byHash.Delete(tx.Hash()), p.authorizations.Delete(tx.Hash())
+		p.byHash = p.byHash.Delete(tx.Hash())
+		p.authorizations.remove(tx)
 		p.size--
 		p.bytes -= tx.weight()
 	}
-	switch key := senderKey(queue[0].From); {
+	switch key := addressKey(queue[0].From); {
 	case j-i == len(queue):
 		p.bySender = p.bySender.Delete(key)
 	case i == 0:
@@ -115,10 +117,10 @@ func (p *pool) cut(queue []*Tx, i, j int) {
 // keepValid removes the transactions that no block under r could hold, such as those for another chain id, and
 // returns why.
 func (p *pool) keepValid(r *rules) (refused refusals) {
-	if p.checked == r {
+	if p.checked == r.chain {
 		return nil
 	}
-	p.checked, refused = r, refusals{}
+	p.checked, refused = r.chain, refusals{}
 	for tx := range p.byHash.Values {
 		if err := r.checkForm((*tx).Transaction); err != nil {
 			refused[*tx] = err
@@ -126,13 +128,6 @@ func (p *pool) keepValid(r *rules) (refused refusals) {
 		}
 	}
 	return refused
-}
-
-// sweep removes the transactions whose nonces state has used.
-func (p *pool) sweep(state ledger.State) {
-	for queue := range p.bySender.Values {
-		p.cut(*queue, 0, position(*queue, state.Account((*queue)[0].From).Nonce))
-	}
 }
 
 // Pool returns the transactions that can be mined, and those behind a gap in

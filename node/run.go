@@ -29,7 +29,8 @@ type scene struct {
 	blobFee     *big.Int
 	precompiles vm.PrecompiledContracts
 	transfer    vm.TransferFunc
-	asBytecode  bool // twins run as bytecode, whatever the chain's engine
+	asBytecode  bool  // twins run as bytecode, whatever the chain's engine
+	readTime    *bool // set if a message reads the block's timestamp
 }
 
 func (s *scene) history() ledger.History { return historyContract(s.header.Number.Uint64(), s.hash) }
@@ -90,7 +91,7 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	// checks a transaction's fee cap before it gets here.
 	env := executor.Env{
 		Chain: r.rules.chain, Block: block, State: r.session.DB, Engine: r.rules.Engine,
-		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles, Limits: r.rules.limits(),
+		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles, Limits: r.rules.limits(), ReadTime: r.readTime,
 	}
 	if r.asBytecode {
 		env.Engine = executor.EVM

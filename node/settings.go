@@ -39,7 +39,17 @@ func (c *Config) startFlags() startFlags {
 }
 
 func (s *settings) record() settingsRecord {
-	return settingsRecord{s.firstChainID, s.rules.ChainID, s.rules.Hardfork, s.impersonated, s.autoImpersonate, s.minGasPrice, s.rules.signers.bytes(), s.flags}
+	r := s.recordWithoutLists()
+	r.Impersonated, r.Signatures = s.impersonated.list(), s.rules.signers.bytes()
+	return r
+}
+
+// recordWithoutLists leaves out the impersonated accounts and signatures, which a store keeps apart.
+func (s *settings) recordWithoutLists() settingsRecord {
+	return settingsRecord{
+		FirstChainID: s.firstChainID, ChainID: s.rules.ChainID, Hardfork: s.rules.Hardfork,
+		AutoImpersonate: s.autoImpersonate, MinGasPrice: s.minGasPrice, Flags: s.flags,
+	}
 }
 
 func (r *settingsRecord) check() error {
@@ -55,7 +65,8 @@ func (v *view) restore(saved settingsRecord, c *Config) {
 		chainID, v.firstChainID = saved.ChainID, saved.FirstChainID
 	}
 	v.rules = newRules(c.ruleChoice(chainID, cmp.Or(c.Hardfork, saved.Hardfork))).withSigners(signers{}.with(saved.Signatures))
-	v.impersonated, v.minGasPrice = saved.Impersonated, saved.MinGasPrice
+	v.impersonated.add(saved.Impersonated...)
+	v.minGasPrice = saved.MinGasPrice
 	if v.flags.AutoImpersonate == saved.Flags.AutoImpersonate {
 		v.autoImpersonate = saved.AutoImpersonate
 	}

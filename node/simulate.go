@@ -76,7 +76,7 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	base, err := n.wholeSceneAt(ctx, at)
+	base, err := n.parentScene(ctx, at)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 )
 
@@ -13,7 +14,31 @@ import (
 type snapshot struct {
 	moment
 	id       uint64
+	earlier  int // how many snapshots are before it
 	previous *snapshot
+}
+
+// count returns the length of the list that begins with s, which may be nil.
+func (s *snapshot) count() int {
+	if s == nil {
+		return 0
+	}
+	return s.earlier + 1
+}
+
+// SnapshotInfo is the head block of a snapshot.
+type SnapshotInfo struct {
+	Number uint64
+	Hash   common.Hash
+}
+
+// Snapshots lists the snapshots that can be reverted to, by id.
+func (n *Node) Snapshots() map[uint64]SnapshotInfo {
+	all := make(map[uint64]SnapshotInfo)
+	for s := n.view().snapshots; s != nil; s = s.previous {
+		all[s.id] = SnapshotInfo{s.head.Number(), s.head.Hash}
+	}
+	return all
 }
 
 // Snapshot keeps the chain, its state, clock, fees and pool for Revert. Ids
@@ -21,7 +46,7 @@ type snapshot struct {
 func (n *Node) Snapshot() (id uint64, err error) {
 	err = n.write(func(d *draft) error {
 		id = d.nextSnapshot
-		d.snapshots = &snapshot{d.moment, id, d.snapshots}
+		d.snapshots = &snapshot{d.moment, id, d.snapshots.count(), d.snapshots}
 		d.nextSnapshot++
 		return nil
 	})

@@ -31,6 +31,9 @@ const (
 	kindSlot    = 's' // by address and slot
 	kindCheat   = 'w' // by position: a ledger.Diff on the way from the head's state to the working one
 	kindPooled  = 'p' // by hash: format.Tx
+
+	kindImpersonated = 'i' // by address: impersonatedAccount
+	kindSignature    = 'g' // by signature: impersonatedSignature
 )
 
 type metaRecord struct {
@@ -103,7 +106,7 @@ func (b *batch) encode(kind byte, key []byte, record any, err error) {
 
 // save writes the difference between two views as one batch.
 func (s *diskStore) save(before, after *view) error {
-	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.plan}, after.settings.record(), s.identity, after.nextSnapshot})
+	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.plan}, after.recordWithoutLists(), s.identity, after.nextSnapshot})
 	if err != nil {
 		return err
 	}
@@ -118,6 +121,8 @@ func (s *diskStore) save(before, after *view) error {
 		}
 		b.putChain(&before.chain, &after.chain, s.leftBehind > 0)
 		b.putState(before.sealed.Diff(after.sealed))
+		b.putImpersonated(before.impersonated, after.impersonated)
+		b.putSignatures(before.rules, after.rules)
 		cheats = b.putCheats(s.cheats, &before.moment, &after.moment)
 		before.pool.byHash.Diff(after.pool.byHash, func(was, is **Tx) {
 			if is == nil {
@@ -211,6 +216,9 @@ func (n *Node) loadStore(v *view) error {
 	}
 	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
 	v.restore(meta.settingsRecord, &n.config)
+	if err := s.loadImpersonation(&v.settings); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
 	if s.leftBehind > 0 {
 		return s.save(v, v)
 	}

@@ -43,7 +43,7 @@ type settings struct {
 	automine        bool
 	interval        time.Duration
 	intervalOptions Options // of whoever asked for interval mining
-	impersonated    []common.Address
+	impersonated    impersonated
 	autoImpersonate bool
 	minGasPrice     *big.Int
 	instance        common.Hash

@@ -44,7 +44,7 @@ func (a anvilInfo) NodeInfo() map[string]any {
 func (a anvilInfo) Metadata() map[string]any {
 	info := a.s.node.Info()
 	snapshots := map[hexutil.Uint64][2]any{}
-	for id, snapshot := range info.Snapshots {
+	for id, snapshot := range a.s.node.Snapshots() {
 		snapshots[hexutil.Uint64(id)] = [2]any{snapshot.Number, snapshot.Hash}
 	}
 	return map[string]any{

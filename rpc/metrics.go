@@ -41,7 +41,7 @@ func newMetrics(s *Server) *metrics {
 	gauge("tatami_block_number", "Height of the latest block.", func() int { return int(s.node.Head().Number()) })
 	gauge("tatami_pool_pending", "Pooled transactions that can be mined.", func() int { return s.node.Info().Pending })
 	gauge("tatami_pool_queued", "Pooled transactions that wait for an earlier nonce.", func() int { return s.node.Info().Queued })
-	gauge("tatami_snapshots", "Snapshots that can be reverted to.", func() int { return len(s.node.Info().Snapshots) })
+	gauge("tatami_snapshots", "Snapshots that can be reverted to.", func() int { return s.node.Info().SnapshotCount })
 	gauge("tatami_rpc_filters", "Open filters and subscriptions.", s.filters.count)
 	add.NewCounterFunc(prometheus.CounterOpts{
 		Name: "tatami_subscribers_dropped_total", Help: "Filters and subscriptions that were dropped for falling behind.",
