@@ -16,7 +16,7 @@ import (
 
 // heapGrowth returns the most that the live heap grew by during work, as the collector found it.
 func heapGrowth(work func()) int64 {
-	defer debug.SetGCPercent(debug.SetGCPercent(10))
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	live := func() int64 {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)

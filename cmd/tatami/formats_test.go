@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,18 +22,20 @@ func copyOfFormat(t *testing.T, name string) string {
 	return dir
 }
 
-func TestFormat1(t *testing.T) {
-	t.Parallel()
+func TestFormat1(t *testing.T) { withEachWindow(t, format1) }
+
+func format1(t *testing.T, window string) {
 	const (
 		height   = 20
 		headHash = "0x7a6b8df7dca4c98349b423c0967520d68806b04acd5450d38d36b23487092fe6"
 		moveHash = "0x5afbfebd331b8475e744662e8d31f98bdb119babb9a7bb6a1af773e9bc5e4f34"
 		nextTime = 4_000_001_000
 	)
-	for name, flags := range map[string][]string{"store": {"--db"}, "state": {"--load-state"}} {
+	for name, flag := range map[string]string{"store": "--db", "state": "--state"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := enterArena(startNode(t, append(flags, copyOfFormat(t, "v1/"+name))...))
+			flags := []string{flag, copyOfFormat(t, "v1/"+name), window}
+			a := enterArena(startNode(t, flags...))
 			player := a.players[0]
 			a.players = a.players[:1] // the others have not spawned
 			equal(t, []any{a.call("eth_chainId"), a.call("eth_blockNumber"), a.block("latest")["hash"]}, []string{"0x7", quantity(height), headHash})
@@ -58,8 +61,25 @@ func TestFormat1(t *testing.T) {
 			a.succeeds(invocation(player, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", 0, []common.Hash{{}}, "", []common.Hash{}))
 			inbox := a.view(genesis.Rooms, "getMessageIds(uint256,uint256)", 0, 0)
 			equal(t, hexutil.Bytes(inbox), hexutil.Bytes(executor.Encode([]common.Hash{executor.Word(0), executor.Word(1)})))
+
+			head := a.block("latest")
+			a.stop(os.Interrupt)
+			a.process = startNode(t, flags...) // now in the newest format
+			equal(t, []any{a.block("latest"), a.call("eth_getTransactionReceipt", moveHash)}, []any{head, move})
+			equal(t, a.call("eth_getBalance", stranger, quantity(height-1)), "0x5")
 		})
 	}
+}
+
+func TestStateLoadsFromAPipe(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("../../testdata/formats/v1/state/state.json")
+	must(t, err)
+	cmd := nodeCommand("--load-state", "/dev/stdin")
+	cmd.Stdin = bytes.NewReader(text)
+	p := launch(t, cmd)
+	p.connect(p.await(listening)[1])
+	equal(t, p.call("eth_getBalance", stranger), "0x2a")
 }
 
 func TestWorldOutlivesALoadOfAnvilsState(t *testing.T) {

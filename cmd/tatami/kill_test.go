@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/genesis"
 )
 
@@ -27,24 +29,51 @@ var (
 	loadSeed  = flag.Uint64("load-seed", 1, "the seed of TestKillsLoseNothing and TestSoak")
 )
 
-// acknowledged is all that a node has told its clients is done.
-type acknowledged struct {
-	mu       sync.Mutex
-	receipts []json.RawMessage
-	hashes   []common.Hash
-	cheats   uint64 // the last number that was stored in the stranger's slot 0
+// withEachWindow runs a test with the default --history-window, and with one of a few blocks, which leaves all but those
+// on disk. The test gets the flag.
+func withEachWindow(t *testing.T, test func(t *testing.T, window string)) {
+	t.Parallel()
+	for name, size := range map[string]int{"default window": node.DefaultHistoryWindow, "small window": 40_000} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, fmt.Sprint("--history-window=", size))
+		})
+	}
 }
 
+// acknowledged is all that a node has told its clients is done.
+type acknowledged struct {
+	mu      sync.Mutex
+	answers []answer
+	sends   int
+	cheats  uint64 // the last number that was stored in the stranger's slot 0
+}
+
+// answer is what a question must always get.
+type answer struct {
+	method string
+	params []any
+	result json.RawMessage
+}
+
+// send keeps the receipt, and the sender's balance in its block.
 func (k *acknowledged) send(p *process, tx object) error {
-	var receipt json.RawMessage
-	var fields struct{ TransactionHash common.Hash }
+	var receipt, balance json.RawMessage
+	var fields struct{ TransactionHash, From, BlockNumber string }
 	if err := p.client.CallContext(p.t.Context(), &receipt, "eth_sendTransactionSync", tx); err != nil {
 		return err
 	}
-	err := json.Unmarshal(receipt, &fields)
+	if err := json.Unmarshal(receipt, &fields); err != nil {
+		return err
+	}
+	err := p.client.CallContext(p.t.Context(), &balance, "eth_getBalance", fields.From, fields.BlockNumber)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.receipts, k.hashes = append(k.receipts, receipt), append(k.hashes, fields.TransactionHash)
+	k.sends++
+	k.answers = append(k.answers, answer{"eth_getTransactionReceipt", []any{fields.TransactionHash}, receipt})
+	if err == nil {
+		k.answers = append(k.answers, answer{"eth_getBalance", []any{fields.From, fields.BlockNumber}, balance})
+	}
 	return err
 }
 
@@ -56,19 +85,19 @@ func (k *acknowledged) cheat(p *process) error {
 	return err
 }
 
-// check asks for every receipt again, and for the last cheat.
+// check asks every question again, and for the last cheat.
 func (k *acknowledged) check(p *process) {
 	p.t.Helper()
-	calls := make([]rpc.BatchElem, len(k.hashes))
-	for i, hash := range k.hashes {
-		calls[i] = rpc.BatchElem{Method: "eth_getTransactionReceipt", Args: []any{hash}, Result: new(json.RawMessage)}
+	calls := make([]rpc.BatchElem, len(k.answers))
+	for i, a := range k.answers {
+		calls[i] = rpc.BatchElem{Method: a.method, Args: a.params, Result: new(json.RawMessage)}
 	}
 	for batch := range slices.Chunk(calls, 1000) {
 		must(p.t, p.client.BatchCall(batch))
 	}
 	for i, call := range calls {
-		if got := *call.Result.(*json.RawMessage); !bytes.Equal(got, k.receipts[i]) {
-			p.t.Fatalf("the receipt was\n%s\nand is now\n%s (%v)", k.receipts[i], got, call.Error)
+		if got := *call.Result.(*json.RawMessage); !bytes.Equal(got, k.answers[i].result) {
+			p.t.Fatalf("%s of %v was\n%s\nand is now\n%s (%v)", call.Method, call.Args, k.answers[i].result, got, call.Error)
 		}
 	}
 	stored := common.HexToHash(p.call("eth_getStorageAt", stranger, 0).(string)).Big().Uint64()
@@ -116,40 +145,42 @@ func killUnderLoad(a arena, k *acknowledged, random *rand.Rand) {
 	clients.Wait()
 }
 
-func TestKillsLoseNothing(t *testing.T) {
-	t.Parallel()
+func TestKillsLoseNothing(t *testing.T) { withEachWindow(t, killsLoseNothing) }
+
+func killsLoseNothing(t *testing.T, window string) {
 	random, dir := rand.New(rand.NewPCG(*loadSeed, 0)), t.TempDir()
-	a, k := newArena(t, "--db", dir), new(acknowledged)
+	a, k := newArena(t, "--db", dir, window), new(acknowledged)
 	for kill := 1; kill <= *killCount && !t.Failed(); kill++ {
 		killUnderLoad(a, k, random)
 		began := time.Now()
-		a.process = startNode(t, "--example", "--db", dir)
+		a.process = startNode(t, "--example", "--db", dir, window)
 		if kill%5 == 0 { // two more: of an idle node, and of one that is recovering
 			startTime := time.Since(began)
 			a.stop(os.Kill)
-			starting := launch(t, nodeCommand("--example", "--db", dir))
+			starting := launch(t, nodeCommand("--example", "--db", dir, window))
 			time.Sleep(time.Duration(random.Float64() * float64(startTime)))
 			starting.stop(os.Kill)
-			a.process = startNode(t, "--example", "--db", dir)
+			a.process = startNode(t, "--example", "--db", dir, window)
 		}
 		k.check(a.process)
 		a.checkIndex()
 	}
-	t.Logf("%d kills under load; %d receipts and %d cheats acknowledged", *killCount, len(k.receipts), k.cheats)
+	t.Logf("%d kills under load; %d receipts and %d cheats acknowledged", *killCount, k.sends, k.cheats)
 }
 
 // The first start makes the store and deploys the game, in several steps.
-func TestKillDuringTheFirstStart(t *testing.T) {
-	t.Parallel()
+func TestKillDuringTheFirstStart(t *testing.T) { withEachWindow(t, killDuringTheFirstStart) }
+
+func killDuringTheFirstStart(t *testing.T, window string) {
 	random, began := rand.New(rand.NewPCG(*loadSeed, 1)), time.Now()
-	startNode(t, "--example", "--db", t.TempDir()).stop(os.Kill)
+	startNode(t, "--example", "--db", t.TempDir(), window).stop(os.Kill)
 	startTime := time.Since(began)
 	for range 1 + *killCount/10 {
 		dir := t.TempDir()
-		p := launch(t, nodeCommand("--example", "--db", dir))
+		p := launch(t, nodeCommand("--example", "--db", dir, window))
 		time.Sleep(time.Duration((0.5 + random.Float64()/2) * float64(startTime))) // the first half only loads the program
 		p.stop(os.Kill)
-		a := newArena(t, "--db", dir)
+		a := newArena(t, "--db", dir, window)
 		a.checkIndex()
 		a.stop(os.Interrupt)
 	}
@@ -183,10 +214,11 @@ func TestKillDuringASaveLeavesTheLastWholeOne(t *testing.T) {
 	equal(t, files(), 1)
 }
 
-func TestRestartGivesTheSameAnswers(t *testing.T) {
-	t.Parallel()
+func TestRestartGivesTheSameAnswers(t *testing.T) { withEachWindow(t, restartGivesTheSameAnswers) }
+
+func restartGivesTheSameAnswers(t *testing.T, window string) {
 	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "state.json")
-	a := newArena(t, "--db", dir, "--dump-state", file, "--preserve-historical-states")
+	a := newArena(t, "--db", dir, window, "--dump-state", file, "--preserve-historical-states")
 	before := a.call("eth_blockNumber")
 	a.call("anvil_setBalance", stranger, 5)
 	a.call("evm_increaseTime", 1e8)
@@ -203,14 +235,14 @@ func TestRestartGivesTheSameAnswers(t *testing.T) {
 	}
 	want, last := answers(a.process), a.block("latest")["timestamp"].(string)
 
-	second := launch(t, nodeCommand("--db", dir))
+	second := launch(t, nodeCommand("--db", dir, window))
 	if second.wait() == 0 || !strings.Contains(second.output(), "in use by another node") {
 		t.Errorf("a second node on the store:\n%s", second.output())
 	}
 	a.stop(os.Interrupt)
 
 	// Each block keeps its engine, and the chain its genesis, whatever the flags are now.
-	for _, flags := range [][]string{{"--db", dir, "--engine", "evm", "--balance", "1"}, {"--load-state", file}} {
+	for _, flags := range [][]string{{"--db", dir, window, "--engine", "evm", "--balance", "1"}, {"--load-state", file, window}} {
 		a.process = startNode(t, flags...)
 		equal(t, answers(a.process), want)
 		a.succeeds(invocation(a.players[0], a.actions, "move(uint8)", uint64(2)))
@@ -257,11 +289,11 @@ func TestFullDiskIsReportedAndDamagesNothing(t *testing.T) {
 	a, k := enterArena(p).populated(), new(acknowledged)
 	a.checkIndex()
 	var err error
-	for err == nil && len(k.receipts) < 100 {
+	for err == nil && k.sends < 100 {
 		err = k.send(p, object{"from": account0, "to": stranger, "gas": 2_000_000, "data": make(hexutil.Bytes, 100_000)})
 	}
-	if err == nil || !strings.Contains(err.Error(), "cannot write to the store") || len(k.receipts) == 0 {
-		t.Fatalf("after %d sends: %v", len(k.receipts), err)
+	if err == nil || !strings.Contains(err.Error(), "cannot write to the store") || k.sends == 0 {
+		t.Fatalf("after %d sends: %v", k.sends, err)
 	}
 	k.check(p)
 	status, health, err := fetchFrom(t.Context(), p, http.MethodGet, "/health", "")

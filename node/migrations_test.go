@@ -1,0 +1,114 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+)
+
+const (
+	sampleStore1 = "../testdata/formats/v1/store"
+	sampleState1 = "../testdata/formats/v1/state"
+	tinyWindow   = 20_000 // bytes: two or three blocks
+)
+
+// storeImage is a store as a crash left it. Its file FORMAT is outside Pebble, and so outside the simulated disk.
+type storeImage struct {
+	when   string
+	disk   *vfs.MemFS
+	format []byte
+}
+
+func formatPath(dir string) string { return filepath.Join(dir, "chain", "FORMAT") }
+
+// imageOf copies a store to a simulated disk, as if it were in dir.
+func imageOf(t *testing.T, store, dir string) storeImage {
+	disk := vfs.NewCrashableMem()
+	must(vfs.Clone(vfs.Default, disk, store, dir, vfs.CloneSync))
+	for parent := dir; parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		folder := must(disk.OpenDir(filepath.Dir(parent)))
+		check(t, errors.Join(folder.Sync(), folder.Close()))
+	}
+	return storeImage{"at first", disk, must(os.ReadFile(formatPath(store)))}
+}
+
+func (s storeImage) open(t *testing.T, config Config, disk vfs.FS) testNode {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(formatPath(config.Dir)), 0o755))
+	check(t, os.WriteFile(formatPath(config.Dir), s.format, 0o644))
+	config.disk = disk
+	n, err := New(withDefaults(config))
+	if err != nil {
+		t.Fatalf("%s: %v", s.when, err)
+	}
+	t.Cleanup(func() { check(t, n.Close()) })
+	equal(t, s.when+": resumed", n.Info().Resumed, true)
+	return testNode{n, t}
+}
+
+// crashesOfAStart starts and closes a node on s. It returns the store as it was before each change to the disk: once with
+// all that was written, as after a kill, and once with only some of what was not synced, as after a power cut.
+func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []storeImage) {
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(4, 1))
+	n := s.open(t, config, errorfs.Wrap(s.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		write := len(images) / 2
+		for _, kept := range []int{100, write % 2 * 50} {
+			disk := s.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: random})
+			when := fmt.Sprintf("cut off at write %d, to %s, with %d%% of what was not synced", write, filepath.Base(op.Path), kept)
+			images = append(images, storeImage{when, disk, must(os.ReadFile(formatPath(config.Dir)))})
+		}
+		return nil
+	})))
+	check(t, n.Close())
+	return images
+}
+
+// survivesEveryCrash wants the chain whole after each crash of a start on a store, whatever the next start's window.
+func survivesEveryCrash(t *testing.T, store string, window uint64, want []string) {
+	config := Config{Dir: t.TempDir(), HistoryWindow: window}
+	images := imageOf(t, store, config.Dir).crashesOfAStart(t, config)
+	for i, image := range images {
+		config.HistoryWindow = []uint64{tinyWindow, tinyWindow, DefaultHistoryWindow}[i%3]
+		n := image.open(t, config, image.disk)
+		sameLines(t, image.when, n.describe(true), want)
+		if i == len(images)-1 {
+			equal(t, "in the end, the first block is archived", n.view().chain.archived.Has(0), window == tinyWindow || config.HistoryWindow == tinyWindow)
+			n.checkLinks()
+		}
+		check(t, n.Close())
+	}
+	t.Logf("%d crashes", len(images))
+}
+
+func TestStoreOfVersion1SurvivesACrashAtEveryWriteOfItsMigration(t *testing.T) {
+	want := start(t, Config{LoadState: sampleState1}).describe(true) // the same chain, by another way
+	for _, window := range []uint64{DefaultHistoryWindow, tinyWindow} {
+		t.Run(fmt.Sprint("window ", window), func(t *testing.T) { survivesEveryCrash(t, sampleStore1, window, want) })
+	}
+}
+
+// The sample of version 1 is short enough to be archived in one write. A user's store is not.
+func TestStoreSurvivesACrashAtEveryWriteOfMovingToTheArchive(t *testing.T) {
+	store := t.TempDir()
+	n := start(t, Config{Dir: store})
+	for i := range uint64(70) {
+		n.record(i % 3)
+	}
+	want := n.describe(true)
+	equal(t, "the archive is empty", n.view().chain.archived.IsEmpty(), true)
+	check(t, n.Close())
+	survivesEveryCrash(t, store, tinyWindow, want)
+}
