@@ -8,8 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system"
 )
 
@@ -70,7 +70,7 @@ func (w *TestWorld) Try(system, function string, args ...any) error {
 // Results is what a function returned.
 type Results struct {
 	w       *TestWorld
-	members []schema.Member
+	members []abitype.Member
 	data    []byte
 }
 
@@ -146,7 +146,7 @@ func (w *TestWorld) rooms() *client.Rooms {
 	return rooms
 }
 
-func (w *TestWorld) encode(name, function string, args []any) (to common.Address, entry schema.Entry, data []byte) {
+func (w *TestWorld) encode(name, function string, args []any) (to common.Address, entry abitype.Entry, data []byte) {
 	w.t.Helper()
 	found, err := w.world.System(context.Background(), name)
 	w.check(err)

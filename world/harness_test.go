@@ -22,6 +22,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -273,13 +274,13 @@ func (g game) deploy(from common.Address, salt string, code []byte) common.Addre
 
 // model declares a model whose first member is its key.
 func model(modelName string, members ...string) schema.Model {
-	named := map[string]schema.Type{
-		"Side":  {Kind: schema.Enum, Name: "Side", Variants: []string{"Left", "Right"}},
-		"Side3": {Kind: schema.Enum, Name: "Side", Variants: []string{"Left", "Right", "Middle"}},
+	named := map[string]abitype.Type{
+		"Side":  {Kind: abitype.Enum, Name: "Side", Variants: []string{"Left", "Right"}},
+		"Side3": {Kind: abitype.Enum, Name: "Side", Variants: []string{"Left", "Right", "Middle"}},
 	}
-	var parsed []schema.Member
+	var parsed []abitype.Member
 	for _, text := range members {
-		member, err := schema.ParseMember(text, named)
+		member, err := abitype.ParseMember(text, named)
 		if err != nil {
 			panic(err)
 		}

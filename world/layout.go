@@ -6,6 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -15,7 +16,7 @@ const layoutWords = 5
 type layout [layoutWords]common.Hash
 
 func layoutOf(m schema.Model) *layout {
-	keys, fields := schema.Flatten(m.Keys), schema.Flatten(m.Fields)
+	keys, fields := abitype.Flatten(m.Keys), abitype.Flatten(m.Fields)
 	l := new(layout)
 	l[0][31], l[0][30], l[0][29], l[0][28] = byte(len(keys)), byte(len(fields)), byte(len(fields)), word(m.Indexed)[31]
 	for i, member := range slices.Concat(keys, fields) {
@@ -68,19 +69,19 @@ const (
 	cellKind       cell = 0x300
 )
 
-func cellOf(t schema.Type) cell {
+func cellOf(t abitype.Type) cell {
 	switch t.Kind {
-	case schema.Array:
+	case abitype.Array:
 		return cellArray | cellOf(*t.Elem)
-	case schema.Bytes, schema.String:
+	case abitype.Bytes, abitype.String:
 		return cellBytes
-	case schema.Bool:
+	case abitype.Bool:
 		return cellChoice | 2
-	case schema.Enum:
+	case abitype.Enum:
 		return cellChoice | cell(len(t.Variants))
-	case schema.Int:
+	case abitype.Int:
 		return cellSigned | cell(t.Width())
-	case schema.FixedBytes:
+	case abitype.FixedBytes:
 		return cellFixedBytes | cell(t.Width())
 	}
 	return cellUnsigned | cell(t.Width())

@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/core/vm/program"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -49,13 +50,13 @@ func (d dice) name() common.Hash {
 	return name(pick(d, "Ab", "aB", "rooms", "Rooms", "Room", "z_9", "Z0", strings.Repeat("Q", 31), fmt.Sprint("M", d.IntN(40))))
 }
 
-func (d dice) scalar() schema.Type {
+func (d dice) scalar() abitype.Type {
 	size := pick(d, 1, 1, 2, 4, 16, 31, 32, 1+d.IntN(32))
-	switch kind := pick(d, schema.Bool, schema.Address, schema.Enum, schema.Int, schema.Uint, schema.Uint, schema.FixedBytes); kind {
-	case schema.Bool, schema.Address:
-		return schema.Type{Kind: kind}
-	case schema.Enum:
-		t := schema.Type{Kind: kind, Name: "E"}
+	switch kind := pick(d, abitype.Bool, abitype.Address, abitype.Enum, abitype.Int, abitype.Uint, abitype.Uint, abitype.FixedBytes); kind {
+	case abitype.Bool, abitype.Address:
+		return abitype.Type{Kind: kind}
+	case abitype.Enum:
+		t := abitype.Type{Kind: kind, Name: "E"}
 		count := 1 + d.IntN(4)
 		if d.oneIn(150) {
 			count = schema.MaxVariants
@@ -65,24 +66,24 @@ func (d dice) scalar() schema.Type {
 		}
 		return t
 	default:
-		return schema.Type{Kind: kind, Size: size}
+		return abitype.Type{Kind: kind, Size: size}
 	}
 }
 
-func (d dice) members(prefix string, count int, dynamic bool, depth int) (members []schema.Member) {
+func (d dice) members(prefix string, count int, dynamic bool, depth int) (members []abitype.Member) {
 	for i := range count {
 		t := d.scalar()
 		switch {
 		case d.oneIn(8) && depth < 3:
-			t = schema.Type{Kind: schema.Struct, Name: "S", Members: d.members("m", 1+d.IntN(3), dynamic, depth+1)}
+			t = abitype.Type{Kind: abitype.Struct, Name: "S", Members: d.members("m", 1+d.IntN(3), dynamic, depth+1)}
 		case d.oneIn(100):
 			for range schema.MaxDepth - depth + d.IntN(2) { // at the limit, or past it
-				t = schema.Type{Kind: schema.Struct, Name: "Deep", Members: []schema.Member{{Name: "in", Type: t}}}
+				t = abitype.Type{Kind: abitype.Struct, Name: "Deep", Members: []abitype.Member{{Name: "in", Type: t}}}
 			}
 		case dynamic && d.oneIn(4):
-			t = pick(d, schema.Type{Kind: schema.String}, schema.Type{Kind: schema.Bytes}, schema.Type{Kind: schema.Array, Elem: new(t)})
+			t = pick(d, abitype.Type{Kind: abitype.String}, abitype.Type{Kind: abitype.Bytes}, abitype.Type{Kind: abitype.Array, Elem: new(t)})
 		}
-		members = append(members, schema.Member{Name: fmt.Sprint(prefix, i), Type: t})
+		members = append(members, abitype.Member{Name: fmt.Sprint(prefix, i), Type: t})
 	}
 	return members
 }
@@ -126,15 +127,15 @@ func (d dice) revised(m schema.Model) schema.Model {
 	return m
 }
 
-func (d dice) grown(t schema.Type) schema.Type {
+func (d dice) grown(t abitype.Type) abitype.Type {
 	switch {
-	case t.Kind == schema.Array:
+	case t.Kind == abitype.Array:
 		t.Elem = new(d.grown(*t.Elem))
-	case t.Kind == schema.Enum && len(t.Variants) < schema.MaxVariants:
+	case t.Kind == abitype.Enum && len(t.Variants) < schema.MaxVariants:
 		t.Variants = slices.Insert(slices.Clone(t.Variants), pick(d, 0, len(t.Variants), len(t.Variants)), fmt.Sprint("W", len(t.Variants)))
-	case t.Kind == schema.Struct && d.oneIn(3):
-		t.Members = append(slices.Clone(t.Members), schema.Member{Name: "more", Type: d.scalar()})
-	case t.Kind == schema.Struct:
+	case t.Kind == abitype.Struct && d.oneIn(3):
+		t.Members = append(slices.Clone(t.Members), abitype.Member{Name: "more", Type: d.scalar()})
+	case t.Kind == abitype.Struct:
 		t.Members = slices.Clone(t.Members)
 		t.Members[0].Type = d.grown(t.Members[0].Type)
 	}
@@ -142,17 +143,17 @@ func (d dice) grown(t schema.Type) schema.Type {
 }
 
 // value is the ABI word of a scalar that fits its type.
-func (d dice) value(t schema.Type) (w common.Hash) {
+func (d dice) value(t abitype.Type) (w common.Hash) {
 	raw := pick(d, d.bytes(t.Width()), d.bytes(t.Width()), make([]byte, t.Width()), common.MaxHash[:t.Width()])
 	switch {
-	case t.Kind == schema.Bool:
+	case t.Kind == abitype.Bool:
 		return word(d.oneIn(2))
-	case t.Kind == schema.Enum:
+	case t.Kind == abitype.Enum:
 		return word(d.IntN(len(t.Variants)))
-	case t.Kind == schema.FixedBytes:
+	case t.Kind == abitype.FixedBytes:
 		copy(w[:], raw)
 		return w
-	case t.Kind == schema.Int && raw[0] >= 0x80:
+	case t.Kind == abitype.Int && raw[0] >= 0x80:
 		w = common.MaxHash
 	}
 	copy(w[32-len(raw):], raw)
@@ -160,13 +161,13 @@ func (d dice) value(t schema.Type) (w common.Hash) {
 }
 
 // values encodes random values for flattened members.
-func (d dice) values(members []schema.Member) []byte {
+func (d dice) values(members []abitype.Member) []byte {
 	var values []any
 	for _, member := range members {
 		switch t := member.Type; t.Kind {
-		case schema.String, schema.Bytes:
+		case abitype.String, abitype.Bytes:
 			values = append(values, d.blob())
-		case schema.Array:
+		case abitype.Array:
 			elements := make([]common.Hash, pick(d, 0, 1, 2, 3, 9, 33))
 			for i := range elements {
 				elements[i] = d.value(*t.Elem)
@@ -181,7 +182,7 @@ func (d dice) values(members []schema.Member) []byte {
 
 // keys come from so few that records are often written again.
 func (d dice) keys(m schema.Model) []byte {
-	return d.perhapsDamaged(dice{rand.New(rand.NewPCG(d.Uint64N(4), 0))}.values(schema.Flatten(m.Keys)), 0, 15)
+	return d.perhapsDamaged(dice{rand.New(rand.NewPCG(d.Uint64N(4), 0))}.values(abitype.Flatten(m.Keys)), 0, 15)
 }
 
 // perhapsDamaged spoils, one time in odds, ABI-encoded data whose words begin at start.

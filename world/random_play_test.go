@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/world"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
 	roomsystem "github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
@@ -130,7 +131,7 @@ func (y *player) registerModel() {
 
 func (y *player) write() {
 	m := y.knownModel()
-	fields := schema.Flatten(m.Fields)
+	fields := abitype.Flatten(m.Fields)
 	switch i := y.IntN(len(fields)); y.IntN(6) {
 	case 0:
 		y.send(y.sender(), theWorld, "deleteEntity(bytes32,bytes)", name(m.Name), y.keys(m))
@@ -152,7 +153,7 @@ func (y *player) read() {
 	case 1, 2:
 		y.send(stranger, theWorld, "entities(bytes32,uint256,uint256)", name(m.Name), y.number(2), y.number(6))
 	case 3:
-		y.send(stranger, theWorld, "field(bytes32,bytes,uint256)", name(m.Name), y.keys(m), y.number(len(schema.Flatten(m.Fields))))
+		y.send(stranger, theWorld, "field(bytes32,bytes,uint256)", name(m.Name), y.keys(m), y.number(len(abitype.Flatten(m.Fields))))
 	default:
 		y.send(stranger, theWorld, "entity(bytes32,bytes)", name(m.Name), y.keys(m))
 	}
@@ -334,10 +335,10 @@ func (y *player) wreck() {
 		y.send(bob, theWorld, "deployContract(bytes32,address)", 9, y.puppet)
 	default: // the rooms' own records, with counts small enough to list
 		m := pick(y.dice, roomsystem.Models()[:7]...)
-		small := func(members []schema.Member) (values []any) {
+		small := func(members []abitype.Member) (values []any) {
 			for _, member := range members {
 				values = append(values, pick[any](y.dice, 0, 1, 1, 2))
-				if member.Type.Kind == schema.Address {
+				if member.Type.Kind == abitype.Address {
 					values[len(values)-1] = y.account()
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -94,7 +95,7 @@ func TestStructsThatDoubleAreRefusedEarly(t *testing.T) {
 
 // FuzzArguments gives words, with "|" between, to all that reads a client command's arguments.
 func FuzzArguments(f *testing.F) {
-	abi, err := schema.ParseABI([]byte(`[{"name":"f","inputs":[
+	abi, err := abitype.ParseABI([]byte(`[{"name":"f","inputs":[
 		{"name":"e","type":"uint8","internalType":"enum E","variants":["A","B"]},
 		{"name":"v","type":"tuple","components":[{"name":"n","type":"int24"},{"name":"s","type":"string[]"}]},
 		{"name":"b","type":"bytes32[2]"}]}]`))
@@ -114,12 +115,12 @@ func FuzzArguments(f *testing.F) {
 			t.Fatalf("the arguments did not arrive as they were given: %v", err)
 		}
 
-		for _, encode := range []func() (schema.Entry, []byte, error){
-			func() (schema.Entry, []byte, error) { return encodeArgs(abi, "f", words) },
-			func() (schema.Entry, []byte, error) { return encodeList(abi, "f", line) },
+		for _, encode := range []func() (abitype.Entry, []byte, error){
+			func() (abitype.Entry, []byte, error) { return encodeArgs(abi, "f", words) },
+			func() (abitype.Entry, []byte, error) { return encodeList(abi, "f", line) },
 		} {
 			if function, data, err := encode(); err == nil {
-				if _, err := schema.Unpack(function.Inputs, data[4:]); err != nil {
+				if _, err := abitype.Unpack(function.Inputs, data[4:]); err != nil {
 					t.Fatalf("the calldata %x does not decode: %v", data, err)
 				}
 			}

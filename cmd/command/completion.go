@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/cmd/internal/project"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -118,7 +119,7 @@ func projectCandidates(path, args []string) (names []string) {
 		}
 	}
 	for _, system := range built.Systems {
-		switch abi, err := schema.ParseABI(system.ABI); {
+		switch abi, err := abitype.ParseABI(system.ABI); {
 		case path[0] != "execute" && path[0] != "call":
 		case len(args) == 0:
 			names = append(names, system.Name)

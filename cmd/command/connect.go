@@ -20,6 +20,7 @@ import (
 
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -285,7 +286,7 @@ func (conn *connection) worldToSend(ctx context.Context) (*client.World, error) 
 }
 
 func parseAddress(text string) (common.Address, error) {
-	value, err := schema.Type{Kind: schema.Address}.Parse(text)
+	value, err := abitype.Type{Kind: abitype.Address}.Parse(text)
 	address, _ := value.(common.Address)
 	return address, err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/schema"
 )
 
 const argumentsHelp = `SYSTEM is a system's name or address, or "world". Arguments are typed by its ABI: an enum by name or index,
@@ -97,7 +97,7 @@ func call(ctx context.Context, conn *connection) error {
 		return err
 	}
 	outputs := in.function.Outputs
-	values, err := schema.Unpack(outputs, output)
+	values, err := abitype.Unpack(outputs, output)
 	if err != nil {
 		return fmt.Errorf("the answer %#.100x does not fit the ABI of %s: %w", output, in.function.Name, err)
 	}
@@ -106,9 +106,9 @@ func call(ctx context.Context, conn *connection) error {
 	}
 	var lines []string
 	for i := range outputs {
-		lines = append(lines, schema.FormatList(outputs[i:i+1], values[i:i+1]))
+		lines = append(lines, abitype.FormatList(outputs[i:i+1], values[i:i+1]))
 	}
-	return conn.print(schema.Tuple(outputs).JSON(values), lines...)
+	return conn.print(abitype.Tuple(outputs).JSON(values), lines...)
 }
 
 // caller returns --from, or else the account, or else nil: reading takes no key.
@@ -130,7 +130,7 @@ func (conn *connection) caller(ctx context.Context) (*bind.TransactOpts, error) 
 // invocation is a call as the command line gives it.
 type invocation struct {
 	contract client.Contract
-	function schema.Entry
+	function abitype.Entry
 	data     []byte
 	value    *big.Int
 }
@@ -162,20 +162,20 @@ func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (i
 }
 
 // encodeArgs returns a function and its calldata, given a text for each argument.
-func encodeArgs(abi *schema.ABI, name string, args []string) (schema.Entry, []byte, error) {
-	return encodeCall(abi, name, len(args), func(inputs []schema.Member) ([]schema.Value, error) { return schema.ParseArgs(inputs, args) })
+func encodeArgs(abi *abitype.ABI, name string, args []string) (abitype.Entry, []byte, error) {
+	return encodeCall(abi, name, len(args), func(inputs []abitype.Member) ([]abitype.Value, error) { return abitype.ParseArgs(inputs, args) })
 }
 
 // encodeList is encodeArgs for arguments in one text.
-func encodeList(abi *schema.ABI, name, list string) (schema.Entry, []byte, error) {
-	items, err := schema.SplitList(list)
+func encodeList(abi *abitype.ABI, name, list string) (abitype.Entry, []byte, error) {
+	items, err := abitype.SplitList(list)
 	if err != nil {
-		return schema.Entry{}, nil, err
+		return abitype.Entry{}, nil, err
 	}
-	return encodeCall(abi, name, len(items), func(inputs []schema.Member) ([]schema.Value, error) { return schema.ParseList(inputs, list) })
+	return encodeCall(abi, name, len(items), func(inputs []abitype.Member) ([]abitype.Value, error) { return abitype.ParseList(inputs, list) })
 }
 
-func encodeCall(abi *schema.ABI, name string, count int, parse func([]schema.Member) ([]schema.Value, error)) (schema.Entry, []byte, error) {
+func encodeCall(abi *abitype.ABI, name string, count int, parse func([]abitype.Member) ([]abitype.Value, error)) (abitype.Entry, []byte, error) {
 	function, err := abi.Function(name, count)
 	if err != nil {
 		return function, nil, err
@@ -184,6 +184,6 @@ func encodeCall(abi *schema.ABI, name string, count int, parse func([]schema.Mem
 	if err != nil {
 		return function, nil, fmt.Errorf("%s: %w", function.Name, err)
 	}
-	packed, err := schema.Pack(function.Inputs, values)
+	packed, err := abitype.Pack(function.Inputs, values)
 	return function, slices.Concat(function.ID[:4], packed), err
 }

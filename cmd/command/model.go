@@ -9,8 +9,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/schema"
 )
 
 const (
@@ -82,7 +82,7 @@ func listModels(ctx context.Context, conn *connection) error {
 	}
 	for _, model := range models {
 		list = append(list, modelJSON(model))
-		lines = append(lines, fmt.Sprintf("%-*s  %s: %s", width, model.Name, schema.Tuple(model.Keys), schema.Tuple(model.Fields)))
+		lines = append(lines, fmt.Sprintf("%-*s  %s: %s", width, model.Name, abitype.Tuple(model.Keys), abitype.Tuple(model.Fields)))
 	}
 	return conn.print(list, lines...)
 }
@@ -96,7 +96,7 @@ func showSchema(_ context.Context, conn *connection, _ *client.World, model clie
 	return conn.print(modelJSON(model), appendOutline(lines, model.Fields, "  ", "")...)
 }
 
-func appendOutline(lines []string, members []schema.Member, indent, note string) []string {
+func appendOutline(lines []string, members []abitype.Member, indent, note string) []string {
 	for _, m := range members {
 		line := indent + m.Type.String() + " " + m.Name + note
 		if variants := variantsOf(m.Type); variants != nil {
@@ -108,8 +108,8 @@ func appendOutline(lines []string, members []schema.Member, indent, note string)
 }
 
 // variantsOf returns those of an enum, or of an array of one.
-func variantsOf(t schema.Type) []string {
-	if t.Kind == schema.Array {
+func variantsOf(t abitype.Type) []string {
+	if t.Kind == abitype.Array {
 		return t.Elem.Variants
 	}
 	return t.Variants
@@ -129,7 +129,7 @@ type memberJSON struct {
 	Members  []memberJSON `json:"members,omitempty"`
 }
 
-func membersJSON(members []schema.Member) (out []memberJSON) {
+func membersJSON(members []abitype.Member) (out []memberJSON) {
 	for _, m := range members {
 		out = append(out, memberJSON{m.Name, m.Type.String(), variantsOf(m.Type), membersJSON(m.Type.Members)})
 	}
@@ -146,8 +146,8 @@ func showClassHash(ctx context.Context, conn *connection, world *client.World, m
 }
 
 // recordArgs reads the arguments that follow the model's name.
-func recordArgs(c *cli.Context, model client.Model, members []schema.Member) ([]schema.Value, error) {
-	values, err := schema.ParseArgs(members, c.Args().Tail())
+func recordArgs(c *cli.Context, model client.Model, members []abitype.Member) ([]abitype.Value, error) {
+	values, err := abitype.ParseArgs(members, c.Args().Tail())
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", model.Name, err)
 	}

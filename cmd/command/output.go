@@ -15,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
@@ -71,7 +72,7 @@ func errorJSON(message string, err error) object {
 	if revert, ok := errors.AsType[*client.RevertError](err); ok {
 		details := object{"reason": revert.Reason, "data": hexutil.Bytes(revert.Data)}
 		if custom := revert.Custom; custom.Name != "" {
-			details["name"], details["args"] = custom.Name, schema.Tuple(custom.Args).JSON(custom.Values)
+			details["name"], details["args"] = custom.Name, abitype.Tuple(custom.Args).JSON(custom.Values)
 		}
 		failure["revert"] = details
 	}
@@ -119,7 +120,7 @@ func (e event) isRoomBookkeeping() bool {
 func (e event) MarshalJSON() ([]byte, error) {
 	out := object{"blockNumber": e.log.BlockNumber, "transactionHash": e.log.TxHash, "logIndex": e.log.Index}
 	if d := e.decoded; d.Name != "" {
-		out["address"], out["contract"], out["name"], out["args"] = d.Address.Hex(), d.Contract, d.Name, schema.Tuple(d.Args).JSON(d.Values)
+		out["address"], out["contract"], out["name"], out["args"] = d.Address.Hex(), d.Contract, d.Name, abitype.Tuple(d.Args).JSON(d.Values)
 	} else {
 		out["address"], out["topics"], out["data"] = e.log.Address.Hex(), append([]common.Hash{}, e.log.Topics...), hexutil.Bytes(e.log.Data)
 	}

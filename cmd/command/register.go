@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -124,14 +125,14 @@ func declareModel(name string, enums, structs, keys, fields []string) (schema.Mo
 	if len(keys) == 0 || len(fields) == 0 {
 		return schema.Model{}, errors.New(`a model needs at least one --key and one --field, as in --key "address player" --field "uint16 points"`)
 	}
-	named := map[string]schema.Type{}
+	named := map[string]abitype.Type{}
 	for _, text := range enums {
-		if err := defineType(named, schema.Enum, text); err != nil {
+		if err := defineType(named, abitype.Enum, text); err != nil {
 			return schema.Model{}, fmt.Errorf("--enum: %w", err)
 		}
 	}
 	for _, text := range structs {
-		if err := defineType(named, schema.Struct, text); err != nil {
+		if err := defineType(named, abitype.Struct, text); err != nil {
 			return schema.Model{}, fmt.Errorf("--struct: %w", err)
 		}
 	}
@@ -146,19 +147,19 @@ func declareModel(name string, enums, structs, keys, fields []string) (schema.Mo
 	return model, model.Check()
 }
 
-func defineType(named map[string]schema.Type, kind schema.Kind, text string) (err error) {
+func defineType(named map[string]abitype.Type, kind abitype.Kind, text string) (err error) {
 	name, body, ok := strings.Cut(text, "=")
 	if !ok {
 		return fmt.Errorf("%.100q is not a name, \"=\" and a list", text)
 	}
-	t := schema.Type{Kind: kind, Name: strings.TrimSpace(name)}
+	t := abitype.Type{Kind: kind, Name: strings.TrimSpace(name)}
 	if err := schema.CheckName(t.Name); err != nil {
 		return err
 	}
-	if _, err := schema.ParseType(t.Name, named); err == nil {
+	if _, err := abitype.ParseType(t.Name, named); err == nil {
 		return fmt.Errorf("there is a type %s already", t.Name)
 	}
-	if kind == schema.Struct {
+	if kind == abitype.Struct {
 		t.Members, err = declareMembers(named, body)
 	} else {
 		for variant := range strings.SplitSeq(body, ",") {
@@ -166,16 +167,16 @@ func defineType(named map[string]schema.Type, kind schema.Kind, text string) (er
 		}
 	}
 	// Structs that each hold two of the last would double at every step.
-	if most := max(schema.MaxFields, schema.MaxKeys); len(schema.Flatten(t.Members)) > most {
+	if most := max(schema.MaxFields, schema.MaxKeys); len(abitype.Flatten(t.Members)) > most {
 		return fmt.Errorf("%s has more than the %d fields that a model may", t.Name, most)
 	}
 	named[t.Name] = t
 	return err
 }
 
-func declareMembers(named map[string]schema.Type, text string) (members []schema.Member, err error) {
+func declareMembers(named map[string]abitype.Type, text string) (members []abitype.Member, err error) {
 	for declaration := range strings.SplitSeq(text, ",") {
-		member, err := schema.ParseMember(declaration, named)
+		member, err := abitype.ParseMember(declaration, named)
 		if err != nil {
 			return nil, err
 		}

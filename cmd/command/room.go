@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -65,7 +66,7 @@ func roomAction(
 }
 
 func parseID(text string) (uint64, error) {
-	id, err := schema.Type{Kind: schema.Uint, Size: 8}.Parse(text)
+	id, err := abitype.Type{Kind: abitype.Uint, Size: 8}.Parse(text)
 	if err != nil {
 		return 0, err
 	}
@@ -125,13 +126,13 @@ func sendMessage(ctx context.Context, conn *connection, rooms *client.Rooms, roo
 
 // parseMessage encodes arguments such as uint8:3 and string:hello.
 func parseMessage(args []string) (data []byte, codes []uint8, err error) {
-	types, values := make([]schema.Type, len(args)), make([]any, len(args))
+	types, values := make([]abitype.Type, len(args)), make([]any, len(args))
 	for i, arg := range args {
 		name, value, ok := strings.Cut(arg, ":")
 		if !ok {
 			return nil, nil, fmt.Errorf("%.100q has no type: write TYPE:VALUE, as in uint8:3 or string:hello", arg)
 		}
-		if types[i], err = schema.ParseType(name, nil); err != nil {
+		if types[i], err = abitype.ParseType(name, nil); err != nil {
 			return nil, nil, err
 		}
 		values[i] = value
@@ -141,7 +142,7 @@ func parseMessage(args []string) (data []byte, codes []uint8, err error) {
 
 func receivers(ctx context.Context, c *cli.Context, rooms *client.Rooms, room uint64) (to []uint64, err error) {
 	if c.IsSet("to") {
-		items, err := schema.SplitList(c.String("to"))
+		items, err := abitype.SplitList(c.String("to"))
 		to = make([]uint64, len(items))
 		for i := 0; err == nil && i < len(items); i++ {
 			to[i], err = parseID(items[i])
@@ -209,7 +210,7 @@ func presentMessage(message client.Message) (value object, line string) {
 		to = append(to, idText(member))
 	}
 	for _, code := range message.Codes {
-		t, _ := schema.TypeOfCode(code) // Rooms refuses a code that has no type
+		t, _ := abitype.TypeOfCode(code) // Rooms refuses a code that has no type
 		names = append(names, t.String())
 	}
 	value = object{"id": idText(message.ID), "from": idText(message.From), "to": to, "types": names, "data": hexutil.Bytes(message.Data), "values": nil}
@@ -224,5 +225,5 @@ func presentMessage(message client.Message) (value object, line string) {
 		encoded[i] = member.Type.JSON(values[i])
 	}
 	value["values"] = encoded
-	return value, line + "(" + schema.FormatList(members, values) + ")"
+	return value, line + "(" + abitype.FormatList(members, values) + ")"
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
-	"github.com/tatami/tatami/world/schema"
 )
 
 func TestAChangedChainIsNoticed(t *testing.T) {
@@ -85,7 +85,7 @@ func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
 	check(d.SetAutomine(false))
 	setEntity := must(d.World().ABI.Function("setEntity", 3))
 	for id := range 5 {
-		word := must(schema.Pack(score.Keys, must(schema.ValuesOf(score.Keys, []any{id}))))
+		word := must(abitype.Pack(score.Keys, must(abitype.ValuesOf(score.Keys, []any{id}))))
 		must(d.Send(ctx, node.Request{From: d.Address(0), To: &genesis.World, Data: must(setEntity.Encode("Score", word, word))}))
 	}
 	check(d.MineBlocks(1))

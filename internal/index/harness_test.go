@@ -13,6 +13,7 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -44,15 +45,15 @@ func fails(t *testing.T, err error, want string) {
 	}
 }
 
-func members(declarations string) (list []schema.Member) {
-	named := map[string]schema.Type{
-		"Mood": {Kind: schema.Enum, Name: "Mood", Variants: []string{"Sad", "Glad"}},
-		"Vec": {Kind: schema.Struct, Name: "Vec", Members: []schema.Member{
-			{Name: "x", Type: schema.Type{Kind: schema.Int, Size: 4}}, {Name: "y", Type: schema.Type{Kind: schema.Uint, Size: 8}},
+func members(declarations string) (list []abitype.Member) {
+	named := map[string]abitype.Type{
+		"Mood": {Kind: abitype.Enum, Name: "Mood", Variants: []string{"Sad", "Glad"}},
+		"Vec": {Kind: abitype.Struct, Name: "Vec", Members: []abitype.Member{
+			{Name: "x", Type: abitype.Type{Kind: abitype.Int, Size: 4}}, {Name: "y", Type: abitype.Type{Kind: abitype.Uint, Size: 8}},
 		}},
 	}
 	for declaration := range strings.SplitSeq(declarations, ",") {
-		list = append(list, must(schema.ParseMember(declaration, named)))
+		list = append(list, must(abitype.ParseMember(declaration, named)))
 	}
 	return list
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -107,33 +108,33 @@ func (g *game) pick() (m schema.Model, keys []any, ok bool) {
 
 func keysOf(m schema.Model, n int) []any { return []any{n, n == 1}[:len(m.Keys)] }
 
-func (g *game) value(t schema.Type) any {
+func (g *game) value(t abitype.Type) any {
 	data := make([]byte, []int{t.Width(), g.IntN(40)}[1-min(t.Width(), 1)])
 	for i := range data {
 		data[i] = []byte{0, 0xff, '\'', byte(g.Uint32())}[g.IntN(4)]
 	}
 	switch t.Kind {
-	case schema.Bool:
+	case abitype.Bool:
 		return g.IntN(2) == 0
-	case schema.Enum:
+	case abitype.Enum:
 		return g.IntN(len(t.Variants))
-	case schema.Uint:
+	case abitype.Uint:
 		return new(big.Int).SetBytes(data)
-	case schema.Int:
+	case abitype.Int:
 		return new(big.Int).Sub(new(big.Int).SetBytes(data), new(big.Int).Lsh(big.NewInt(1), uint(8*t.Size-1)))
-	case schema.Address:
+	case abitype.Address:
 		return common.Address(data)
-	case schema.String:
+	case abitype.String:
 		return string(data)
-	case schema.Struct:
+	case abitype.Struct:
 		return g.values(t.Members)
-	case schema.Array:
-		return g.values(slices.Repeat([]schema.Member{{Type: *t.Elem}}, g.IntN(3)))
+	case abitype.Array:
+		return g.values(slices.Repeat([]abitype.Member{{Type: *t.Elem}}, g.IntN(3)))
 	}
 	return data
 }
 
-func (g *game) values(list []schema.Member) []any {
+func (g *game) values(list []abitype.Member) []any {
 	values := []any{}
 	for _, m := range list {
 		values = append(values, g.value(m.Type))
@@ -156,7 +157,7 @@ func (g *game) write() bool {
 func (g *game) writeField() bool {
 	m, keys, ok := g.pick()
 	if ok {
-		fields := schema.Flatten(m.Fields)
+		fields := abitype.Flatten(m.Fields)
 		field := fields[g.IntN(len(fields))]
 		must(g.world.SetField(ctx, m, keys, field.Name, g.value(field.Type)))
 	}
@@ -178,7 +179,7 @@ func (g *game) upgrade() bool {
 		m = current.Model
 	}
 	types := []string{"bool", "uint8", "int64", "uint64", "int256", "uint256", "address", "bytes3", "bytes", "string", "Mood", "Vec", "int16[]"}
-	if i := slices.IndexFunc(m.Fields, func(f schema.Member) bool { return f.Type.Kind == schema.Enum }); i >= 0 && g.IntN(2) == 0 {
+	if i := slices.IndexFunc(m.Fields, func(f abitype.Member) bool { return f.Type.Kind == abitype.Enum }); i >= 0 && g.IntN(2) == 0 {
 		m.Fields[i].Type.Variants = append(m.Fields[i].Type.Variants, fmt.Sprint("V", len(m.Fields[i].Type.Variants)))
 	} else {
 		m.Fields = append(m.Fields, members(fmt.Sprint(types[g.IntN(len(types))], " f", len(m.Fields)))...)
@@ -280,15 +281,15 @@ func (g *game) compareRecords(v *indexdb.View, m schema.Model, records []*indexd
 		values := slices.Concat(want.Keys, want.Fields)
 		i := slices.IndexFunc(records, func(r *indexdb.Record) bool { return r.Values[0].(*big.Int).Int64() == int64(n) })
 		if i < 0 {
-			same(g.t, "a record that the index lacks", schema.FormatList(m.Fields, want.Fields), schema.FormatList(m.Fields, schema.NestValues(m.Fields, nil)))
+			same(g.t, "a record that the index lacks", abitype.FormatList(m.Fields, want.Fields), abitype.FormatList(m.Fields, abitype.NestValues(m.Fields, nil)))
 			continue
 		}
 		found++
-		same(g.t, "a record", schema.FormatList(m.Members(), records[i].Values), schema.FormatList(m.Members(), values))
+		same(g.t, "a record", abitype.FormatList(m.Members(), records[i].Values), abitype.FormatList(m.Members(), values))
 
 		var conditions []indexdb.Condition
-		for i, value := range must(schema.FlattenValues(m.Members(), values)) {
-			if column := schema.Flatten(m.Members())[i]; column.Type.Kind != schema.Array {
+		for i, value := range must(abitype.FlattenValues(m.Members(), values)) {
+			if column := abitype.Flatten(m.Members())[i]; column.Type.Kind != abitype.Array {
 				conditions = append(conditions, indexdb.Condition{Field: column.Name, Operator: indexdb.Equal, Value: value})
 			}
 		}

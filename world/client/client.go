@@ -8,7 +8,7 @@
 //	receipt, err := actions.Send(ctx, "move", "Right")
 //
 // A method that sends returns once the transaction is mined, and returns a [*RevertError] if the contract refuses.
-// Arguments of type any are as [schema.Type.ValueOf] takes them. Only a [Decoder] caches what it reads; all else
+// Arguments of type any are as [abitype.Type.ValueOf] takes them. Only a [Decoder] caches what it reads; all else
 // is safe for concurrent use.
 package client
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/example"
 	"github.com/tatami/tatami/world/genesis"
@@ -62,9 +63,9 @@ func exampleDevnet(t *testing.T) *tatami.Devnet {
 }
 
 func modelOf(name string, indexed bool, key string, fields ...string) schema.Model {
-	model := schema.Model{Name: name, Indexed: indexed, Keys: []schema.Member{must(schema.ParseMember(key, nil))}}
+	model := schema.Model{Name: name, Indexed: indexed, Keys: []abitype.Member{must(abitype.ParseMember(key, nil))}}
 	for _, field := range fields {
-		model.Fields = append(model.Fields, must(schema.ParseMember(field, nil)))
+		model.Fields = append(model.Fields, must(abitype.ParseMember(field, nil)))
 	}
 	return model
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/solidity"
 )
 
@@ -21,9 +21,9 @@ var (
 	spawnerABI  = abiOf(solidity.Spawner)
 )
 
-func abiOf(artifact *executor.Artifact) func() *schema.ABI {
-	return sync.OnceValue(func() *schema.ABI {
-		parsed, err := schema.ParseABI(artifact.ABIJSON())
+func abiOf(artifact *executor.Artifact) func() *abitype.ABI {
+	return sync.OnceValue(func() *abitype.ABI {
+		parsed, err := abitype.ParseABI(artifact.ABIJSON())
 		if err != nil {
 			panic(err) // the artifacts are built in
 		}
@@ -34,12 +34,12 @@ func abiOf(artifact *executor.Artifact) func() *schema.ABI {
 // Contract is any contract whose ABI is known.
 type Contract struct {
 	Address common.Address
-	ABI     *schema.ABI
+	ABI     *abitype.ABI
 	client  *Client
 }
 
 // Contract returns the contract at an address. It reads nothing.
-func (c *Client) Contract(address common.Address, abi *schema.ABI) Contract {
+func (c *Client) Contract(address common.Address, abi *abitype.ABI) Contract {
 	return Contract{address, abi, c}
 }
 
@@ -47,7 +47,7 @@ func (c *Client) Contract(address common.Address, abi *schema.ABI) Contract {
 func (c Contract) Client() *Client { return c.client }
 
 // Call calls a function, by its name or signature, and returns its results. It changes nothing.
-func (c Contract) Call(ctx context.Context, function string, args ...any) ([]schema.Value, error) {
+func (c Contract) Call(ctx context.Context, function string, args ...any) ([]abitype.Value, error) {
 	entry, data, err := c.encode(function, args)
 	if err != nil {
 		return nil, err
@@ -59,8 +59,8 @@ func (c Contract) Call(ctx context.Context, function string, args ...any) ([]sch
 	return c.results(entry, output)
 }
 
-func (c Contract) results(function schema.Entry, output []byte) ([]schema.Value, error) {
-	values, err := schema.Unpack(function.Outputs, output)
+func (c Contract) results(function abitype.Entry, output []byte) ([]abitype.Value, error) {
+	values, err := abitype.Unpack(function.Outputs, output)
 	if err != nil {
 		return nil, fmt.Errorf("%s gave no valid answer to %s: %w", c.Address, function.Signature, err)
 	}
@@ -76,7 +76,7 @@ func (c Contract) Send(ctx context.Context, function string, args ...any) (*type
 	return c.client.Send(ctx, c.Address, nil, data)
 }
 
-func (c Contract) encode(function string, args []any) (schema.Entry, []byte, error) {
+func (c Contract) encode(function string, args []any) (abitype.Entry, []byte, error) {
 	entry, err := c.ABI.Function(function, len(args))
 	if err != nil {
 		return entry, nil, err

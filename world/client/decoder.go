@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -21,21 +22,21 @@ type Decoded struct {
 	// Address is that contract's. For an event that a system emitted through its world, it is the system's.
 	Address common.Address
 	Name    string
-	Args    []schema.Member
-	Values  []schema.Value
+	Args    []abitype.Member
+	Values  []abitype.Value
 }
 
 // String returns it as in "actions.move(direction: Right)", without the world's ABIs, schemas and entity ids.
 // Names come from the chain, so the text may hold any character.
 func (d Decoded) String() string {
-	var args []schema.Member
-	var values []schema.Value
+	var args []abitype.Member
+	var values []abitype.Value
 	for i, arg := range d.Args {
 		if d.Contract != worldLabel || arg.Name != "abiJson" && arg.Name != "schema" && arg.Name != "entity" {
 			args, values = append(args, arg), append(values, d.Values[i])
 		}
 	}
-	text := d.Name + "(" + schema.FormatList(args, values) + ")"
+	text := d.Name + "(" + abitype.FormatList(args, values) + ")"
 	if d.Contract == "" {
 		return text
 	}
@@ -43,7 +44,7 @@ func (d Decoded) String() string {
 }
 
 // Value returns the argument with a name, or nil.
-func (d Decoded) Value(name string) schema.Value {
+func (d Decoded) Value(name string) abitype.Value {
 	if i := d.index(name); i >= 0 {
 		return d.Values[i]
 	}
@@ -51,7 +52,7 @@ func (d Decoded) Value(name string) schema.Value {
 }
 
 func (d Decoded) index(name string) int {
-	return slices.IndexFunc(d.Args, func(m schema.Member) bool { return m.Name == name })
+	return slices.IndexFunc(d.Args, func(m abitype.Member) bool { return m.Name == name })
 }
 
 const (
@@ -76,7 +77,7 @@ type Decoder struct {
 type known struct {
 	label string
 	world common.Address
-	abi   *schema.ABI
+	abi   *abitype.ABI
 }
 
 type modelKey struct {
@@ -101,7 +102,7 @@ func (d *Decoder) Observe(logs []*types.Log) {
 		if len(log.Topics) < 2 {
 			continue
 		}
-		switch event, _ := schema.Find(worldABI().Events, log.Topics[0][:]); event.Name {
+		switch event, _ := abitype.Find(worldABI().Events, log.Topics[0][:]); event.Name {
 		case "WorldSpawned":
 			delete(d.contracts, log.Address)
 		case "ContractDeployed", "SystemDescribed":
@@ -135,7 +136,7 @@ func (d *Decoder) Log(ctx context.Context, log *types.Log) (Decoded, bool) {
 	if contract.world == log.Address && event.Name == "EventEmitted" {
 		address := event.Value("system").(common.Address)
 		if system := d.contract(ctx, address); system != nil && system.world == log.Address && address != log.Address {
-			entry, found := schema.Find(system.abi.Events, event.Value("selector").([]byte))
+			entry, found := abitype.Find(system.abi.Events, event.Value("selector").([]byte))
 			if values, err := entry.UnpackEvent(event.Value("keys").([]byte), event.Value("data").([]byte)); found && err == nil {
 				return Decoded{system.label, address, entry.Name, entry.Inputs, values}, true
 			}
@@ -144,23 +145,23 @@ func (d *Decoder) Log(ctx context.Context, log *types.Log) (Decoded, bool) {
 	return d.present(ctx, contract, log.Address, event), ok
 }
 
-func decodeSelected(entries []schema.Entry, data []byte) (Decoded, bool) {
-	entry, ok := schema.Find(entries, data[:min(4, len(data))])
+func decodeSelected(entries []abitype.Entry, data []byte) (Decoded, bool) {
+	entry, ok := abitype.Find(entries, data[:min(4, len(data))])
 	if !ok {
 		return Decoded{}, false
 	}
-	values, err := schema.Unpack(entry.Inputs, data[4:])
+	values, err := abitype.Unpack(entry.Inputs, data[4:])
 	if err != nil {
 		return Decoded{}, false
 	}
 	return Decoded{Name: entry.Name, Args: entry.Inputs, Values: values}, true
 }
 
-func decodeLog(abi *schema.ABI, log *types.Log) (Decoded, bool) {
+func decodeLog(abi *abitype.ABI, log *types.Log) (Decoded, bool) {
 	if len(log.Topics) == 0 {
 		return Decoded{}, false
 	}
-	entry, ok := schema.Find(abi.Events, log.Topics[0][:])
+	entry, ok := abitype.Find(abi.Events, log.Topics[0][:])
 	args, values, err := entry.UnpackLog(log.Topics, log.Data)
 	if !ok || err != nil {
 		return Decoded{}, false
@@ -218,7 +219,7 @@ func remember[K comparable, V any](cache map[K]*V, key K, find func() (*V, error
 }
 
 // ask calls a function of a world. If that reverts or answers rubbish, it returns neither values nor an error.
-func (d *Decoder) ask(ctx context.Context, world common.Address, function string, args ...any) ([]schema.Value, error) {
+func (d *Decoder) ask(ctx context.Context, world common.Address, function string, args ...any) ([]abitype.Value, error) {
 	entry, data, err := Contract{ABI: worldABI()}.encode(function, args)
 	if err != nil {
 		return nil, err
@@ -227,6 +228,6 @@ func (d *Decoder) ask(ctx context.Context, world common.Address, function string
 	if _, reverted := revertData(err); err != nil && !reverted {
 		return nil, fmt.Errorf("asking the world for a %s: %w", function, err)
 	}
-	values, _ := schema.Unpack(entry.Outputs, output) // nil for rubbish
+	values, _ := abitype.Unpack(entry.Outputs, output) // nil for rubbish
 	return values, nil
 }

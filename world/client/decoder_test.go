@@ -16,6 +16,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
@@ -131,7 +132,7 @@ func TestDamagedCallsAreDecodedOrLeftAlone(t *testing.T) {
 			if text := call.String(); !decoded && damage == 0 {
 				t.Fatalf("%x reads as %s", data, text)
 			}
-			if _, err := schema.Pack(call.Args, call.Values); err != nil {
+			if _, err := abitype.Pack(call.Args, call.Values); err != nil {
 				t.Fatalf("the values of %s are not of their types: %v", call, err)
 			}
 		}

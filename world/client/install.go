@@ -9,6 +9,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
@@ -164,7 +165,7 @@ func (p *installPlan) addSystem(ctx context.Context, spec SystemSpec) error {
 		return errors.New("two systems have that name")
 	}
 	p.systems[key] = true
-	if _, err := schema.ParseABI(spec.ABI); err != nil {
+	if _, err := abitype.ParseABI(spec.ABI); err != nil {
 		return err
 	}
 	if err := checkClassSize(spec.Code); err != nil {

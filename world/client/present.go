@@ -7,11 +7,12 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 
-var textType = schema.Type{Kind: schema.String}
+var textType = abitype.Type{Kind: abitype.String}
 
 // present labels a call or an event, and makes the arguments of the built-in contracts readable. An argument that
 // does not fit what it should hold stays as it is.
@@ -31,11 +32,11 @@ func (d *Decoder) present(ctx context.Context, contract *known, address common.A
 	return found
 }
 
-func isModelName(arg schema.Member) bool {
-	return (arg.Name == "model" || arg.Name == "modelName") && arg.Type.Kind == schema.String
+func isModelName(arg abitype.Member) bool {
+	return (arg.Name == "model" || arg.Name == "modelName") && arg.Type.Kind == abitype.String
 }
 
-func (d *Decoded) replace(name string, t schema.Type, value schema.Value) {
+func (d *Decoded) replace(name string, t abitype.Type, value abitype.Value) {
 	i := d.index(name)
 	d.Args[i].Type, d.Values[i] = t, value
 }
@@ -43,7 +44,7 @@ func (d *Decoded) replace(name string, t schema.Type, value schema.Value) {
 // spellNames turns each bytes32 that the world uses as a name or a resource into a string.
 func (d *Decoded) spellNames() {
 	for i, arg := range d.Args {
-		if arg.Type.Kind != schema.FixedBytes || arg.Type.Size != common.HashLength {
+		if arg.Type.Kind != abitype.FixedBytes || arg.Type.Size != common.HashLength {
 			continue
 		}
 		id := common.Hash(d.Values[i].([]byte))
@@ -61,17 +62,17 @@ func (d *Decoded) spellNames() {
 // spellRecord decodes the keys, and the values or the one field.
 func (d *Decoded) spellRecord(model schema.Model) {
 	if keys, err := schema.UnpackRecord(model.Keys, d.Value("keys").([]byte)); err == nil {
-		d.replace("keys", schema.Tuple(model.Keys), keys)
+		d.replace("keys", abitype.Tuple(model.Keys), keys)
 	}
-	fields := schema.Flatten(model.Fields)
+	fields := abitype.Flatten(model.Fields)
 	if data, ok := d.Value("values").([]byte); ok {
-		if written, err := schema.UnpackWritten(fields, data); err == nil && len(written) > 0 {
+		if written, err := abitype.UnpackLeading(fields, data); err == nil && len(written) > 0 {
 			// A writer that was built for an earlier version leaves the appended fields out.
 			members := model.Fields
-			for len(schema.Flatten(members)) > len(written) {
+			for len(abitype.Flatten(members)) > len(written) {
 				members = members[:len(members)-1]
 			}
-			d.replace("values", schema.Tuple(members), schema.NestValues(members, written))
+			d.replace("values", abitype.Tuple(members), abitype.NestValues(members, written))
 		}
 	}
 	for _, name := range []string{"field", "index"} {
@@ -82,7 +83,7 @@ func (d *Decoded) spellRecord(model schema.Model) {
 		field := fields[n.Int64()]
 		d.replace(name, textType, field.Name)
 		data, _ := d.Value("value").([]byte)
-		if values, err := schema.Unpack([]schema.Member{field}, data); err == nil {
+		if values, err := abitype.Unpack([]abitype.Member{field}, data); err == nil {
 			d.replace("value", field.Type, values[0])
 		}
 	}
@@ -91,10 +92,10 @@ func (d *Decoded) spellRecord(model schema.Model) {
 // spellMessage decodes a room's message by its type codes.
 func (d *Decoded) spellMessage() {
 	message, types := d.index("message"), d.index("types")
-	if message < 0 || types < 0 || d.Args[message].Type.Kind != schema.Bytes || d.Args[types].Type.String() != "uint8[]" {
+	if message < 0 || types < 0 || d.Args[message].Type.Kind != abitype.Bytes || d.Args[types].Type.String() != "uint8[]" {
 		return
 	}
 	if members, values, fits := schema.DecodeMessage(d.Values[message].([]byte), codesOf(d.Values[types])); fits {
-		d.replace("message", schema.Tuple(members), values)
+		d.replace("message", abitype.Tuple(members), values)
 	}
 }

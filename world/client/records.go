@@ -7,6 +7,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -14,17 +15,17 @@ import (
 type Record struct {
 	Model schema.Model
 	// Keys and Fields have a value for each of the model's.
-	Keys, Fields []schema.Value
+	Keys, Fields []abitype.Value
 }
 
 // String returns the keys and fields as in {player: 0xf39F…, vec: {x: 11, y: 10}}.
 func (r Record) String() string {
-	return schema.Tuple(r.Model.Members()).Format(slices.Concat(r.Keys, r.Fields))
+	return abitype.Tuple(r.Model.Members()).Format(slices.Concat(r.Keys, r.Fields))
 }
 
-// MarshalJSON returns an object of the keys and fields. See [schema.Type.JSON].
+// MarshalJSON returns an object of the keys and fields. See [abitype.Type.JSON].
 func (r Record) MarshalJSON() ([]byte, error) {
-	return schema.Tuple(r.Model.Members()).JSON(slices.Concat(r.Keys, r.Fields)), nil
+	return abitype.Tuple(r.Model.Members()).JSON(slices.Concat(r.Keys, r.Fields)), nil
 }
 
 // Entity reads a record. One that was never set reads as zeros.
@@ -46,8 +47,8 @@ func (w *World) Entity(ctx context.Context, model schema.Model, keys ...any) (Re
 
 // Entities returns the keys of all the records of an indexed model. It reads them in pages: use [Client.At] where
 // records may be deleted meanwhile.
-func (w *World) Entities(ctx context.Context, model schema.Model) ([][]schema.Value, error) {
-	return list(ctx, w, "entities", func(keys schema.Value) ([]schema.Value, error) {
+func (w *World) Entities(ctx context.Context, model schema.Model) ([][]abitype.Value, error) {
+	return list(ctx, w, "entities", func(keys abitype.Value) ([]abitype.Value, error) {
 		return schema.UnpackRecord(model.Keys, keys.([]byte))
 	}, model.Name)
 }
@@ -67,10 +68,10 @@ func (w *World) SetEntity(ctx context.Context, model schema.Model, keys, fields 
 
 // SetField writes one field of a record. A struct's member is named by its path, as in "vec.x".
 func (w *World) SetField(ctx context.Context, model schema.Model, keys []any, field string, value any) (*types.Receipt, error) {
-	fields := schema.Flatten(model.Fields)
-	i := slices.IndexFunc(fields, func(m schema.Member) bool { return m.Name == field })
+	fields := abitype.Flatten(model.Fields)
+	i := slices.IndexFunc(fields, func(m abitype.Member) bool { return m.Name == field })
 	if i < 0 {
-		return nil, fmt.Errorf("model %s has no field %q: it has %s", model.Name, field, schema.Tuple(fields))
+		return nil, fmt.Errorf("model %s has no field %q: it has %s", model.Name, field, abitype.Tuple(fields))
 	}
 	_, packedKeys, err := pack(model, model.Keys, keys)
 	if err != nil {
@@ -92,8 +93,8 @@ func (w *World) DeleteEntity(ctx context.Context, model schema.Model, keys ...an
 	return w.Send(ctx, "deleteEntity", model.Name, packed)
 }
 
-func pack(model schema.Model, members []schema.Member, args []any) (values []schema.Value, packed []byte, err error) {
-	if values, err = schema.ValuesOf(members, args); err != nil {
+func pack(model schema.Model, members []abitype.Member, args []any) (values []abitype.Value, packed []byte, err error) {
+	if values, err = abitype.ValuesOf(members, args); err != nil {
 		return nil, nil, fmt.Errorf("model %s: %w", model.Name, err)
 	}
 	packed, err = schema.PackRecord(members, values)

@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // RevertError is a contract's refusal.
@@ -42,7 +42,7 @@ func (d *Decoder) Revert(ctx context.Context, to common.Address, data []byte) *R
 	if reason, err := abi.UnpackRevert(data); err == nil {
 		return &RevertError{Data: data, Reason: reason}
 	}
-	for _, builtIn := range []func() *schema.ABI{worldABI, roomsABI, baseABI, executorABI} {
+	for _, builtIn := range []func() *abitype.ABI{worldABI, roomsABI, baseABI, executorABI} {
 		if custom, ok := decodeSelected(builtIn().Errors, data); ok {
 			custom.Args = slices.Clone(custom.Args)
 			custom.spellNames()
@@ -67,7 +67,7 @@ func (d *Decoder) systemError(ctx context.Context, to common.Address, data []byt
 	if page == nil {
 		return Decoded{}, false
 	}
-	for _, address := range page[0].([]schema.Value) {
+	for _, address := range page[0].([]abitype.Value) {
 		if system := d.contract(ctx, address.(common.Address)); system != nil {
 			if custom, ok := decodeSelected(system.abi.Errors, data); ok {
 				return custom, true

@@ -9,6 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -65,7 +66,7 @@ func (r *Rooms) Count(ctx context.Context) (uint64, error) { return r.number(ctx
 
 // Joined returns the rooms that a player has joined, oldest first.
 func (r *Rooms) Joined(ctx context.Context, player common.Address) ([]uint64, error) {
-	ids, err := callOne[[]schema.Value](ctx, r.Contract, "getRoomIds", player)
+	ids, err := callOne[[]abitype.Value](ctx, r.Contract, "getRoomIds", player)
 	return numbers(ids), err
 }
 
@@ -100,12 +101,12 @@ func (r *Rooms) MessageCount(ctx context.Context, room uint64) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return number(record.Fields[slices.IndexFunc(model.Fields, func(m schema.Member) bool { return m.Name == "messages" })]), nil
+	return number(record.Fields[slices.IndexFunc(model.Fields, func(m abitype.Member) bool { return m.Name == "messages" })]), nil
 }
 
 // Inbox returns the ids of the messages that a member has received, oldest first.
 func (r *Rooms) Inbox(ctx context.Context, room, member uint64) ([]uint64, error) {
-	ids, err := callOne[[]schema.Value](ctx, r.Contract, "getMessageIds", room, member)
+	ids, err := callOne[[]abitype.Value](ctx, r.Contract, "getMessageIds", room, member)
 	return numbers(ids), err
 }
 
@@ -134,17 +135,17 @@ func (r *Rooms) number(ctx context.Context, function string, args ...any) (uint6
 	return n.Uint64(), nil
 }
 
-func number(value schema.Value) uint64 { return value.(*big.Int).Uint64() }
+func number(value abitype.Value) uint64 { return value.(*big.Int).Uint64() }
 
-func numbers(array schema.Value) []uint64 {
+func numbers(array abitype.Value) []uint64 {
 	out := []uint64{}
-	for _, value := range array.([]schema.Value) {
+	for _, value := range array.([]abitype.Value) {
 		out = append(out, number(value))
 	}
 	return out
 }
 
-func codesOf(array schema.Value) []uint8 {
+func codesOf(array abitype.Value) []uint8 {
 	out := []uint8{}
 	for _, n := range numbers(array) {
 		out = append(out, uint8(n))

@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -29,7 +30,7 @@ func (w *World) Name(ctx context.Context) (string, error) {
 	return nameOf(name), err
 }
 
-func nameOf(id schema.Value) string { return schema.IDName(common.BytesToHash(id.([]byte))) }
+func nameOf(id abitype.Value) string { return schema.IDName(common.BytesToHash(id.([]byte))) }
 
 // Model is a model that a world has registered.
 type Model struct {
@@ -64,12 +65,12 @@ func (w *World) Model(ctx context.Context, name string) (Model, error) {
 
 // ModelNames returns the names of all the models, oldest first.
 func (w *World) ModelNames(ctx context.Context) ([]string, error) {
-	return list(ctx, w, "models", func(id schema.Value) (string, error) { return nameOf(id), nil })
+	return list(ctx, w, "models", func(id abitype.Value) (string, error) { return nameOf(id), nil })
 }
 
 // Models returns all the models, oldest first.
 func (w *World) Models(ctx context.Context) ([]Model, error) {
-	return list(ctx, w, "models", func(id schema.Value) (Model, error) { return w.Model(ctx, nameOf(id)) })
+	return list(ctx, w, "models", func(id abitype.Value) (Model, error) { return w.Model(ctx, nameOf(id)) })
 }
 
 // System is a contract that a world has deployed.
@@ -111,35 +112,35 @@ func (w *World) SystemAt(ctx context.Context, address common.Address) (System, e
 }
 
 // abiOrEmpty keeps one owner's malformed ABI from hiding the systems of the others.
-func abiOrEmpty(abiJSON string) *schema.ABI {
-	parsed, err := schema.ParseABI([]byte(abiJSON))
+func abiOrEmpty(abiJSON string) *abitype.ABI {
+	parsed, err := abitype.ParseABI([]byte(abiJSON))
 	if err != nil {
-		return new(schema.ABI)
+		return new(abitype.ABI)
 	}
 	return parsed
 }
 
 // SystemAddresses returns the addresses of all the systems, oldest first.
 func (w *World) SystemAddresses(ctx context.Context) ([]common.Address, error) {
-	return list(ctx, w, "systems", func(address schema.Value) (common.Address, error) { return address.(common.Address), nil })
+	return list(ctx, w, "systems", func(address abitype.Value) (common.Address, error) { return address.(common.Address), nil })
 }
 
 // Systems returns all the systems, oldest first.
 func (w *World) Systems(ctx context.Context) ([]System, error) {
-	return list(ctx, w, "systems", func(address schema.Value) (System, error) { return w.SystemAt(ctx, address.(common.Address)) })
+	return list(ctx, w, "systems", func(address abitype.Value) (System, error) { return w.SystemAt(ctx, address.(common.Address)) })
 }
 
 const pageSize = 256
 
 // list reads every page of a function that takes args, an offset and a limit, and returns items and their total.
-func list[T any](ctx context.Context, w *World, function string, convert func(schema.Value) (T, error), args ...any) ([]T, error) {
+func list[T any](ctx context.Context, w *World, function string, convert func(abitype.Value) (T, error), args ...any) ([]T, error) {
 	all := []T{}
 	for {
 		values, err := w.Call(ctx, function, append(args, len(all), pageSize)...)
 		if err != nil {
 			return nil, err
 		}
-		page, total := values[0].([]schema.Value), values[1].(*big.Int)
+		page, total := values[0].([]abitype.Value), values[1].(*big.Int)
 		for _, value := range page {
 			item, err := convert(value)
 			if err != nil {

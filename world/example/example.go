@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -23,14 +24,14 @@ func System() client.SystemSpec {
 
 // Models returns the game's models, Position and Moves.
 func Models() []schema.Model {
-	player := []schema.Member{{Name: "player", Type: schema.Type{Kind: schema.Address}}}
-	coordinate := schema.Type{Kind: schema.Uint, Size: 4}
-	vec2 := schema.Type{Kind: schema.Struct, Name: "Vec2", Members: []schema.Member{{Name: "x", Type: coordinate}, {Name: "y", Type: coordinate}}}
-	direction := schema.Type{Kind: schema.Enum, Name: "Direction", Variants: []string{"None", "Left", "Right", "Up", "Down"}}
+	player := []abitype.Member{{Name: "player", Type: abitype.Type{Kind: abitype.Address}}}
+	coordinate := abitype.Type{Kind: abitype.Uint, Size: 4}
+	vec2 := abitype.Type{Kind: abitype.Struct, Name: "Vec2", Members: []abitype.Member{{Name: "x", Type: coordinate}, {Name: "y", Type: coordinate}}}
+	direction := abitype.Type{Kind: abitype.Enum, Name: "Direction", Variants: []string{"None", "Left", "Right", "Up", "Down"}}
 	return []schema.Model{
-		{Name: "Position", Keys: player, Fields: []schema.Member{{Name: "vec", Type: vec2}}},
-		{Name: "Moves", Keys: player, Fields: []schema.Member{
-			{Name: "remaining", Type: schema.Type{Kind: schema.Uint, Size: 1}},
+		{Name: "Position", Keys: player, Fields: []abitype.Member{{Name: "vec", Type: vec2}}},
+		{Name: "Moves", Keys: player, Fields: []abitype.Member{
+			{Name: "remaining", Type: abitype.Type{Kind: abitype.Uint, Size: 1}},
 			{Name: "last_direction", Type: direction},
 		}},
 	}

@@ -1,6 +1,9 @@
 package rooms
 
-import "github.com/tatami/tatami/world/schema"
+import (
+	"github.com/tatami/tatami/world/abitype"
+	"github.com/tatami/tatami/world/schema"
+)
 
 // Name is the name that Rooms has as a system. Rules trust the system of that name.
 const Name = "rooms"
@@ -8,11 +11,11 @@ const Name = "rooms"
 // Models returns the models that hold the rooms' state. Rooms must be a writer of each.
 func Models() []schema.Model {
 	var (
-		flag      = schema.Type{Kind: schema.Bool}
-		address   = schema.Type{Kind: schema.Address}
-		code      = schema.Type{Kind: schema.Uint, Size: 1}
-		count     = schema.Type{Kind: schema.Uint, Size: 4}
-		timestamp = schema.Type{Kind: schema.Uint, Size: 8}
+		flag      = abitype.Type{Kind: abitype.Bool}
+		address   = abitype.Type{Kind: abitype.Address}
+		code      = abitype.Type{Kind: abitype.Uint, Size: 1}
+		count     = abitype.Type{Kind: abitype.Uint, Size: 4}
+		timestamp = abitype.Type{Kind: abitype.Uint, Size: 8}
 
 		room, member, position = field("room", count), field("member", count), field("position", count)
 		player                 = field("player", address)
@@ -27,15 +30,15 @@ func Models() []schema.Model {
 		{Name: "RoomPlayer", Keys: list(player), Fields: list(field("rooms", count))},
 		{Name: "RoomJoined", Keys: list(player, position), Fields: list(room)},
 		{Name: "RoomMessage", Keys: list(room, field("id", count)), Fields: list(
-			field("message", schema.Type{Kind: schema.Bytes}),
-			field("types", schema.Type{Kind: schema.Array, Elem: &code}),
+			field("message", abitype.Type{Kind: abitype.Bytes}),
+			field("types", abitype.Type{Kind: abitype.Array, Elem: &code}),
 			field("from", count),
-			field("to", schema.Type{Kind: schema.Array, Elem: &count}),
+			field("to", abitype.Type{Kind: abitype.Array, Elem: &count}),
 		)},
 		{Name: "RoomInbox", Keys: list(room, member, position), Fields: list(field("exists", flag), field("message", count))},
 	}
 }
 
-func field(name string, t schema.Type) schema.Member { return schema.Member{Name: name, Type: t} }
+func field(name string, t abitype.Type) abitype.Member { return abitype.Member{Name: name, Type: t} }
 
-func list(members ...schema.Member) []schema.Member { return members }
+func list(members ...abitype.Member) []abitype.Member { return members }

@@ -3,6 +3,8 @@ package schema
 import (
 	"errors"
 	"fmt"
+
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // The binary format is set out in Schema.sol.
@@ -22,7 +24,7 @@ func (m Model) Encode() []byte {
 	return appendMembers(out, m.Members())
 }
 
-func appendMembers(out []byte, members []Member) []byte {
+func appendMembers(out []byte, members []abitype.Member) []byte {
 	out = append(out, byte(len(members)))
 	for _, m := range members {
 		out = appendType(appendName(out, m.Name), m.Type)
@@ -32,13 +34,13 @@ func appendMembers(out []byte, members []Member) []byte {
 
 func appendName(out []byte, name string) []byte { return append(append(out, byte(len(name))), name...) }
 
-func appendType(out []byte, t Type) []byte {
+func appendType(out []byte, t abitype.Type) []byte {
 	switch t.Kind {
-	case Array:
+	case abitype.Array:
 		return appendType(append(out, codeArray), *t.Elem)
-	case Struct:
+	case abitype.Struct:
 		return appendMembers(appendName(append(out, codeStruct), t.Name), t.Members)
-	case Enum:
+	case abitype.Enum:
 		out = append(appendName(append(out, codeEnum), t.Name), byte(len(t.Variants)))
 		for _, variant := range t.Variants {
 			out = appendName(out, variant)
@@ -96,34 +98,34 @@ func (r *reader) next() int { return int(r.take(1)[0]) }
 
 func (r *reader) name() string { return string(r.take(r.next())) }
 
-func (r *reader) members(depth int) (members []Member) {
+func (r *reader) members(depth int) (members []abitype.Member) {
 	for n := r.next(); n > 0 && r.err == nil; n-- {
-		members = append(members, Member{r.name(), r.readType(depth)})
+		members = append(members, abitype.Member{Name: r.name(), Type: r.readType(depth)})
 	}
 	return members
 }
 
-func (r *reader) readType(depth int) Type {
+func (r *reader) readType(depth int) abitype.Type {
 	if depth > MaxDepth+1 { // the deepest struct's member may be an array
 		r.fail(errors.New("its types nest too deep"))
 	}
 	switch code := r.next(); code {
 	case codeArray:
 		elem := r.readType(depth + 1)
-		return Type{Kind: Array, Elem: &elem}
+		return abitype.Type{Kind: abitype.Array, Elem: &elem}
 	case codeStruct:
-		return Type{Kind: Struct, Name: r.name(), Members: r.members(depth + 1)}
+		return abitype.Type{Kind: abitype.Struct, Name: r.name(), Members: r.members(depth + 1)}
 	case codeEnum:
-		t := Type{Kind: Enum, Name: r.name()}
+		t := abitype.Type{Kind: abitype.Enum, Name: r.name()}
 		for n := r.next(); n > 0 && r.err == nil; n-- {
 			t.Variants = append(t.Variants, r.name())
 		}
 		return t
 	default:
-		if code > codeString {
+		t, ok := abitype.TypeOfCode(uint8(code))
+		if !ok || t.Kind == abitype.Array { // an array has a code of its own here
 			r.fail(fmt.Errorf("there is no type %#x", code))
 		}
-		t, _ := TypeOfCode(uint8(code))
 		return t
 	}
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // ClassCode returns the runtime code of a model class, for a model that passes [Model.Check]. The class answers
 // the functions of IModel with constants. See [executor.CreationCode] for deploying it.
 func (m Model) ClassCode() []byte {
-	fields := Flatten(m.Fields)
+	fields := abitype.Flatten(m.Fields)
 	widths := make([]common.Hash, len(fields))
 	for i, field := range fields {
 		widths[i] = executor.Word(8 * field.Type.Width())

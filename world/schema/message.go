@@ -3,12 +3,14 @@ package schema
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // EncodeMessage returns the message and the type codes that a room's sendMessage takes, for one value of each
-// type. Values are as [Type.ValueOf] takes them.
-func EncodeMessage(types []Type, values []any) (message []byte, codes []uint8, err error) {
-	members, codes := make([]Member, len(types)), make([]uint8, len(types))
+// type. Values are as [abitype.Type.ValueOf] takes them.
+func EncodeMessage(types []abitype.Type, values []any) (message []byte, codes []uint8, err error) {
+	members, codes := make([]abitype.Member, len(types)), make([]uint8, len(types))
 	for i, t := range types {
 		var ok bool
 		if codes[i], ok = t.Code(); !ok {
@@ -16,34 +18,34 @@ func EncodeMessage(types []Type, values []any) (message []byte, codes []uint8, e
 		}
 		members[i].Type = t
 	}
-	if values, err = ValuesOf(members, values); err != nil {
+	if values, err = abitype.ValuesOf(members, values); err != nil {
 		return nil, nil, err
 	}
-	message, err = Pack(members, values)
+	message, err = abitype.Pack(members, values)
 	return message, codes, err
 }
 
 // DecodeMessage reads a room's message by its type codes, and returns a nameless member for each value. A room
 // does not check that the two agree. Where the message is not exactly abi.encode of such values, the result is
 // one value of type bytes, the whole message, and fits is false.
-func DecodeMessage(message []byte, codes []uint8) (members []Member, values []Value, fits bool) {
-	raw := func() ([]Member, []Value, bool) {
-		return []Member{{Type: Type{Kind: Bytes}}}, []Value{message}, false
+func DecodeMessage(message []byte, codes []uint8) (members []abitype.Member, values []abitype.Value, fits bool) {
+	raw := func() ([]abitype.Member, []abitype.Value, bool) {
+		return []abitype.Member{{Type: abitype.Type{Kind: abitype.Bytes}}}, []abitype.Value{message}, false
 	}
 	if len(codes) > len(message)/32 {
 		return raw()
 	}
-	members = make([]Member, len(codes))
+	members = make([]abitype.Member, len(codes))
 	for i, code := range codes {
-		if members[i].Type, fits = TypeOfCode(code); !fits {
+		if members[i].Type, fits = abitype.TypeOfCode(code); !fits {
 			return raw()
 		}
 	}
-	values, err := Unpack(members, message)
+	values, err := abitype.Unpack(members, message)
 	if err != nil {
 		return raw()
 	}
-	if packed, err := Pack(members, values); err != nil || !bytes.Equal(packed, message) {
+	if packed, err := abitype.Pack(members, values); err != nil || !bytes.Equal(packed, message) {
 		return raw()
 	}
 	return members, values, true

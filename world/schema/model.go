@@ -1,10 +1,13 @@
+// Package schema describes models: their keys and fields, the binary form in which a world holds them, the rules
+// for upgrading them, and the encoding of their records. Package [abitype] has the types of their members.
 package schema
 
 import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // The limits of a model. Keys and fields are counted with structs flattened.
@@ -23,33 +26,17 @@ type Model struct {
 	Name string
 	// Indexed makes the world keep a list of the records' keys, at some cost in gas.
 	Indexed bool
-	Keys    []Member
-	Fields  []Member
+	Keys    []abitype.Member
+	Fields  []abitype.Member
 }
 
 // Members returns the keys, then the fields.
-func (m Model) Members() []Member { return slices.Concat(m.Keys, m.Fields) }
-
-// Flatten replaces each struct by its members, which gives the keys or fields as the world numbers them. Their
-// names are paths, such as "vec.x".
-func Flatten(members []Member) []Member {
-	flat := make([]Member, 0, len(members))
-	for _, m := range members {
-		if m.Type.Kind != Struct {
-			flat = append(flat, m)
-			continue
-		}
-		for _, leaf := range Flatten(m.Type.Members) {
-			flat = append(flat, Member{m.Name + "." + leaf.Name, leaf.Type})
-		}
-	}
-	return flat
-}
+func (m Model) Members() []abitype.Member { return slices.Concat(m.Keys, m.Fields) }
 
 // PackedSize returns the number of storage words that the fixed-size fields fill.
 func (m Model) PackedSize() (words int) {
 	free := 0
-	for _, field := range Flatten(m.Fields) {
+	for _, field := range abitype.Flatten(m.Fields) {
 		if field.Type.Width() > free {
 			words, free = words+1, 32
 		}
@@ -73,7 +60,7 @@ func (m Model) check() error {
 	if err := checkMembers(m.Members(), 0); err != nil {
 		return err
 	}
-	keys, fields := Flatten(m.Keys), Flatten(m.Fields)
+	keys, fields := abitype.Flatten(m.Keys), abitype.Flatten(m.Fields)
 	for _, key := range keys {
 		if key.Type.IsDynamic() {
 			return fmt.Errorf("key %s is a %s, and a key must be of fixed size", key.Name, key.Type)
@@ -94,7 +81,7 @@ func (m Model) check() error {
 	return nil
 }
 
-func checkMembers(members []Member, depth int) error {
+func checkMembers(members []abitype.Member, depth int) error {
 	names := make([]string, len(members))
 	for i, m := range members {
 		names[i] = m.Name
@@ -110,19 +97,19 @@ func checkMembers(members []Member, depth int) error {
 	return nil
 }
 
-func checkType(t Type, depth int) error {
+func checkType(t abitype.Type, depth int) error {
 	switch t.Kind {
-	case Array:
+	case abitype.Array:
 		if t.Elem == nil || t.Size != 0 || t.Elem.Width() == 0 {
 			return errors.New("an array in a model has no fixed length, and holds bools, integers, addresses, bytesN or enums")
 		}
 		return checkType(*t.Elem, depth)
-	case Enum:
+	case abitype.Enum:
 		if len(t.Variants) == 0 || len(t.Variants) > MaxVariants {
 			return fmt.Errorf("enum %q has %d variants, and must have from 1 to %d", t.Name, len(t.Variants), MaxVariants)
 		}
 		return errors.Join(CheckName(t.Name), checkNames(t.Variants))
-	case Struct:
+	case abitype.Struct:
 		if len(t.Members) == 0 {
 			return fmt.Errorf("struct %q has no members", t.Name)
 		}
@@ -156,7 +143,7 @@ func CheckUpgrade(current, updated Model) error {
 		return &UpgradeError{current.Name, member, fmt.Sprintf(format, args...)}
 	}
 	if len(current.Keys) != len(updated.Keys) {
-		return refuse("", "the keys change from (%s) to (%s)", declarations(current.Keys), declarations(updated.Keys))
+		return refuse("", "the keys change from (%s) to (%s)", abitype.Declarations(current.Keys), abitype.Declarations(updated.Keys))
 	}
 	if current.Indexed != updated.Indexed {
 		return refuse("", "indexed changes from %t to %t", current.Indexed, updated.Indexed)
@@ -177,18 +164,10 @@ func CheckUpgrade(current, updated Model) error {
 	return nil
 }
 
-func declarations(members []Member) string {
-	parts := make([]string, len(members))
-	for i, m := range members {
-		parts[i] = strings.TrimSpace(m.Type.String() + " " + m.Name)
-	}
-	return strings.Join(parts, ", ")
-}
-
 // extends reports whether b is a, but for appended enum variants.
-func extends(a, b Type) bool {
+func extends(a, b abitype.Type) bool {
 	return a.Kind == b.Kind && a.Size == b.Size && a.Name == b.Name &&
-		(a.Kind != Array || extends(*a.Elem, *b.Elem)) &&
+		(a.Kind != abitype.Array || extends(*a.Elem, *b.Elem)) &&
 		len(b.Variants) >= len(a.Variants) && slices.Equal(a.Variants, b.Variants[:len(a.Variants)]) &&
-		slices.EqualFunc(a.Members, b.Members, func(x, y Member) bool { return x.Name == y.Name && extends(x.Type, y.Type) })
+		slices.EqualFunc(a.Members, b.Members, func(x, y abitype.Member) bool { return x.Name == y.Name && extends(x.Type, y.Type) })
 }

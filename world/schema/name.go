@@ -5,16 +5,13 @@ import (
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // CheckName refuses a name that a world would: of a world, model, system, member, type or variant.
 func CheckName(name string) error {
-	valid := len(name) >= 1 && len(name) <= 31
-	for i := 0; valid && i < len(name); i++ {
-		c := name[i]
-		valid = c|0x20 >= 'a' && c|0x20 <= 'z' || i > 0 && (c == '_' || c >= '0' && c <= '9')
-	}
-	if !valid {
+	if !abitype.IsName(name) {
 		return fmt.Errorf("%q is not a name: use a letter, then up to 30 letters, digits and underscores", name)
 	}
 	return nil

@@ -1,100 +1,32 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
+	"flag"
+	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/ethereum/go-ethereum/accounts/abi"
 	"pgregory.net/rapid"
+
+	"github.com/tatami/tatami/world/abitype"
+	"github.com/tatami/tatami/world/internal/abitest"
 )
-
-func drawParameters(t *rapid.T) ([]Member, []Value) {
-	members := drawMembers(t, "p", func() Type { return drawType(t, 3) })
-	return members, drawValues(t, members)
-}
-
-// paramsOf spells members as solc does in an ABI.
-func paramsOf(members []Member) (params []map[string]any) {
-	for _, m := range members {
-		leaf := m.Type
-		for leaf.Kind == Array {
-			leaf = *leaf.Elem
-		}
-		p := map[string]any{"name": m.Name, "type": m.Type.ABI()}
-		switch brackets := strings.TrimPrefix(m.Type.ABI(), leaf.ABI()); leaf.Kind {
-		case Struct:
-			p["type"], p["internalType"], p["components"] = "tuple"+brackets, "struct Game.S"+brackets, paramsOf(leaf.Members)
-		case Enum:
-			p["internalType"], p["variants"] = "enum E"+brackets, leaf.Variants
-		}
-		params = append(params, p)
-	}
-	return params
-}
-
-func TestCallsAreEncodedAsGoEthereumEncodesThem(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		members, values := drawParameters(t)
-		text, err := json.Marshal([]any{map[string]any{"type": "function", "name": "f", "inputs": paramsOf(members)}})
-		noError(t, err)
-		ours, err := ParseABI(text)
-		noError(t, err)
-		if !reflect.DeepEqual(ours.Functions[0].Inputs, members) {
-			t.Fatalf("%s reads as %v", text, ours.Functions[0].Inputs)
-		}
-		data, err := ours.Functions[0].Encode(values...)
-		noError(t, err)
-
-		theirs, err := abi.JSON(bytes.NewReader(text))
-		noError(t, err)
-		decoded, err := theirs.Methods["f"].Inputs.Unpack(data[4:])
-		noError(t, err)
-		want, err := theirs.Pack("f", decoded...)
-		noError(t, err)
-		same(t, data, want)
-
-		back, err := Unpack(members, data[4:])
-		noError(t, err)
-		same(t, back, values)
-	})
-}
-
-func TestTextAndJSONReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		members, values := drawParameters(t)
-		tuple := Tuple(members)
-		for name, read := range map[string]func() (Value, error){
-			"text":         func() (Value, error) { return tuple.Parse(tuple.Format(values)) },
-			"JSON":         func() (Value, error) { return tuple.FromJSON(tuple.JSON(values)) },
-			"JSON as text": func() (Value, error) { return tuple.Parse(string(tuple.JSON(values))) },
-		} {
-			back, err := read()
-			if err != nil {
-				t.Fatalf("%s: %v", name, err)
-			}
-			same(t, back, values)
-		}
-	})
-}
 
 func TestModelsAndRecordsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		model := drawModel(t)
 		decoded, err := Decode(model.Name, model.Encode())
-		noError(t, err)
+		abitest.NoError(t, err)
 		if !reflect.DeepEqual(decoded, model) {
 			t.Fatalf("%+v reads as %+v", model, decoded)
 		}
-		values := drawValues(t, model.Fields)
+		values := abitest.DrawValues(t, model.Fields)
 		data, err := PackRecord(model.Fields, values)
-		noError(t, err)
+		abitest.NoError(t, err)
 		back, err := UnpackRecord(model.Fields, data)
-		noError(t, err)
-		same(t, back, values)
+		abitest.NoError(t, err)
+		abitest.Same(t, back, values)
 	})
 }
 
@@ -103,43 +35,71 @@ func TestVersionsOfAModelReadEachOthersRecords(t *testing.T) {
 		updated := drawModel(t)
 		old := updated
 		old.Fields = updated.Fields[:rapid.IntRange(1, len(updated.Fields)).Draw(t, "old fields")]
-		noError(t, CheckUpgrade(old, updated))
-		same(t, CheckUpgrade(updated, old) == nil, len(old.Fields) == len(updated.Fields))
+		abitest.NoError(t, CheckUpgrade(old, updated))
+		abitest.Same(t, CheckUpgrade(updated, old) == nil, len(old.Fields) == len(updated.Fields))
 
-		values := drawValues(t, updated.Fields)
+		values := abitest.DrawValues(t, updated.Fields)
 		oldValues := values[:len(old.Fields)]
 		data, err := PackRecord(updated.Fields, values)
-		noError(t, err)
+		abitest.NoError(t, err)
 		back, err := UnpackRecord(old.Fields, data)
-		noError(t, err)
-		same(t, back, oldValues)
+		abitest.NoError(t, err)
+		abitest.Same(t, back, oldValues)
 
 		data, err = PackRecord(old.Fields, oldValues)
-		noError(t, err)
-		written, err := UnpackWritten(Flatten(updated.Fields), data)
-		noError(t, err)
-		zeros := Tuple(updated.Fields).Zero().([]Value)
-		same(t, NestValues(updated.Fields, written), slices.Concat(oldValues, zeros[len(old.Fields):]))
+		abitest.NoError(t, err)
+		written, err := abitype.UnpackLeading(abitype.Flatten(updated.Fields), data)
+		abitest.NoError(t, err)
+		zeros := abitype.Tuple(updated.Fields).Zero().([]abitype.Value)
+		abitest.Same(t, abitype.NestValues(updated.Fields, written), slices.Concat(oldValues, zeros[len(old.Fields):]))
 	})
 }
 
 func TestMessagesReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		codes := rapid.SliceOfN(rapid.Uint8Max(codeLastOfRoom), 0, 5).Draw(t, "codes")
-		var types []Type
-		var values []Value
+		codes := rapid.SliceOfN(rapid.Uint8Max(198), 0, 5).Draw(t, "codes")
+		var types []abitype.Type
+		var values []abitype.Value
 		for _, code := range codes {
-			of, _ := TypeOfCode(code)
-			types, values = append(types, of), append(values, drawValue(t, of))
+			of, _ := abitype.TypeOfCode(code)
+			types, values = append(types, of), append(values, abitest.DrawValue(t, of))
 		}
 		message, gotCodes, err := EncodeMessage(types, values)
-		noError(t, err)
-		same(t, gotCodes, codes)
+		abitest.NoError(t, err)
+		abitest.Same(t, gotCodes, codes)
 		_, back, fits := DecodeMessage(message, codes)
-		same(t, []any{back, fits}, []any{values, true})
+		abitest.Same(t, []any{back, fits}, []any{values, true})
 
 		longer := append(message, 0)
 		_, back, fits = DecodeMessage(longer, codes)
-		same(t, []any{back, fits}, []any{[]Value{longer}, false})
+		abitest.Same(t, []any{back, fits}, []any{[]abitype.Value{longer}, false})
 	})
+}
+
+// TestMain seeds the properties. Give -rapid.seed for other cases.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "7566"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func drawModel(t *rapid.T) Model {
+	var member func(depth int, dynamic bool) abitype.Type
+	member = func(depth int, dynamic bool) abitype.Type {
+		switch shape := rapid.IntRange(0, 4).Draw(t, "shape"); {
+		case shape == 1 && depth > 0:
+			return abitype.Type{Kind: abitype.Struct, Name: "S", Members: abitest.DrawMembers(t, "m", func() abitype.Type { return member(depth-1, dynamic) })}
+		case shape == 2 && dynamic:
+			return abitype.Type{Kind: abitype.Array, Elem: new(abitest.DrawScalar(t))}
+		case shape == 3 && dynamic:
+			return abitype.Type{Kind: rapid.SampledFrom([]abitype.Kind{abitype.Bytes, abitype.String}).Draw(t, "kind")}
+		}
+		return abitest.DrawScalar(t)
+	}
+	return Model{
+		Name: "M", Indexed: rapid.Bool().Draw(t, "indexed"),
+		Keys:   abitest.DrawMembers(t, "k", func() abitype.Type { return member(1, false) }),
+		Fields: abitest.DrawMembers(t, "f", func() abitype.Type { return member(2, true) }),
+	}
 }

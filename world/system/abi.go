@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
@@ -32,7 +32,7 @@ type abiParam struct {
 	Variants     []string   `json:"variants,omitzero"`
 }
 
-func functionEntry(fn *function, in, out []schema.Member) abiEntry {
+func functionEntry(fn *function, in, out []abitype.Member) abiEntry {
 	entry := abiEntry{Type: "function", Name: fn.name, Inputs: abiParams(in), Outputs: abiParams(out), StateMutability: "nonpayable"}
 	if fn.view {
 		entry.StateMutability = "view"
@@ -54,18 +54,18 @@ func errorEntry(custom *gotype.Struct) abiEntry {
 	return abiEntry{Type: "error", Name: custom.Name, Inputs: abiParams(custom.Members)}
 }
 
-func abiParams(members []schema.Member) []abiParam {
+func abiParams(members []abitype.Member) []abiParam {
 	params := make([]abiParam, len(members))
 	for i, m := range members {
 		p := abiParam{Name: m.Name, Type: m.Type.ABI(), InternalType: m.Type.String()}
 		inner := m.Type
-		for inner.Kind == schema.Array {
+		for inner.Kind == abitype.Array {
 			inner = *inner.Elem
 		}
 		switch inner.Kind {
-		case schema.Enum:
+		case abitype.Enum:
 			p.InternalType, p.Variants = "enum "+p.InternalType, inner.Variants
-		case schema.Struct:
+		case abitype.Struct:
 			p.InternalType, p.Components = "struct "+p.InternalType, abiParams(inner.Members)
 			p.Type = "tuple" + strings.TrimPrefix(p.Type, inner.ABI())
 		}

@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
 // Pack is abi.encode of Go values, one for each member. With [Unpack], [EncodeRecord] and [DecodeRecord], it lets
 // a game's clients and tests use the types of its systems.
-func Pack(members []schema.Member, values ...any) ([]byte, error) {
+func Pack(members []abitype.Member, values ...any) ([]byte, error) {
 	return gotype.Pack(members, values...)
 }
 
 // Unpack is abi.decode into variables, one for each member.
-func Unpack(members []schema.Member, data []byte, pointers ...any) error {
+func Unpack(members []abitype.Member, data []byte, pointers ...any) error {
 	return gotype.Unpack(members, data, pointers...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
@@ -69,7 +70,7 @@ func (d Function) addTo(s *System) error {
 	return nil
 }
 
-func (s *System) addFunction(fn *function, in gotype.Tuple, out []schema.Member) error {
+func (s *System) addFunction(fn *function, in gotype.Tuple, out []abitype.Member) error {
 	signature := in.Signature(fn.name)
 	selector := executor.Sig(signature).Selector()
 	if signature == "world()" || signature == "upgrade(address)" {
@@ -135,7 +136,7 @@ func tupleOf(noun string, types []reflect.Type, declarations []string) (gotype.T
 	if len(declarations) != len(types) {
 		return gotype.Tuple{}, fmt.Errorf("give one name for each %s: the body has %v, and the names are %q", noun, types, declarations)
 	}
-	members := make([]schema.Member, len(types))
+	members := make([]abitype.Member, len(types))
 	var names []string
 	for i, name := range declarations {
 		var as string
@@ -146,7 +147,7 @@ func tupleOf(noun string, types []reflect.Type, declarations []string) (gotype.T
 		if err != nil {
 			return gotype.Tuple{}, fmt.Errorf("%s %d: %w", noun, i+1, err)
 		}
-		if members[i] = (schema.Member{Name: name, Type: t}); name != "" || noun == "parameter" {
+		if members[i] = (abitype.Member{Name: name, Type: t}); name != "" || noun == "parameter" {
 			names = append(names, name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
@@ -80,18 +81,18 @@ func Page[M any](c *Context, offset, limit uint64) (records []M, total uint64) {
 	return records, total
 }
 
-var pageOfKeys = []schema.Member{
-	{Name: "keys", Type: schema.Type{Kind: schema.Array, Elem: &schema.Type{Kind: schema.Bytes}}},
-	{Name: "total", Type: schema.Type{Kind: schema.Uint, Size: 8}},
+var pageOfKeys = []abitype.Member{
+	{Name: "keys", Type: abitype.Type{Kind: abitype.Array, Elem: &abitype.Type{Kind: abitype.Bytes}}},
+	{Name: "total", Type: abitype.Type{Kind: abitype.Uint, Size: 8}},
 }
 
 // Keys is [Page] for records with only their keys set.
 func Keys[M any](c *Context, offset, limit uint64) (records []M, total uint64) {
 	r := c.record(new(M))
 	reply := c.readWorld(sigEntities.Encode(r.id, offset, limit))
-	page, err := schema.Unpack(pageOfKeys, reply)
+	page, err := abitype.Unpack(pageOfKeys, reply)
 	c.checkValue(r.model.Schema.Name, err)
-	keys := page[0].([]schema.Value)
+	keys := page[0].([]abitype.Value)
 	records = make([]M, len(keys))
 	for i := range records {
 		r.value = reflect.ValueOf(&records[i]).Elem()

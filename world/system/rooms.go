@@ -10,8 +10,8 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
-	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
@@ -136,9 +136,9 @@ func (m Message) Decode(pointers ...any) error {
 	if len(m.Types) != len(pointers) {
 		return fmt.Errorf("the message must have %d values, and has %d", len(pointers), len(m.Types))
 	}
-	members := make([]schema.Member, len(m.Types))
+	members := make([]abitype.Member, len(m.Types))
 	for i, code := range m.Types {
-		t, ok := schema.TypeOfCode(code)
+		t, ok := abitype.TypeOfCode(code)
 		if !ok {
 			return fmt.Errorf("the message has a value of unknown type %d", code)
 		}
@@ -152,7 +152,7 @@ func (m Message) Decode(pointers ...any) error {
 
 // EncodeMessage returns the Data and Types of a message that holds these values. An [Enum] is sent as a uint8.
 func EncodeMessage(values ...any) (data []byte, types []uint8, err error) {
-	members, types := make([]schema.Member, len(values)), make([]uint8, len(values))
+	members, types := make([]abitype.Member, len(values)), make([]uint8, len(values))
 	for i, value := range values {
 		if value == nil {
 			return nil, nil, fmt.Errorf("value %d of the message is nil", i)
@@ -160,8 +160,8 @@ func EncodeMessage(values ...any) (data []byte, types []uint8, err error) {
 		if members[i].Type, err = gotype.Of(reflect.TypeOf(value), ""); err != nil {
 			return nil, nil, fmt.Errorf("value %d of the message: %w", i, err)
 		}
-		if members[i].Type.Kind == schema.Enum {
-			members[i].Type = schema.Type{Kind: schema.Uint, Size: 1}
+		if members[i].Type.Kind == abitype.Enum {
+			members[i].Type = abitype.Type{Kind: abitype.Uint, Size: 1}
 		}
 		var ok bool
 		if types[i], ok = members[i].Type.Code(); !ok {

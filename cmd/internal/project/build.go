@@ -13,8 +13,8 @@ import (
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/bindings"
 	"github.com/tatami/tatami/cmd/internal/solc"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
-	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )
 
@@ -110,7 +110,7 @@ func (p *Project) checkABI(abiJSON []byte) error {
 	if len(abiJSON) > maxABISize {
 		return fmt.Errorf("has an ABI of %d bytes, and a world holds %d: split the system", len(abiJSON), maxABISize)
 	}
-	abi, err := schema.ParseABI(abiJSON)
+	abi, err := abitype.ParseABI(abiJSON)
 	if err != nil {
 		return fmt.Errorf("has a faulty ABI: %w", err)
 	}

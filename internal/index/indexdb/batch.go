@@ -7,6 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -143,7 +144,7 @@ func (b *batch) write(w *World, log *types.Log, e event) error {
 	if m == nil || len(keys) != 32*len(m.keys) || crypto.Keccak256Hash(keys) != log.Topics[2] {
 		return nil
 	}
-	if _, err := schema.Unpack(m.keys, keys); err != nil {
+	if _, err := abitype.Unpack(m.keys, keys); err != nil {
 		return nil //nolint:nilerr // no world emitted this
 	}
 	ent, err := b.entity(entityKey{w.id, log.Topics[2]}, keys)
@@ -190,9 +191,9 @@ func (b *batch) touch(e *entity, tx int64) {
 }
 
 // written returns the values that a log sets, and the number of the first one's field.
-func (m *Model) written(e event) (first int, values []schema.Value, ok bool) {
+func (m *Model) written(e event) (first int, values []abitype.Value, ok bool) {
 	if e.name == "StoreSetRecord" {
-		values, err := schema.UnpackWritten(m.fields, e.bytes(1))
+		values, err := abitype.UnpackLeading(m.fields, e.bytes(1))
 		return 0, values, err == nil
 	}
 	field := e.number(1)
@@ -200,14 +201,14 @@ func (m *Model) written(e event) (first int, values []schema.Value, ok bool) {
 		return 0, nil, false
 	}
 	first = int(field.Uint64())
-	values, err := schema.Unpack(m.fields[first:first+1], e.bytes(2))
+	values, err := abitype.Unpack(m.fields[first:first+1], e.bytes(2))
 	return first, values, err == nil
 }
 
 // merge returns an entity's whole record, with some of its fields replaced.
-func (b *batch) merge(ent *entity, m *Model, first int, written []schema.Value) ([]byte, error) {
+func (b *batch) merge(ent *entity, m *Model, first int, written []abitype.Value) ([]byte, error) {
 	if len(written) == len(m.fields) {
-		return schema.Pack(m.fields, written)
+		return abitype.Pack(m.fields, written)
 	}
 	stored, err := b.value(ent, m.id)
 	if err != nil {
@@ -218,5 +219,5 @@ func (b *batch) merge(ent *entity, m *Model, first int, written []schema.Value) 
 		return nil, err
 	}
 	copy(fields[first:], written)
-	return schema.Pack(m.fields, fields)
+	return abitype.Pack(m.fields, fields)
 }

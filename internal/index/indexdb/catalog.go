@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -37,15 +38,15 @@ type System struct {
 	Address, Class common.Address
 	Name, ABI      string
 
-	events func() []schema.Entry
+	events func() []abitype.Entry
 }
 
 // Events returns those of the system's ABI. One that is missing or malformed has none.
-func (s *System) Events() []schema.Entry { return s.events() }
+func (s *System) Events() []abitype.Entry { return s.events() }
 
-func eventsOf(abi string) func() []schema.Entry {
-	return sync.OnceValue(func() []schema.Entry {
-		parsed, err := schema.ParseABI([]byte(abi))
+func eventsOf(abi string) func() []abitype.Entry {
+	return sync.OnceValue(func() []abitype.Entry {
+		parsed, err := abitype.ParseABI([]byte(abi))
 		if err != nil {
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/crypto"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -20,7 +21,7 @@ type KeyPattern [][]common.Hash
 // ParseKeys reads a pattern. A key is a number, an address, bytes, true, false, or * for any. Nothing says
 // which type a key has, so hex matches both as a number and as bytes, which are padded on the other side.
 func ParseKeys(keys []string) (KeyPattern, error) {
-	types := []schema.Type{{Kind: schema.Uint, Size: 32}, {Kind: schema.Int, Size: 32}, {Kind: schema.Bool}}
+	types := []abitype.Type{{Kind: abitype.Uint, Size: 32}, {Kind: abitype.Int, Size: 32}, {Kind: abitype.Bool}}
 	pattern := make(KeyPattern, len(keys))
 	for i, key := range keys {
 		if key == "*" {
@@ -28,7 +29,7 @@ func ParseKeys(keys []string) (KeyPattern, error) {
 		}
 		for _, t := range types {
 			if value, err := t.Parse(key); err == nil {
-				word, err := schema.Pack([]schema.Member{{Type: t}}, []schema.Value{value})
+				word, err := abitype.Pack([]abitype.Member{{Type: t}}, []abitype.Value{value})
 				if err != nil {
 					return nil, err
 				}
@@ -99,10 +100,10 @@ func (p KeyPattern) entityIDs() (ids []any) {
 
 // formatKeys returns keys as [ParseKeys] reads them.
 func (m *Model) formatKeys(keys []byte) ([]string, error) {
-	values, err := schema.Unpack(m.keys, keys)
+	values, err := abitype.Unpack(m.keys, keys)
 	texts := make([]string, len(values))
 	for i, value := range values {
-		if t := m.keys[i].Type; t.Kind == schema.Enum {
+		if t := m.keys[i].Type; t.Kind == abitype.Enum {
 			texts[i] = fmt.Sprint(value)
 		} else {
 			texts[i] = t.Format(value)

@@ -15,7 +15,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/tatami/tatami/internal/limit"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // These bound the memory of one row, which SQLite builds before any other limit can look at it.
@@ -96,12 +96,12 @@ func (c *conn) showModels(models []*Model) error {
 
 // readable shows an enum by name, and a wide integer as a number: as text, max() or a literal such as 1e18 would
 // compare it letter by letter. Its digits follow in a column of their own, since SQLite rounds from 2^63.
-func readable(column schema.Member) string {
+func readable(column abitype.Member) string {
 	name := quote(column.Name)
 	switch t := column.Type; {
 	case isWide(t):
 		return fmt.Sprintf("CAST(%s AS NUMERIC) AS %[1]s, %[1]s AS %s", name, quote(column.Name+".exact"))
-	case t.Kind != schema.Enum:
+	case t.Kind != abitype.Enum:
 		return name
 	}
 	var cases strings.Builder

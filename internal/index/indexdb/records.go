@@ -11,7 +11,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // View is one world as of one commit. One goroutine may use it, until the function that it was given to returns.
@@ -52,14 +52,14 @@ type Record struct {
 	Model  *Model
 	Entity common.Hash
 	// Values has one for each of the model's Members.
-	Values []schema.Value
+	Values []abitype.Value
 	// Origin is that of the last write.
 	Origin
 }
 
 // JSON returns an object of the keys and fields.
 func (r *Record) JSON() json.RawMessage {
-	return schema.Type{Kind: schema.Struct, Members: r.Model.Members()}.JSON(r.Values)
+	return abitype.Type{Kind: abitype.Struct, Members: r.Model.Members()}.JSON(r.Values)
 }
 
 // Entity is a list of keys, with its records.
@@ -91,18 +91,18 @@ var operatorSQL = map[Operator]string{
 }
 
 // Operators returns those that apply to a member of a type.
-func Operators(t schema.Type) []Operator {
+func Operators(t abitype.Type) []Operator {
 	all := []Operator{Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual, In, NotIn}
 	switch t.Kind {
-	case schema.Array, schema.Struct:
+	case abitype.Array, abitype.Struct:
 		return nil
-	case schema.String, schema.Address, schema.Bytes, schema.FixedBytes:
+	case abitype.String, abitype.Address, abitype.Bytes, abitype.FixedBytes:
 		return append(all, Like)
 	}
 	return all
 }
 
-// Condition compares a member, named by its path as in "vec.x", with a value as [schema.Type.ValueOf] takes it.
+// Condition compares a member, named by its path as in "vec.x", with a value as [abitype.Type.ValueOf] takes it.
 type Condition struct {
 	Field    string
 	Operator Operator
@@ -141,22 +141,22 @@ func (v *View) Records(model string, conditions []Condition, order Order) (*List
 			return nil, fmt.Errorf("%s %s: %w", c.Field, c.Operator, err)
 		}
 	}
-	l.narrow = !slices.ContainsFunc(m.keys, func(key schema.Member) bool { return !slices.Contains(l.equal, quote(key.Name)) })
+	l.narrow = !slices.ContainsFunc(m.keys, func(key abitype.Member) bool { return !slices.Contains(l.equal, quote(key.Name)) })
 	return l, nil
 }
 
-func (m *Model) comparable(path string) (schema.Type, error) {
-	i := slices.IndexFunc(m.columns, func(column schema.Member) bool { return column.Name == path })
+func (m *Model) comparable(path string) (abitype.Type, error) {
+	i := slices.IndexFunc(m.columns, func(column abitype.Member) bool { return column.Name == path })
 	switch {
 	case i < 0:
-		return schema.Type{}, fmt.Errorf("%s has no member %.80q: it has %s", m.Name, path, joined(m.columns, func(c schema.Member) string { return c.Name }))
-	case m.columns[i].Type.Kind == schema.Array:
-		return schema.Type{}, fmt.Errorf("%s is an array, which cannot be filtered or ordered", path)
+		return abitype.Type{}, fmt.Errorf("%s has no member %.80q: it has %s", m.Name, path, joined(m.columns, func(c abitype.Member) string { return c.Name }))
+	case m.columns[i].Type.Kind == abitype.Array:
+		return abitype.Type{}, fmt.Errorf("%s is an array, which cannot be filtered or ordered", path)
 	}
 	return m.columns[i].Type, nil
 }
 
-func (s *selection) compare(t schema.Type, c Condition) error {
+func (s *selection) compare(t abitype.Type, c Condition) error {
 	if !slices.Contains(Operators(t), c.Operator) {
 		return fmt.Errorf("the operator does not apply to a %s", t)
 	}
@@ -166,7 +166,7 @@ func (s *selection) compare(t schema.Type, c Condition) error {
 		values = []any{c.Value}
 	}
 	if c.Operator == Like {
-		t = schema.Type{Kind: schema.String}
+		t = abitype.Type{Kind: abitype.String}
 	}
 	cells := make([]any, len(values))
 	for i, given := range values {
@@ -214,7 +214,7 @@ func (c *conn) record(m *Model, change int64) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Values = schema.NestValues(m.Members(), flat)
+	r.Values = abitype.NestValues(m.Members(), flat)
 	return r, nil
 }
 

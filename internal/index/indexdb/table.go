@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -20,15 +21,15 @@ type Model struct {
 	// Version counts its registrations, from 1.
 	Version int
 
-	id                    int             // its place in its world, from 0
-	keys, fields, columns []schema.Member // flattened; columns is the keys, then the fields
+	id                    int              // its place in its world, from 0
+	keys, fields, columns []abitype.Member // flattened; columns is the keys, then the fields
 	table, upsert, remove string
 }
 
 // A model's table is for finding records and for people. What a query returns is read from _changes, where the
 // value is as the world encoded it. _id is the change that created the record, and _change the one that last wrote it.
 func newModel(world, id int, declared schema.Model, class common.Address, version int) *Model {
-	m := &Model{Model: declared, Class: class, Version: version, id: id, keys: schema.Flatten(declared.Keys), fields: schema.Flatten(declared.Fields)}
+	m := &Model{Model: declared, Class: class, Version: version, id: id, keys: abitype.Flatten(declared.Keys), fields: abitype.Flatten(declared.Fields)}
 	m.columns = slices.Concat(m.keys, m.fields)
 	m.table = fmt.Sprintf("w%d_%s", world, m.Name)
 	m.upsert = "INSERT OR REPLACE INTO " + m.table + " VALUES (?, ?" + strings.Repeat(", ?", len(m.columns)) + ")"
@@ -45,8 +46,8 @@ func (m *Model) SQLName() string {
 }
 
 // unpackFields reads a stored record of this or an earlier version. Fields that it lacks are zeros.
-func (m *Model) unpackFields(value []byte) ([]schema.Value, error) {
-	values, err := schema.UnpackWritten(m.fields, value)
+func (m *Model) unpackFields(value []byte) ([]abitype.Value, error) {
+	values, err := abitype.UnpackLeading(m.fields, value)
 	for _, field := range m.fields[len(values):] {
 		values = append(values, field.Type.Zero())
 	}
@@ -54,8 +55,8 @@ func (m *Model) unpackFields(value []byte) ([]schema.Value, error) {
 }
 
 // unpack returns a value for each column.
-func (m *Model) unpack(keys, value []byte) ([]schema.Value, error) {
-	values, err := schema.Unpack(m.keys, keys)
+func (m *Model) unpack(keys, value []byte) ([]abitype.Value, error) {
+	values, err := abitype.Unpack(m.keys, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -76,17 +77,17 @@ func (m *Model) row(s slot, keys, value []byte) ([]any, error) {
 }
 
 // isInteger reports whether a type's column holds SQLite's integers, which have 64 bits and a sign.
-func isInteger(t schema.Type) bool {
-	return t.Kind == schema.Bool || t.Kind == schema.Enum || t.Kind == schema.Int && t.Size <= 8 || t.Kind == schema.Uint && t.Size < 8
+func isInteger(t abitype.Type) bool {
+	return t.Kind == abitype.Bool || t.Kind == abitype.Enum || t.Kind == abitype.Int && t.Size <= 8 || t.Kind == abitype.Uint && t.Size < 8
 }
 
 // isWide reports whether a type's column holds integers as decimal text.
-func isWide(t schema.Type) bool {
-	return !isInteger(t) && (t.Kind == schema.Int || t.Kind == schema.Uint)
+func isWide(t abitype.Type) bool {
+	return !isInteger(t) && (t.Kind == abitype.Int || t.Kind == abitype.Uint)
 }
 
 // cell returns a value as its column holds it: an int64 or a string.
-func cell(t schema.Type, value schema.Value) any {
+func cell(t abitype.Type, value abitype.Value) any {
 	switch v := value.(type) {
 	case bool:
 		if v {
@@ -124,14 +125,14 @@ func compareDecimals(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
 
-func columnDefinition(column schema.Member) string {
+func columnDefinition(column abitype.Member) string {
 	kind := "TEXT"
 	switch t := column.Type; {
 	case isInteger(t):
 		return quote(column.Name) + " INTEGER NOT NULL DEFAULT 0"
 	case isWide(t):
 		kind += " COLLATE decimal"
-	case t.Kind == schema.Address, t.Kind == schema.Bytes, t.Kind == schema.FixedBytes:
+	case t.Kind == abitype.Address, t.Kind == abitype.Bytes, t.Kind == abitype.FixedBytes:
 		kind += " COLLATE NOCASE"
 	}
 	return quote(column.Name) + " " + kind + " NOT NULL DEFAULT " + literal(cell(column.Type, column.Type.Zero()).(string))
@@ -164,7 +165,7 @@ func (b *batch) alterTables() error {
 			delete(before, m.table)
 			switch {
 			case old == nil:
-				keys := joined(m.keys, func(key schema.Member) string { return quote(key.Name) })
+				keys := joined(m.keys, func(key abitype.Member) string { return quote(key.Name) })
 				statements = append(statements,
 					fmt.Sprintf("CREATE TABLE %s (_id INTEGER PRIMARY KEY, _change INTEGER NOT NULL, %s)", m.table, joined(m.columns, columnDefinition)),
 					fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote(m.table+" keys"), m.table, keys))

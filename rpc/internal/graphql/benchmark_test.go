@@ -7,8 +7,8 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
-	"github.com/tatami/tatami/world/schema"
 )
 
 // BenchmarkIndex mines a block for each new entity, as fast as the node can in process, then indexes them all, then
@@ -19,8 +19,8 @@ func BenchmarkIndex(b *testing.B) {
 		b.Run(fmt.Sprint(entities), func(b *testing.B) {
 			d := start(b, tatami.Config{}, m)
 			setEntity := must(d.World().ABI.Function("setEntity", 3))
-			pack := func(members []schema.Member, values ...any) []byte {
-				return must(schema.Pack(members, must(schema.ValuesOf(members, values))))
+			pack := func(members []abitype.Member, values ...any) []byte {
+				return must(abitype.Pack(members, must(abitype.ValuesOf(members, values))))
 			}
 			var calls [][]byte
 			for id := range entities {

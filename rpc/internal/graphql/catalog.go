@@ -9,8 +9,8 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/schema"
 )
 
 // addCatalog adds what a world has declared.
@@ -42,7 +42,7 @@ func (b *builder) addCatalog() {
 
 func (b *builder) addModels() {
 	type column struct {
-		schema.Member
+		abitype.Member
 		key bool
 	}
 	member := b.fixed("Member", gql.Fields{
@@ -82,8 +82,8 @@ func (b *builder) addModels() {
 		"writers":      holders(true),
 		"members": about("Keys, then fields, with structs flattened.", get(must(many(member)), func(m *indexdb.Model) any {
 			return append(
-				each(schema.Flatten(m.Keys), func(key schema.Member) any { return column{key, true} }),
-				each(schema.Flatten(m.Fields), func(field schema.Member) any { return column{field, false} })...)
+				each(abitype.Flatten(m.Keys), func(key abitype.Member) any { return column{key, true} }),
+				each(abitype.Flatten(m.Fields), func(field abitype.Member) any { return column{field, false} })...)
 		})),
 		"count": about("Of its records.", read(must(b.long), nil, func(r *run, m *indexdb.Model, _ args) (any, error) {
 			records, err := r.Records(m.Name, nil, indexdb.Order{})

@@ -9,6 +9,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -25,7 +26,7 @@ func (b *builder) addRecords() {
 		"transactionHash": get(b.bytes, func(r *indexdb.Record) any { return hashOrNull(r.Transaction) }),
 	})
 	operators := map[string]any{}
-	for _, operator := range indexdb.Operators(schema.Type{Kind: schema.String}) {
+	for _, operator := range indexdb.Operators(abitype.Type{Kind: abitype.String}) {
 		operators[string(operator)] = string(operator)
 	}
 	condition := b.input("World__Condition", gql.InputObjectConfigFieldMap{
@@ -121,11 +122,11 @@ func (b *builder) decodedMessage() *gql.Field {
 		if !isRoomMessage(r.Model) {
 			return nil, nil
 		}
-		member := func(name string) schema.Value {
-			return r.Values[slices.IndexFunc(r.Model.Members(), func(m schema.Member) bool { return m.Name == name })]
+		member := func(name string) abitype.Value {
+			return r.Values[slices.IndexFunc(r.Model.Members(), func(m abitype.Member) bool { return m.Name == name })]
 		}
 		var codes []uint8
-		for _, code := range member("types").([]schema.Value) {
+		for _, code := range member("types").([]abitype.Value) {
 			codes = append(codes, uint8(code.(*big.Int).Uint64()))
 		}
 		members, values, fits := schema.DecodeMessage(member("message").([]byte), codes)

@@ -13,6 +13,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -31,16 +32,16 @@ func check(err error) {
 }
 
 func model(name, keys, fields string) schema.Model {
-	members := func(declarations string, named map[string]schema.Type) (list []schema.Member) {
+	members := func(declarations string, named map[string]abitype.Type) (list []abitype.Member) {
 		for declaration := range strings.SplitSeq(declarations, ",") {
-			list = append(list, must(schema.ParseMember(declaration, named)))
+			list = append(list, must(abitype.ParseMember(declaration, named)))
 		}
 		return list
 	}
-	named := map[string]schema.Type{
-		"Mood": {Kind: schema.Enum, Name: "Mood", Variants: []string{"Sad", "Glad", "null"}},
-		"Vec":  {Kind: schema.Struct, Name: "Vec", Members: members("uint32 x, int8 y", nil)},
-		"Bag":  {Kind: schema.Struct, Name: "Vec", Members: members("uint8[] items", nil)},
+	named := map[string]abitype.Type{
+		"Mood": {Kind: abitype.Enum, Name: "Mood", Variants: []string{"Sad", "Glad", "null"}},
+		"Vec":  {Kind: abitype.Struct, Name: "Vec", Members: members("uint32 x, int8 y", nil)},
+		"Bag":  {Kind: abitype.Struct, Name: "Vec", Members: members("uint8[] items", nil)},
 	}
 	return schema.Model{Name: name, Keys: members(keys, named), Fields: members(fields, named)}
 }

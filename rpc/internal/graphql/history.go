@@ -11,7 +11,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 func (b *builder) addHistory() {
@@ -83,7 +83,7 @@ func (b *builder) addEvents() {
 		}
 		filter := indexdb.EventFilter{Keys: keys}
 		if a["system"] != nil {
-			system, err := schema.Type{Kind: schema.Address}.ValueOf(a["system"])
+			system, err := abitype.Type{Kind: abitype.Address}.ValueOf(a["system"])
 			if err != nil {
 				return nil, fmt.Errorf("system: %w", err)
 			}
@@ -99,12 +99,12 @@ func decodeEvent(w *indexdb.World, e *indexdb.Event) (name, values any) {
 	if system == nil {
 		return nil, nil
 	}
-	entry, found := schema.Find(system.Events(), e.Keys[:common.HashLength])
+	entry, found := abitype.Find(system.Events(), e.Keys[:common.HashLength])
 	inputs, err := entry.UnpackEvent(e.Keys[common.HashLength:], e.Data)
 	if !found || err != nil {
 		return nil, nil
 	}
-	return entry.Name, schema.Tuple(entry.Inputs).JSON(inputs)
+	return entry.Name, abitype.Tuple(entry.Inputs).JSON(inputs)
 }
 
 func (b *builder) addTransactions() {

@@ -10,6 +10,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -46,7 +47,7 @@ func (b *builder) addModel(m *indexdb.Model) *gql.Object {
 	mb := modelBuilder{b, object.Name(), map[string]*gql.Object{}}
 	members, taken := m.Members(), names{}
 	for i, member := range members {
-		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *indexdb.Record) (schema.Type, schema.Value) {
+		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *indexdb.Record) (abitype.Type, abitype.Value) {
 			if r.Model == m {
 				return member.Type, r.Values[i]
 			}
@@ -78,12 +79,12 @@ func (a args) order() indexdb.Order {
 
 // structValue is the source of a struct's fields.
 type structValue struct {
-	members []schema.Member
-	values  []schema.Value
+	members []abitype.Member
+	values  []abitype.Value
 }
 
-func memberField[S any](b modelBuilder, t schema.Type, of func(S) (schema.Type, schema.Value)) *gql.Field {
-	if t.Kind == schema.String {
+func memberField[S any](b modelBuilder, t abitype.Type, of func(S) (abitype.Type, abitype.Value)) *gql.Field {
+	if t.Kind == abitype.String {
 		return about("string. With hex, its exact bytes.", read(must(gql.String), params{"hex": gql.Boolean}, func(_ *run, source S, a args) (any, error) {
 			_, value := of(source)
 			if a["hex"] == true {
@@ -99,24 +100,24 @@ func memberField[S any](b modelBuilder, t schema.Type, of func(S) (schema.Type, 
 	return about(description, get(must(b.output(t)), func(source S) any { return present(of(source)) }))
 }
 
-func variantsOf(t schema.Type) []string {
-	if t.Kind == schema.Array {
+func variantsOf(t abitype.Type) []string {
+	if t.Kind == abitype.Array {
 		return t.Elem.Variants
 	}
 	return t.Variants
 }
 
-func (b modelBuilder) output(t schema.Type) gql.Output {
+func (b modelBuilder) output(t abitype.Type) gql.Output {
 	switch t.Kind {
-	case schema.Array:
+	case abitype.Array:
 		return many(b.of(*t.Elem))
-	case schema.Struct:
-		declaration := string(schema.Model{Fields: []schema.Member{{Type: t}}}.Encode())
+	case abitype.Struct:
+		declaration := string(schema.Model{Fields: []abitype.Member{{Type: t}}}.Encode())
 		if b.structs[declaration] == nil {
 			fields := gql.Fields{}
 			b.structs[declaration] = b.object(b.name+"_"+t.Name, "", fields)
 			for i, member := range t.Members {
-				fields[member.Name] = memberField(b, member.Type, func(s structValue) (schema.Type, schema.Value) { return s.members[i].Type, s.values[i] })
+				fields[member.Name] = memberField(b, member.Type, func(s structValue) (abitype.Type, abitype.Value) { return s.members[i].Type, s.values[i] })
 			}
 		}
 		return b.structs[declaration]
@@ -124,13 +125,13 @@ func (b modelBuilder) output(t schema.Type) gql.Output {
 	return b.of(t)
 }
 
-func present(t schema.Type, value schema.Value) any {
+func present(t abitype.Type, value abitype.Value) any {
 	switch {
-	case t.Kind == schema.Struct:
-		return structValue{t.Members, value.([]schema.Value)}
-	case t.Kind == schema.Array:
-		return each(value.([]schema.Value), func(item schema.Value) any { return present(*t.Elem, item) })
-	case t.Kind == schema.Bool:
+	case t.Kind == abitype.Struct:
+		return structValue{t.Members, value.([]abitype.Value)}
+	case t.Kind == abitype.Array:
+		return each(value.([]abitype.Value), func(item abitype.Value) any { return present(*t.Elem, item) })
+	case t.Kind == abitype.Bool:
 		return value
 	case t.IsJSONNumber():
 		return value.(*big.Int).Int64()
@@ -139,7 +140,7 @@ func present(t schema.Type, value schema.Value) any {
 }
 
 // whereInput returns nil for members that are all arrays.
-func (b modelBuilder) whereInput(name, path string, members []schema.Member) (*gql.InputObject, filter) {
+func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*gql.InputObject, filter) {
 	fields, meanings, taken := gql.InputObjectConfigFieldMap{}, filter{}, names{}
 	for _, member := range members {
 		taken.take(member.Name)
@@ -148,7 +149,7 @@ func (b modelBuilder) whereInput(name, path string, members []schema.Member) (*g
 		fields[name], meanings[name] = &gql.InputObjectFieldConfig{Type: t}, meaning
 	}
 	for _, member := range members {
-		if member.Type.Kind == schema.Struct {
+		if member.Type.Kind == abitype.Struct {
 			if input, inner := b.whereInput(name+"_"+member.Name, path+member.Name+".", member.Type.Members); input != nil {
 				add(member.Name, input, filterField{inner: inner})
 			}
@@ -173,10 +174,10 @@ func (b modelBuilder) whereInput(name, path string, members []schema.Member) (*g
 	return b.input(name+"WhereInput", fields), meanings
 }
 
-func (b modelBuilder) orderInput(members []schema.Member) *gql.InputObject {
+func (b modelBuilder) orderInput(members []abitype.Member) *gql.InputObject {
 	paths, taken := map[string]any{}, names{}
-	for _, column := range schema.Flatten(members) {
-		if column.Type.Kind != schema.Array {
+	for _, column := range abitype.Flatten(members) {
+		if column.Type.Kind != abitype.Array {
 			paths[taken.take(strings.ToUpper(strings.ReplaceAll(column.Name, ".", "_")))] = column.Name
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -149,7 +150,7 @@ func TestRoomMessagesAreDecoded(t *testing.T) {
 	rooms := must(d.World().Rooms(ctx))
 	must(rooms.Send(ctx, "createRoom"))
 	must(rooms.Send(ctx, "joinRoom", 0))
-	data, codes, err := schema.EncodeMessage([]schema.Type{must(schema.ParseType("uint8", nil)), must(schema.ParseType("string[]", nil))}, []any{3, []any{"hi"}})
+	data, codes, err := schema.EncodeMessage([]abitype.Type{must(abitype.ParseType("uint8", nil)), must(abitype.ParseType("string[]", nil))}, []any{3, []any{"hi"}})
 	check(err)
 	must(rooms.Send(ctx, "sendMessage", 0, []any{0}, data, codes))
 	must(rooms.Send(ctx, "sendMessage", 0, []any{}, "0x01", codes))

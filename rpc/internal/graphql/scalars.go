@@ -9,7 +9,7 @@ import (
 	gql "github.com/graphql-go/graphql"
 	"github.com/graphql-go/graphql/language/ast"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // scalars are the custom ones. Resolvers give them as they go into JSON. As input they come through unread, for
@@ -55,21 +55,21 @@ func literal(value ast.Value) any {
 }
 
 // of returns the scalar of a type that is neither a struct nor an array.
-func (s scalars) of(t schema.Type) *gql.Scalar {
+func (s scalars) of(t abitype.Type) *gql.Scalar {
 	switch {
-	case t.Kind == schema.Bool:
+	case t.Kind == abitype.Bool:
 		return gql.Boolean
-	case t.Kind == schema.Uint && t.Size == 4:
+	case t.Kind == abitype.Uint && t.Size == 4:
 		return s.uint32
 	case t.IsJSONNumber():
 		return gql.Int
-	case t.Kind == schema.Int, t.Kind == schema.Uint:
+	case t.Kind == abitype.Int, t.Kind == abitype.Uint:
 		return s.bigInt
-	case t.Kind == schema.Address:
+	case t.Kind == abitype.Address:
 		return s.address
-	case t.Kind == schema.String:
+	case t.Kind == abitype.String:
 		return gql.String
-	case t.Kind == schema.Enum:
+	case t.Kind == abitype.Enum:
 		return s.enum
 	}
 	return s.bytes

@@ -18,6 +18,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -29,12 +30,12 @@ var (
 
 // Of returns the type that a Go type stands for. If as is not empty it is the answer, in Solidity's spelling, and
 // the Go type must hold each of its values.
-func Of(t reflect.Type, as string) (schema.Type, error) { return derive(t, as, nil) }
+func Of(t reflect.Type, as string) (abitype.Type, error) { return derive(t, as, nil) }
 
 // derive takes the types that t is a part of, to refuse one that contains itself.
-func derive(t reflect.Type, as string, within []reflect.Type) (schema.Type, error) {
+func derive(t reflect.Type, as string, within []reflect.Type) (abitype.Type, error) {
 	if slices.Contains(within, t) {
-		return schema.Type{}, fmt.Errorf("%s contains itself", t)
+		return abitype.Type{}, fmt.Errorf("%s contains itself", t)
 	}
 	if as != "" {
 		return override(t, as)
@@ -42,28 +43,28 @@ func derive(t reflect.Type, as string, within []reflect.Type) (schema.Type, erro
 	within = append(within, t)
 	switch t {
 	case addressType:
-		return schema.Type{Kind: schema.Address}, nil
+		return abitype.Type{Kind: abitype.Address}, nil
 	case uint256Type, reflect.PointerTo(uint256Type):
-		return schema.Type{Kind: schema.Uint, Size: 32}, nil
+		return abitype.Type{Kind: abitype.Uint, Size: 32}, nil
 	case reflect.PointerTo(bigType):
-		return schema.Type{Kind: schema.Int, Size: 32}, nil
+		return abitype.Type{Kind: abitype.Int, Size: 32}, nil
 	case bigType:
-		return schema.Type{}, errors.New("a big.Int cannot be copied: use *big.Int")
+		return abitype.Type{}, errors.New("a big.Int cannot be copied: use *big.Int")
 	}
 	if isEnum(t) {
 		return deriveEnum(t)
 	}
 	switch t.Kind() {
 	case reflect.Bool:
-		return schema.Type{Kind: schema.Bool}, nil
+		return abitype.Type{Kind: abitype.Bool}, nil
 	case reflect.String:
-		return schema.Type{Kind: schema.String}, nil
+		return abitype.Type{Kind: abitype.String}, nil
 	case reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		return schema.Type{Kind: schema.Int, Size: int(t.Size())}, nil
+		return abitype.Type{Kind: abitype.Int, Size: int(t.Size())}, nil
 	case reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
-		return schema.Type{Kind: schema.Uint, Size: int(t.Size())}, nil
+		return abitype.Type{Kind: abitype.Uint, Size: int(t.Size())}, nil
 	case reflect.Int, reflect.Uint:
-		return schema.Type{}, fmt.Errorf("%s has no fixed size: use one such as %s32", t, t.Kind())
+		return abitype.Type{}, fmt.Errorf("%s has no fixed size: use one such as %s32", t, t.Kind())
 	case reflect.Slice, reflect.Array:
 		return deriveList(t, within)
 	case reflect.Struct:
@@ -74,26 +75,26 @@ func derive(t reflect.Type, as string, within []reflect.Type) (schema.Type, erro
 		if err == nil && len(d.fields) == 0 {
 			err = fmt.Errorf("%s has no fields", t)
 		}
-		return schema.Type{Kind: schema.Struct, Name: d.name, Members: d.members()}, err
+		return abitype.Type{Kind: abitype.Struct, Name: d.name, Members: d.members()}, err
 	}
-	return schema.Type{}, fmt.Errorf("%s has no counterpart in the EVM: use a bool, integer, address, string, slice, array or struct", t)
+	return abitype.Type{}, fmt.Errorf("%s has no counterpart in the EVM: use a bool, integer, address, string, slice, array or struct", t)
 }
 
-func deriveList(t reflect.Type, within []reflect.Type) (schema.Type, error) {
+func deriveList(t reflect.Type, within []reflect.Type) (abitype.Type, error) {
 	length := 0
 	if t.Kind() == reflect.Array {
 		if length = t.Len(); length == 0 {
-			return schema.Type{}, fmt.Errorf("%s has no elements", t)
+			return abitype.Type{}, fmt.Errorf("%s has no elements", t)
 		}
 	}
 	switch {
 	case holdsBytes(t) && length == 0:
-		return schema.Type{Kind: schema.Bytes}, nil
+		return abitype.Type{Kind: abitype.Bytes}, nil
 	case holdsBytes(t) && length <= 32:
-		return schema.Type{Kind: schema.FixedBytes, Size: length}, nil
+		return abitype.Type{Kind: abitype.FixedBytes, Size: length}, nil
 	}
 	elem, err := derive(t.Elem(), "", within)
-	return schema.Type{Kind: schema.Array, Size: length, Elem: &elem}, err
+	return abitype.Type{Kind: abitype.Array, Size: length, Elem: &elem}, err
 }
 
 // holdsBytes reports whether t is a slice or an array of byte itself, and not of an enum.
@@ -105,12 +106,12 @@ type enum interface{ Variants() []string }
 
 func isEnum(t reflect.Type) bool { return reflect.PointerTo(t).Implements(reflect.TypeFor[enum]()) }
 
-func deriveEnum(t reflect.Type) (schema.Type, error) {
+func deriveEnum(t reflect.Type) (abitype.Type, error) {
 	if t.Kind() != reflect.Uint8 {
-		return schema.Type{}, fmt.Errorf("%s has a Variants method, so it is an enum and must be a uint8", t)
+		return abitype.Type{}, fmt.Errorf("%s has a Variants method, so it is an enum and must be a uint8", t)
 	}
 	value := reflect.New(t).Interface()
-	result := schema.Type{Kind: schema.Enum, Name: t.Name(), Variants: slices.Clone(value.(enum).Variants())}
+	result := abitype.Type{Kind: abitype.Enum, Name: t.Name(), Variants: slices.Clone(value.(enum).Variants())}
 	if named, ok := value.(interface{ EnumName() string }); ok {
 		result.Name = named.EnumName()
 	}
@@ -133,8 +134,8 @@ func CheckNames(names []string) error {
 	return nil
 }
 
-func override(t reflect.Type, as string) (schema.Type, error) {
-	want, err := schema.ParseType(as, nil)
+func override(t reflect.Type, as string) (abitype.Type, error) {
+	want, err := abitype.ParseType(as, nil)
 	if err != nil {
 		return want, err
 	}
@@ -142,23 +143,23 @@ func override(t reflect.Type, as string) (schema.Type, error) {
 		return want, err
 	}
 	inner := want
-	for inner.Kind == schema.Array {
+	for inner.Kind == abitype.Array {
 		t, inner = pointee(t).Elem(), *inner.Elem
 	}
-	if (inner.Kind == schema.Int || inner.Kind == schema.Uint) && !holdsAll(pointee(t), inner) {
+	if (inner.Kind == abitype.Int || inner.Kind == abitype.Uint) && !holdsAll(pointee(t), inner) {
 		return want, fmt.Errorf("a Go %s cannot hold every %s", t, inner)
 	}
 	return want, nil
 }
 
-func holdsAll(t reflect.Type, integer schema.Type) bool {
+func holdsAll(t reflect.Type, integer abitype.Type) bool {
 	switch zero := reflect.Zero(t); {
 	case t == bigType:
 		return true
 	case zero.CanInt():
-		return integer.Size < int(t.Size()) || integer.Size == int(t.Size()) && integer.Kind == schema.Int
+		return integer.Size < int(t.Size()) || integer.Size == int(t.Size()) && integer.Kind == abitype.Int
 	default:
-		return integer.Size <= int(t.Size()) && integer.Kind == schema.Uint
+		return integer.Size <= int(t.Size()) && integer.Kind == abitype.Uint
 	}
 }
 
@@ -177,13 +178,13 @@ type declaration struct {
 }
 
 type field struct {
-	schema.Member
+	abitype.Member
 	source reflect.StructField
 	key    bool
 }
 
-func (d declaration) members() []schema.Member {
-	members := make([]schema.Member, len(d.fields))
+func (d declaration) members() []abitype.Member {
+	members := make([]abitype.Member, len(d.fields))
 	for i, f := range d.fields {
 		members[i] = f.Member
 	}
@@ -212,7 +213,7 @@ func declare(t reflect.Type, within []reflect.Type) (declaration, error) {
 		case tag == "key":
 			err = errors.New("the name comes first in a tag: write `tatami:\",key\"` for a key, or `tatami:\"key,\"` for that name")
 		default:
-			f := field{Member: schema.Member{Name: cmp.Or(name, lowerFirstWord(source.Name))}, source: source}
+			f := field{Member: abitype.Member{Name: cmp.Or(name, lowerFirstWord(source.Name))}, source: source}
 			err = f.readOptions(options, within)
 			d.fields, names = append(d.fields, f), append(names, f.Name)
 		}

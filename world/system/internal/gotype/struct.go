@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -16,7 +17,7 @@ type Struct struct {
 	Name      string
 	Signature executor.Signature
 	// Members are all of its parameters, and IsKey says which are tagged key.
-	Members []schema.Member
+	Members []abitype.Member
 	IsKey   []bool
 	// Keys are the fields that are tagged key, and Data the others.
 	Keys, Data Fields
@@ -47,11 +48,11 @@ func StructOf(t reflect.Type) (*Struct, error) {
 
 // selection is some fields of a struct, with the members that they stand for.
 type selection struct {
-	members []schema.Member
+	members []abitype.Member
 	sources []reflect.StructField
 }
 
-func (s *selection) add(member schema.Member, source reflect.StructField) {
+func (s *selection) add(member abitype.Member, source reflect.StructField) {
 	s.members, s.sources = append(s.members, member), append(s.sources, source)
 }
 
@@ -125,25 +126,25 @@ func newModel(t reflect.Type) (*Model, error) {
 }
 
 // flatten adds a field, or the fields nested in it. The source's index and offset count from the model.
-func (s *selection) flatten(m schema.Member, source reflect.StructField, spans map[place]span) {
+func (s *selection) flatten(m abitype.Member, source reflect.StructField, spans map[place]span) {
 	first := len(s.members)
-	if m.Type.Kind == schema.Struct {
+	if m.Type.Kind == abitype.Struct {
 		for i, inner := range storedFields(source.Type) {
 			inner.Index, inner.Offset = slices.Concat(source.Index, inner.Index), source.Offset+inner.Offset
-			s.flatten(schema.Member{Name: m.Name + "." + m.Type.Members[i].Name, Type: m.Type.Members[i].Type}, inner, spans)
+			s.flatten(abitype.Member{Name: m.Name + "." + m.Type.Members[i].Name, Type: m.Type.Members[i].Type}, inner, spans)
 		}
 	} else {
-		s.add(schema.Member{Name: m.Name, Type: withOpenEnums(m.Type)}, source)
+		s.add(abitype.Member{Name: m.Name, Type: withOpenEnums(m.Type)}, source)
 	}
 	spans[place{source.Offset, source.Type}] = span{first, len(s.members)}
 }
 
 // withOpenEnums gives an enum as many variants as one can ever have.
-func withOpenEnums(t schema.Type) schema.Type {
+func withOpenEnums(t abitype.Type) abitype.Type {
 	switch t.Kind {
-	case schema.Enum:
+	case abitype.Enum:
 		t.Variants = make([]string, schema.MaxVariants)
-	case schema.Array:
+	case abitype.Array:
 		t.Elem = new(withOpenEnums(*t.Elem))
 	}
 	return t

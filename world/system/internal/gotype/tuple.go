@@ -7,18 +7,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // Tuple encodes and decodes a list of Go values, such as a function's arguments.
 type Tuple struct {
-	Members  []schema.Member
+	Members  []abitype.Member
 	bindings []binding
 }
 
 // NewTuple pairs each member with a Go type of its shape. Any Go integer will do for any integer or enum: a value
 // that does not fit is refused when it is met.
-func NewTuple(members []schema.Member, types []reflect.Type) (Tuple, error) {
+func NewTuple(members []abitype.Member, types []reflect.Type) (Tuple, error) {
 	t := Tuple{Members: members, bindings: make([]binding, len(members))}
 	if len(types) != len(members) {
 		return t, fmt.Errorf("%d values given for %s", len(types), t.Signature(""))
@@ -43,27 +43,27 @@ func (t Tuple) Signature(name string) string {
 
 // Pack is abi.encode. The values have the types that made the tuple.
 func (t Tuple) Pack(values []reflect.Value) ([]byte, error) {
-	return schema.Pack(t.Members, t.get(values))
+	return abitype.Pack(t.Members, t.get(values))
 }
 
 // Unpack is abi.decode, into settable values of the types that made the tuple. An empty list becomes nil.
 func (t Tuple) Unpack(data []byte, into []reflect.Value) error {
-	values, err := schema.Unpack(t.Members, data)
+	values, err := abitype.Unpack(t.Members, data)
 	if err != nil {
 		return err
 	}
 	return t.set(into, values)
 }
 
-func (t Tuple) get(from []reflect.Value) []schema.Value {
-	values := make([]schema.Value, len(from))
+func (t Tuple) get(from []reflect.Value) []abitype.Value {
+	values := make([]abitype.Value, len(from))
 	for i, v := range from {
 		values[i] = t.bindings[i].get(v)
 	}
 	return values
 }
 
-func (t Tuple) set(into []reflect.Value, values []schema.Value) error {
+func (t Tuple) set(into []reflect.Value, values []abitype.Value) error {
 	for i, v := range into {
 		if err := t.bindings[i].set(v, values[i]); err != nil {
 			return t.blame(i, err)
@@ -77,7 +77,7 @@ func (t Tuple) blame(i int, err error) error {
 }
 
 // Pack is [Tuple.Pack] for values whose types are not known beforehand.
-func Pack(members []schema.Member, values ...any) ([]byte, error) {
+func Pack(members []abitype.Member, values ...any) ([]byte, error) {
 	types, reflected := make([]reflect.Type, len(values)), make([]reflect.Value, len(values))
 	for i, value := range values {
 		if value == nil {
@@ -93,7 +93,7 @@ func Pack(members []schema.Member, values ...any) ([]byte, error) {
 }
 
 // Unpack is [Tuple.Unpack] for pointers whose types are not known beforehand.
-func Unpack(members []schema.Member, data []byte, pointers ...any) error {
+func Unpack(members []abitype.Member, data []byte, pointers ...any) error {
 	types, reflected := make([]reflect.Type, len(pointers)), make([]reflect.Value, len(pointers))
 	for i, pointer := range pointers {
 		v := reflect.ValueOf(pointer)
@@ -115,7 +115,7 @@ type Fields struct {
 	paths [][]int
 }
 
-func newFields(members []schema.Member, sources []reflect.StructField) (Fields, error) {
+func newFields(members []abitype.Member, sources []reflect.StructField) (Fields, error) {
 	types, paths := make([]reflect.Type, len(sources)), make([][]int, len(sources))
 	for i, source := range sources {
 		types[i], paths[i] = source.Type, source.Index

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -27,10 +28,10 @@ type Files map[string][]byte
 
 var sharedFuncs = template.FuncMap{
 	"pascal":   config.Pascal,
-	"flatten":  schema.Flatten,
+	"flatten":  abitype.Flatten,
 	"join":     strings.Join,
 	"split":    func(text string) []string { return strings.Split(text, ",") },
-	"isStruct": func(t schema.Type) bool { return t.Kind == schema.Struct },
+	"isStruct": func(t abitype.Type) bool { return t.Kind == abitype.Struct },
 	"id":       func(name string) string { return schema.NameID(name).Hex() },
 	"creation": func(code []byte) string { return common.Bytes2Hex(executor.CreationCode(code)) },
 	"quote": func(v any) (string, error) {
@@ -50,7 +51,7 @@ func render(file string, funcs template.FuncMap, data any) []byte {
 }
 
 // list joins what each member gives, with commas.
-func list(members []schema.Member, each func(schema.Member) string) string {
+func list(members []abitype.Member, each func(abitype.Member) string) string {
 	parts := make([]string, len(members))
 	for i, m := range members {
 		parts[i] = each(m)
@@ -60,7 +61,7 @@ func list(members []schema.Member, each func(schema.Member) string) string {
 
 // field is a model's field, or a value nested in one, with the number by which the world knows its first value.
 type field struct {
-	schema.Member
+	abitype.Member
 	Index int
 }
 
@@ -68,14 +69,14 @@ func fieldsOf(m schema.Model) (fields []field) {
 	index := 0
 	for i, member := range m.Fields {
 		fields = append(fields, field{member, index})
-		index += len(schema.Flatten(m.Fields[i : i+1]))
+		index += len(abitype.Flatten(m.Fields[i : i+1]))
 	}
 	return fields
 }
 
 // leavesOf returns the values of a field that is a struct, each named by its path within the struct.
 func leavesOf(f field) (leaves []field) {
-	for i, leaf := range schema.Flatten(f.Type.Members) {
+	for i, leaf := range abitype.Flatten(f.Type.Members) {
 		leaves = append(leaves, field{leaf, f.Index + i})
 	}
 	return leaves

@@ -10,7 +10,7 @@ import (
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // Go returns the package models: the types that package system reads and writes.
@@ -30,7 +30,7 @@ func Go(c *config.Config) Files {
 	return Files{"models/models.go": source}
 }
 
-func goTypes(members []schema.Member) (types []string) {
+func goTypes(members []abitype.Member) (types []string) {
 	for _, m := range members {
 		types = append(types, goType(m.Type))
 	}
@@ -38,41 +38,41 @@ func goTypes(members []schema.Member) (types []string) {
 }
 
 // goType returns the smallest Go type that holds every value of t.
-func goType(t schema.Type) string {
+func goType(t abitype.Type) string {
 	switch t.Kind {
-	case schema.Int, schema.Uint:
+	case abitype.Int, abitype.Uint:
 		switch {
 		case t.Size <= 8:
 			return strings.TrimRight(t.ABI(), "0123456789") + strconv.Itoa(8<<bits.Len(uint(t.Size-1)))
-		case t.Kind == schema.Uint && t.Size == 32:
+		case t.Kind == abitype.Uint && t.Size == 32:
 			return "uint256.Int"
 		}
 		return "*big.Int"
-	case schema.Address:
+	case abitype.Address:
 		return "common.Address"
-	case schema.FixedBytes:
+	case abitype.FixedBytes:
 		return fmt.Sprintf("[%d]byte", t.Size)
-	case schema.Bytes:
+	case abitype.Bytes:
 		return "[]byte"
-	case schema.Array:
+	case abitype.Array:
 		return "[]" + goType(*t.Elem)
-	case schema.Enum, schema.Struct:
+	case abitype.Enum, abitype.Struct:
 		return config.Pascal(t.Name)
 	}
 	return t.String()
 }
 
 // goTag gives a member's name, whether it is a key, and its type where the Go type does not say it.
-func goTag(m schema.Member, key bool) string {
+func goTag(m abitype.Member, key bool) string {
 	parts := []string{m.Name}
 	if key {
 		parts = append(parts, "key")
 	}
 	scalar := m.Type
-	if scalar.Kind == schema.Array {
+	if scalar.Kind == abitype.Array {
 		scalar = *scalar.Elem
 	}
-	inexact := (scalar.Kind == schema.Int || scalar.Kind == schema.Uint) && goType(scalar) != scalar.ABI() && scalar.Size != 32
+	inexact := (scalar.Kind == abitype.Int || scalar.Kind == abitype.Uint) && goType(scalar) != scalar.ABI() && scalar.Size != 32
 	if inexact || m.Type.String() == "uint8[]" {
 		parts = append(parts, m.Type.String())
 	}

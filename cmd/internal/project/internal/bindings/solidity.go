@@ -7,6 +7,7 @@ import (
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
@@ -64,23 +65,23 @@ var solidityFuncs = template.FuncMap{
 	"located":   located,
 	"literal":   strconv.QuoteToASCII,
 	"keyStruct": func(m schema.Model) bool { return m.Indexed || len(m.Keys) > maxLooseKeys },
-	"dynamic":   func(m schema.Model) bool { return schema.Type{Kind: schema.Struct, Members: m.Fields}.IsDynamic() },
+	"dynamic":   func(m schema.Model) bool { return abitype.Type{Kind: abitype.Struct, Members: m.Fields}.IsDynamic() },
 	"keyParams": func(m schema.Model) string {
 		if len(m.Keys) > maxLooseKeys {
 			return m.Name + "Key memory key"
 		}
-		return list(m.Keys, func(key schema.Member) string { return located(key.Type) + " _" + key.Name })
+		return list(m.Keys, func(key abitype.Member) string { return located(key.Type) + " _" + key.Name })
 	},
 	"keyArgs": func(m schema.Model) string {
 		if len(m.Keys) > maxLooseKeys {
 			return "key"
 		}
-		return list(m.Keys, func(key schema.Member) string { return "_" + key.Name })
+		return list(m.Keys, func(key abitype.Member) string { return "_" + key.Name })
 	},
 }
 
 // located returns a type as a parameter declares it.
-func located(t schema.Type) string {
+func located(t abitype.Type) string {
 	if t.Width() == 0 {
 		return t.String() + " memory"
 	}

@@ -7,7 +7,7 @@ import (
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // maxNumberBytes is the width of the widest integer that viem gives as a number. Wider ones are bigints.
@@ -40,43 +40,43 @@ var typeScriptFuncs = template.FuncMap{
 		name = config.Pascal(name)
 		return strings.ToLower(name[:1]) + name[1:]
 	},
-	"params": func(members []schema.Member) string {
-		return list(schema.Flatten(members), func(m schema.Member) string { return fmt.Sprintf("{ type: %q }", m.Type.ABI()) })
+	"params": func(members []abitype.Member) string {
+		return list(abitype.Flatten(members), func(m abitype.Member) string { return fmt.Sprintf("{ type: %q }", m.Type.ABI()) })
 	},
-	"paths": func(variable string, members []schema.Member) string {
-		return list(schema.Flatten(members), func(m schema.Member) string { return variable + "." + m.Name })
+	"paths": func(variable string, members []abitype.Member) string {
+		return list(abitype.Flatten(members), func(m abitype.Member) string { return variable + "." + m.Name })
 	},
-	"nested": func(members []schema.Member) string { return nested(members, new(int)) },
+	"nested": func(members []abitype.Member) string { return nested(members, new(int)) },
 }
 
-func typeScriptType(t schema.Type) string {
+func typeScriptType(t abitype.Type) string {
 	switch t.Kind {
-	case schema.Bool:
+	case abitype.Bool:
 		return "boolean"
-	case schema.Int, schema.Uint:
+	case abitype.Int, abitype.Uint:
 		if t.Size <= maxNumberBytes {
 			return "number"
 		}
 		return "bigint"
-	case schema.Address:
+	case abitype.Address:
 		return "viem.Address"
-	case schema.FixedBytes, schema.Bytes:
+	case abitype.FixedBytes, abitype.Bytes:
 		return "viem.Hex"
-	case schema.Array:
+	case abitype.Array:
 		return "readonly " + typeScriptType(*t.Elem) + "[]"
 	}
 	return t.String()
 }
 
 // nested returns an object literal of members, whose values are the elements of the array flat from *next on.
-func nested(members []schema.Member, next *int) string {
-	return "{ " + list(members, func(m schema.Member) string {
-		if m.Type.Kind == schema.Struct {
+func nested(members []abitype.Member, next *int) string {
+	return "{ " + list(members, func(m abitype.Member) string {
+		if m.Type.Kind == abitype.Struct {
 			return m.Name + ": " + nested(m.Type.Members, next)
 		}
 		value := fmt.Sprintf("%s: flat[%d]", m.Name, *next)
 		*next++
-		if m.Type.Kind == schema.Enum || m.Type.Kind == schema.Array && m.Type.Elem.Kind == schema.Enum {
+		if m.Type.Kind == abitype.Enum || m.Type.Kind == abitype.Array && m.Type.Elem.Kind == abitype.Enum {
 			value += " as " + typeScriptType(m.Type)
 		}
 		return value

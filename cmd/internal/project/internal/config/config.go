@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -30,8 +31,8 @@ type Config struct {
 	Name    string
 	Rooms   bool
 	RPCURL  string
-	Enums   []schema.Type
-	Structs []schema.Type
+	Enums   []abitype.Type
+	Structs []abitype.Type
 	Models  []schema.Model
 	Systems []System
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -12,22 +13,22 @@ import (
 type types struct {
 	*faults
 	names   scope
-	named   map[string]schema.Type // resolved so far
-	structs map[string]*item       // declared, in any order
-	broken  map[string]bool        // already reported, so that their uses are not
-	path    []string               // the structs being resolved, outermost first
+	named   map[string]abitype.Type // resolved so far
+	structs map[string]*item        // declared, in any order
+	broken  map[string]bool         // already reported, so that their uses are not
+	path    []string                // the structs being resolved, outermost first
 }
 
 func (f *faults) types() *types {
-	return &types{faults: f, names: f.scope(), named: map[string]schema.Type{}, structs: map[string]*item{}, broken: map[string]bool{}}
+	return &types{faults: f, names: f.scope(), named: map[string]abitype.Type{}, structs: map[string]*item{}, broken: map[string]bool{}}
 }
 
-func (t *types) readEnums(table *item) (enums []schema.Type) {
+func (t *types) readEnums(table *item) (enums []abitype.Type) {
 	const example = `Direction = ["Left", "Right"]`
 	for _, it := range t.entries(table, "[enums]") {
 		before := len(t.list)
 		t.names.declareType(it, "enum")
-		enum, variants := schema.Type{Kind: schema.Enum, Name: it.key}, t.scope()
+		enum, variants := abitype.Type{Kind: abitype.Enum, Name: it.key}, t.scope()
 		for _, variant := range t.texts(it, example) {
 			if variants.declare(variant, "variant", variant.text) && len(t.list) == before {
 				t.names.take(variant, "the Go constant "+it.key+Pascal(variant.text), it.key+variant.text)
@@ -43,7 +44,7 @@ func (t *types) readEnums(table *item) (enums []schema.Type) {
 	return enums
 }
 
-func (t *types) readStructs(table *item) (structs []schema.Type) {
+func (t *types) readStructs(table *item) (structs []abitype.Type) {
 	entries := t.entries(table, "[structs]")
 	for _, it := range entries {
 		if t.names.declareType(it, "struct") {
@@ -69,21 +70,21 @@ func (t *types) resolve(name string) {
 	t.path = append(t.path, name)
 	members, ok := t.members(it, "member", example, t.scope())
 	t.path = t.path[:len(t.path)-1]
-	switch leaves := len(schema.Flatten(members)); {
+	switch leaves := len(abitype.Flatten(members)); {
 	case !ok:
 	case leaves == 0:
 		t.add(it, "struct %s has no members: list them as in %s", name, example)
 	case leaves > schema.MaxFields:
 		t.add(it, "struct %s holds %d values, and a model at most %d: split it", name, leaves, schema.MaxFields)
 	default:
-		t.named[name] = schema.Type{Kind: schema.Struct, Name: name, Members: members}
+		t.named[name] = abitype.Type{Kind: abitype.Struct, Name: name, Members: members}
 		return
 	}
 	t.broken[name] = true
 }
 
 // members reads a list of declarations, and reports whether all were sound.
-func (t *types) members(list *item, what, example string, names scope) (members []schema.Member, ok bool) {
+func (t *types) members(list *item, what, example string, names scope) (members []abitype.Member, ok bool) {
 	before := len(t.list)
 	ok = true
 	for _, it := range t.texts(list, example) {
@@ -95,28 +96,28 @@ func (t *types) members(list *item, what, example string, names scope) (members 
 	return members, ok && len(t.list) == before
 }
 
-func (t *types) member(it *item) (schema.Member, bool) {
+func (t *types) member(it *item) (abitype.Member, bool) {
 	words := strings.Fields(it.text)
 	if len(words) != 2 || strings.ContainsAny(it.text, ":,;") {
 		t.add(it, `%q is not a type and then a name: write it as in "uint32 x"`, it.text)
-		return schema.Member{}, false
+		return abitype.Member{}, false
 	}
 	base, _, _ := strings.Cut(words[0], "[")
 	if start := slices.Index(t.path, base); start >= 0 {
 		t.add(it, "a cycle of structs, %s: a struct cannot hold itself, so hold a key to another record instead",
 			strings.Join(slices.Concat(t.path[start:], []string{base}), " > "))
-		return schema.Member{}, false
+		return abitype.Member{}, false
 	}
 	if t.resolve(base); t.broken[base] {
-		return schema.Member{}, false
+		return abitype.Member{}, false
 	}
 
-	member, err := schema.ParseMember(it.text, t.named)
+	member, err := abitype.ParseMember(it.text, t.named)
 	_, isType := t.named[member.Name]
 	switch typ := member.Type; {
 	case err != nil:
 		t.add(it, "unknown type %q: %s", words[0], t.suggestType(base))
-	case typ.Kind == schema.Array && (typ.Size != 0 || typ.Elem.Width() == 0):
+	case typ.Kind == abitype.Array && (typ.Size != 0 || typ.Elem.Width() == 0):
 		t.add(it, "a model cannot hold a %s: an array has no fixed length, and holds bools, integers, addresses, bytesN or enums; "+
 			"for anything else, use a model with the position as a key", typ)
 	case isType || t.structs[member.Name] != nil:
@@ -124,7 +125,7 @@ func (t *types) member(it *item) (schema.Member, bool) {
 	default:
 		return member, true
 	}
-	return schema.Member{}, false
+	return abitype.Member{}, false
 }
 
 func (t *types) suggestType(given string) string {
@@ -155,7 +156,7 @@ func (t *types) readModels(table *item) (models []schema.Model) {
 		model := schema.Model{Name: it.key, Keys: keys, Fields: fields, Indexed: t.flag(it.child("indexed"))}
 		models = append(models, model)
 
-		switch dynamic := slices.IndexFunc(keys, func(m schema.Member) bool { return m.Type.IsDynamic() }); {
+		switch dynamic := slices.IndexFunc(keys, func(m abitype.Member) bool { return m.Type.IsDynamic() }); {
 		case len(t.list) > before || !keysOK || !fieldsOK:
 		case len(keys) == 0:
 			t.add(it, "model %s has no key field: add one, as in %s", it.key, keysExample)

@@ -1,4 +1,4 @@
-package schema
+package abitype
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 // go-ethereum's ABI package is not used here. It takes a uint24 or an enum of any size, reads dirty words
 // without complaint, and wants a Go struct type for each tuple.
 
-// Pack is abi.encode of one value for each member. For a model's keys or fields, see [PackRecord].
+// Pack is abi.encode of one value for each member.
 func Pack(members []Member, values []Value) ([]byte, error) {
 	t := Type{Kind: Struct, Members: members}
 	if len(values) != len(members) {
@@ -29,28 +29,9 @@ func Unpack(members []Member, data []byte) ([]Value, error) {
 	return Type{Kind: Struct, Members: members}.unpackParts(len(members), data, &budget)
 }
 
-// PackRecord returns a model's keys or fields as the world takes them: with structs flattened.
-func PackRecord(members []Member, values []Value) ([]byte, error) {
-	flat, err := FlattenValues(members, values)
-	if err != nil {
-		return nil, err
-	}
-	return Pack(Flatten(members), flat)
-}
-
-// UnpackRecord is the inverse of [PackRecord]. It ignores fields beyond members, so it reads the records of a
-// later version of the model.
-func UnpackRecord(members []Member, data []byte) ([]Value, error) {
-	flat, err := Unpack(Flatten(members), data)
-	if err != nil {
-		return nil, err
-	}
-	return NestValues(members, flat), nil
-}
-
-// UnpackWritten reads the values of a StoreSetRecord event, given the flattened fields. It returns as many as
-// were written, which is fewer when the writer was built for an earlier version of the model.
-func UnpackWritten(fields []Member, data []byte) ([]Value, error) {
+// UnpackLeading is [Unpack] for data that may encode only the first of some fields, none of them a struct. It
+// returns as many values as there are. A system built for an earlier version of a model writes such records.
+func UnpackLeading(fields []Member, data []byte) ([]Value, error) {
 	count := min(len(data)/32, len(fields))
 	if first := slices.IndexFunc(fields[:count], func(m Member) bool { return m.Type.IsDynamic() }); first >= 0 {
 		offset, err := size(data[32*first:], len(data))

@@ -1,4 +1,4 @@
-package schema
+package abitype
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ import (
 
 // Tuple returns the type of a list of members, such as a record or a function's parameters.
 func Tuple(members []Member) Type {
-	return Type{Kind: Struct, Name: "(" + declarations(members) + ")", Members: members}
+	return Type{Kind: Struct, Name: "(" + Declarations(members) + ")", Members: members}
 }
 
 // IsJSONNumber reports whether the type's values are numbers in JSON: it is an integer of up to 32 bits.

@@ -1,4 +1,4 @@
-package schema
+package abitype
 
 import (
 	"encoding/json"
@@ -104,8 +104,8 @@ func (t Type) parseScalar(text string) (Value, bool) {
 		address, digits := common.Address(data), text[2:]
 		return address, digits == strings.ToLower(digits) || digits == strings.ToUpper(digits) || digits == address.Hex()[2:]
 	}
-	if t.Size == common.HashLength && CheckName(text) == nil {
-		return NameID(text).Bytes(), true
+	if t.Size == common.HashLength && IsName(text) {
+		return common.RightPadBytes([]byte(text), common.HashLength), true
 	}
 	data, err := hexutil.Decode(text)
 	return data, err == nil
@@ -136,7 +136,7 @@ func (t Type) misfit(text string) error {
 	case Array:
 		want = "a list such as [1,2]"
 	case Struct:
-		want = "(" + declarations(t.Members) + ") as in (1,2), or JSON"
+		want = "(" + Declarations(t.Members) + ") as in (1,2), or JSON"
 	}
 	return fmt.Errorf("%.100q does not fit %s: give %s", text, t, want)
 }
@@ -231,4 +231,14 @@ func parseSpread(members []Member, args []string, parse func(Type, string) (Valu
 		}
 	}
 	return values, err
+}
+
+// IsName reports whether name is an identifier of up to 31 bytes, which a bytes32 may hold padded with zeros.
+func IsName(name string) bool {
+	valid := len(name) >= 1 && len(name) <= 31
+	for i := 0; valid && i < len(name); i++ {
+		c := name[i]
+		valid = c|0x20 >= 'a' && c|0x20 <= 'z' || i > 0 && (c == '_' || c >= '0' && c <= '9')
+	}
+	return valid
 }

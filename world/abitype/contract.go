@@ -1,4 +1,4 @@
-package schema
+package abitype
 
 import (
 	"encoding/json"

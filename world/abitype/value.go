@@ -1,4 +1,4 @@
-package schema
+package abitype
 
 import (
 	"fmt"
@@ -102,46 +102,4 @@ func (t Type) fromWord(word common.Hash) (value Value, err error) {
 		return nil, fmt.Errorf("%s does not fit %s", n.Hex(), t)
 	}
 	return value, nil
-}
-
-// FlattenValues returns the values of [Flatten]'s members, given those of the members themselves.
-func FlattenValues(members []Member, values []Value) ([]Value, error) {
-	if len(values) != len(members) {
-		return nil, fmt.Errorf("%d values given for (%s)", len(values), declarations(members))
-	}
-	flat := make([]Value, 0, len(values))
-	for i, m := range members {
-		if m.Type.Kind != Struct {
-			flat = append(flat, values[i])
-			continue
-		}
-		inner, _ := values[i].([]Value)
-		leaves, err := FlattenValues(m.Type.Members, inner)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", m.Name, err)
-		}
-		flat = append(flat, leaves...)
-	}
-	return flat, nil
-}
-
-// NestValues is the inverse of [FlattenValues]. Where flat runs out, the rest are zeros.
-func NestValues(members []Member, flat []Value) []Value {
-	values, _ := nest(members, flat)
-	return values
-}
-
-func nest(members []Member, flat []Value) (values, rest []Value) {
-	values = make([]Value, len(members))
-	for i, m := range members {
-		switch {
-		case m.Type.Kind == Struct:
-			values[i], flat = nest(m.Type.Members, flat)
-		case len(flat) == 0:
-			values[i] = m.Type.Zero()
-		default:
-			values[i], flat = flat[0], flat[1:]
-		}
-	}
-	return values, flat
 }

@@ -1,6 +1,6 @@
-// Package schema describes models: their types, the binary form in which a world holds them, the rules for
-// upgrading them, and the encoding of their values. Nothing here keeps state.
-package schema
+// Package abitype describes Solidity's types and a contract's ABI, with the names of enums and structs kept, and
+// converts values between Go, the ABI encoding, JSON and text. It knows no model, and keeps no state.
+package abitype
 
 import (
 	"fmt"
