@@ -3,6 +3,9 @@ package command
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tatami/tatami/cmd/internal/flags"
+	"github.com/tatami/tatami/cmd/internal/nodecmd"
 )
 
 // unsupportedFlags are the anvil flags that Tatami lacks, with every spelling of each.
@@ -16,14 +19,12 @@ var unsupportedFlags = []struct {
 		"retries", "timeout",
 	}, "Tatami does not fork remote chains"},
 	{[]string{"rpc-url"}, "Tatami does not fork remote chains; a client command takes it, but none is named"},
-	{[]string{"celo", "optimism", "tempo"}, ethereumOnly},
+	{[]string{"celo", "optimism", "tempo"}, nodecmd.EthereumOnly},
 }
-
-const ethereumOnly = "Tatami has Ethereum's rules only"
 
 // bareValues are the flags whose value may be left out, and what they then mean.
 var bareValues = map[string]func() string{
-	"ipc":             defaultIPCPath,
+	"ipc":             nodecmd.DefaultIPCPath,
 	"prune-history":   func() string { return "1" },
 	"mnemonic-random": func() string { return "12" },
 }
@@ -34,7 +35,7 @@ func refusal(arg string) error {
 	for _, group := range unsupportedFlags {
 		for _, lacking := range group.names {
 			if name == lacking || len(lacking) == 1 && strings.HasPrefix(arg, "-"+lacking) {
-				return fmt.Errorf("anvil's %s is not supported: %s", dashed(lacking), group.reason)
+				return fmt.Errorf("anvil's %s is not supported: %s", flags.Dashed(lacking), group.reason)
 			}
 		}
 	}

@@ -15,6 +15,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/cmd/internal/flags"
+	"github.com/tatami/tatami/cmd/internal/nodecmd"
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/system"
 )
@@ -35,8 +38,8 @@ type Options struct {
 func Main(opts Options) {
 	ctx := untilSignal()
 	cli.FlagStringer = flagHelp
-	if isNamedAnvil(os.Args[0]) {
-		opts.Name = anvilName
+	if nodecmd.IsNamedAnvil(os.Args[0]) {
+		opts.Name = nodecmd.AnvilName
 	}
 	app := newApp(opts)
 	args, err := normalizeArgs(app, os.Args)
@@ -45,7 +48,7 @@ func Main(opts Options) {
 		err = app.RunContext(ctx, args)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, printableLines(app.Name+": "+err.Error(), ""))
+		fmt.Fprintln(os.Stderr, display.PrintableLines(app.Name+": "+err.Error(), ""))
 		os.Exit(1)
 	}
 	os.Exit(0)
@@ -72,28 +75,28 @@ func newApp(opts Options) *cli.App {
 		UsageText: name + " [flags]            start the node\n" + name + " COMMAND [flags]    run a command",
 		Description: "Example: " + name + " --port 8546 --block-time 1\n" +
 			"The node's flags have anvil's names and meanings.",
-		Flags: append(nodeFlags(),
-			switchFlag("", "print the version", "version"),
-			switchFlag("", "print the version, on one line", "V"),
-			switchFlag("", "print this help as Markdown", "markdown-help")),
+		Flags: append(nodecmd.Flags(),
+			flags.Switch("", "print the version", "version"),
+			flags.Switch("", "print the version, on one line", "V"),
+			flags.Switch("", "print this help as Markdown", "markdown-help")),
 		Commands:     commands(opts),
 		HideVersion:  true, // The library's own flag is -v, where anvil's is -V.
-		OnUsageError: usageError,
+		OnUsageError: flags.UsageError,
 		// Main reports every error, so the library must not print one and exit.
 		ExitErrHandler: func(*cli.Context, error) {},
 		Action: func(c *cli.Context) error {
 			switch {
 			case c.Args().Present():
-				return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+				return flags.UsageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
 			case c.Bool("markdown-help"):
 				text, err := c.App.ToMarkdown()
 				fmt.Fprint(c.App.Writer, text)
 				return err
 			case c.Bool("version") || c.Bool("V"):
-				_, err := fmt.Fprintln(c.App.Writer, versionText(c))
+				_, err := fmt.Fprintln(c.App.Writer, nodecmd.VersionText(c))
 				return err
 			}
-			return runNode(c, opts, nil)
+			return nodecmd.Run(c, nodecmd.Game(opts), nil)
 		},
 	}
 	reportUsageErrors(app.Commands)
@@ -102,7 +105,7 @@ func newApp(opts Options) *cli.App {
 
 func reportUsageErrors(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError = usageError
+		command.OnUsageError = flags.UsageError
 		command.HideHelpCommand = true // or else an argument "help" or "h" would be taken for it
 		if command.Action == nil {
 			command.Action = chooseSubcommand
@@ -114,7 +117,7 @@ func reportUsageErrors(commands []*cli.Command) {
 // chooseSubcommand is the action of a command that only groups others.
 func chooseSubcommand(c *cli.Context) error {
 	if c.Args().Present() {
-		return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+		return flags.UsageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
 	}
 	return cli.ShowSubcommandHelp(c)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/cmd/internal/flags"
 )
 
 // normalizeArgs rewrites a command line in the one order that Go's flag syntax reads: the command's name, its flags
@@ -55,7 +57,7 @@ func dropUnused(app *cli.App, args []string) {
 		}
 		names = append(names, name)
 	}
-	app.Flags, app.Commands = flagsNamed(app.Flags, names...), nil
+	app.Flags, app.Commands = flags.Named(app.Flags, names...), nil
 }
 
 // findCommand returns the deepest of some commands that args name, its path of names, and args without those.
@@ -154,11 +156,4 @@ func findFlag(flags []cli.Flag, name string) cli.Flag {
 		}
 	}
 	return nil
-}
-
-func dashed(name string) string {
-	if len(name) == 1 {
-		return "-" + name
-	}
-	return "--" + name
 }

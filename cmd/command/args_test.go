@@ -6,17 +6,20 @@ import (
 	"testing"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/cmd/internal/connect"
+	"github.com/tatami/tatami/cmd/internal/nodecmd"
 )
 
 func TestNormalizeArgs(t *testing.T) {
 	app := newApp(Options{})
-	app.Commands = []*cli.Command{{Name: "serve", Flags: nodeFlags()}, {Name: "ask", Subcommands: []*cli.Command{{Name: "one", Flags: chainFlags()}}}}
+	app.Commands = []*cli.Command{{Name: "serve", Flags: nodecmd.Flags()}, {Name: "ask", Subcommands: []*cli.Command{{Name: "one", Flags: connect.ChainFlags()}}}}
 	for args, want := range map[string]string{
 		"":                            "",
 		"-p 1 -a2 -b0.5":              "--port=1 --accounts=2 --block-time=0.5",
 		"-qp1 -qa 2 -qb=3":            "--quiet --port=1 --quiet --accounts=2 --quiet --block-time=3",
-		"--ipc":                       "--ipc=" + defaultIPCPath(),
-		"--ipcpath -q":                "--ipc=" + defaultIPCPath() + " --quiet",
+		"--ipc":                       "--ipc=" + nodecmd.DefaultIPCPath(),
+		"--ipcpath -q":                "--ipc=" + nodecmd.DefaultIPCPath() + " --quiet",
 		"--ipc a --prune-history":     "--ipc=a --prune-history=1",
 		"--prune-history 9 --no-mine": "--prune-history=9 --no-mining",
 		"--no-mine false -q true":     "--no-mining=false --quiet=true",
@@ -25,7 +28,7 @@ func TestNormalizeArgs(t *testing.T) {
 		"--port":                      "--port",
 		"-prot 1":                     "-prot",
 		"help ask":                    "help ask",
-		"serve --ipc":                 "serve --ipc=" + defaultIPCPath() + " --",
+		"serve --ipc":                 "serve --ipc=" + nodecmd.DefaultIPCPath() + " --",
 		"--db serve serve":            "serve --db=serve --",
 		"-r ask ask --json one two":   "ask one --rpc-url=ask --json -- two",
 		"-r a ask two":                "ask two",

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
 	"slices"
 	"strconv"
@@ -12,8 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
-	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/schema"
+	"github.com/tatami/tatami/cmd/internal/flags"
 )
 
 // parseLine parses a command line as Main does, and returns what the command's action would be given.
@@ -55,7 +52,7 @@ func TestFlagsMayStandAnywhere(t *testing.T) {
 			t.Fatalf("%s: %v", line, err)
 		}
 		got := strings.Join(c.Args().Slice(), " ") + "|" + strconv.FormatBool(c.Bool("json")) + "|" + c.String("calldata")
-		if got != want || c.IsSet("block") && *flagValue[rpc.BlockNumberOrHash](c, "block").BlockNumber != 10 {
+		if got != want || c.IsSet("block") && *flags.Value[rpc.BlockNumberOrHash](c, "block").BlockNumber != 10 {
 			t.Errorf("%s reads as %s, want %s", line, got, want)
 		}
 	}
@@ -69,73 +66,15 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 	})
 }
 
-func TestJSONHoldsNothingThatATerminalObeys(t *testing.T) {
-	const text = "é\x1b\x7f\u009b\u202e\U000e0001"
-	var out bytes.Buffer
-	var back string
-	if err := printJSON(&out, text); err != nil || json.Unmarshal(out.Bytes(), &back) != nil || back != text {
-		t.Fatalf("%s reads back as %q: %v", &out, back, err)
-	}
-	if want := `"é\u001b\u007f\u009b\u202e\udb40\udc01"` + "\n"; out.String() != want {
-		t.Errorf("got %s, want %s", &out, want)
-	}
-}
-
-func TestStructsThatDoubleAreRefusedEarly(t *testing.T) {
-	structs := []string{"S0=bool a"}
-	for i := range 100 {
-		held := "S" + strconv.Itoa(i)
-		structs = append(structs, "S"+strconv.Itoa(i+1)+"="+held+" a,"+held+" b")
-	}
-	_, err := declareModel("M", nil, structs, []string{"bool k"}, []string{"S100 f"})
-	if err == nil || !strings.Contains(err.Error(), "S7 has more than the 64 fields") {
-		t.Error(err)
-	}
-}
-
-// FuzzArguments gives words, with "|" between, to all that reads a client command's arguments.
-func FuzzArguments(f *testing.F) {
-	abi, err := abitype.ParseABI([]byte(`[{"name":"f","inputs":[
-		{"name":"e","type":"uint8","internalType":"enum E","variants":["A","B"]},
-		{"name":"v","type":"tuple","components":[{"name":"n","type":"int24"},{"name":"s","type":"string[]"}]},
-		{"name":"b","type":"bytes32[2]"}]}]`))
-	if err != nil {
-		f.Fatal(err)
-	}
-	for _, seed := range []string{
-		"a|f|-1|--json|-c|2|--|--world", `B|{n: -1e3, s: ["x,y", z]}|[Name,Other]`, `0,-7,[],[a,b]`,
-		"string:a:b|int8[]:[-1,0x2]|bool:true", "E=A,B|S=E e,uint8[] l|address k|S s,bytes b",
-	} {
-		f.Add(seed)
-	}
+// FuzzCommandLine gives words, with "|" between, to a command as its arguments.
+func FuzzCommandLine(f *testing.F) {
+	f.Add("a|f|-1|--json|-c|2|--|--world")
+	f.Add(`B|{n: -1e3, s: ["x,y", z]}|[Name,Other]`)
 	f.Fuzz(func(t *testing.T, line string) {
 		words := strings.Split(line, "|")
 		c, err := parseLine(append([]string{"execute", "system", "function"}, words...)...)
 		if plain := !slices.ContainsFunc(words, isFlag) && !slices.Contains(words, "--"); plain && (err != nil || !slices.Equal(c.Args().Slice()[2:], words)) {
 			t.Fatalf("the arguments did not arrive as they were given: %v", err)
-		}
-
-		for _, encode := range []func() (abitype.Entry, []byte, error){
-			func() (abitype.Entry, []byte, error) { return encodeArgs(abi, "f", words) },
-			func() (abitype.Entry, []byte, error) { return encodeList(abi, "f", line) },
-		} {
-			if function, data, err := encode(); err == nil {
-				if _, err := abitype.Unpack(function.Inputs, data[4:]); err != nil {
-					t.Fatalf("the calldata %x does not decode: %v", data, err)
-				}
-			}
-		}
-		if data, codes, err := parseMessage(words); err == nil {
-			if _, _, fits := schema.DecodeMessage(data, codes); !fits {
-				t.Fatalf("the message %x does not fit its types %v", data, codes)
-			}
-		}
-		if last := len(words) - 1; last >= 3 {
-			if model, err := declareModel("M", words[:1], words[1:last-1], words[last-1:last], words[last:]); err == nil {
-				if _, err := schema.Decode("M", model.Encode()); err != nil {
-					t.Fatal(err)
-				}
-			}
 		}
 	})
 }

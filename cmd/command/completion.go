@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
@@ -46,7 +47,7 @@ func completionCommand() *cli.Command {
 		Action: func(c *cli.Context) error {
 			script, ok := completionScripts[c.Args().First()]
 			if !ok || c.NArg() != 1 {
-				return usageError(c, errors.New("name one shell: bash, zsh or fish"), true)
+				return flags.UsageError(c, errors.New("name one shell: bash, zsh or fish"), true)
 			}
 			_, err := fmt.Fprint(c.App.Writer, strings.ReplaceAll(script, "PROGRAM", c.App.Name))
 			return err
@@ -92,7 +93,7 @@ func candidates(app *cli.App, before []string, typed string) (words []string) {
 
 	if strings.HasPrefix(typed, "-") {
 		for _, flag := range command.VisibleFlags() {
-			words = append(words, dashed(flag.Names()[0]))
+			words = append(words, flags.Dashed(flag.Names()[0]))
 		}
 		return words
 	}

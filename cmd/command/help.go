@@ -1,12 +1,11 @@
 package command
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/cmd/internal/flags"
 )
 
 // flagHelp is a flag's line in --help. The library has such a function, but go-ethereum's packages replace it as
@@ -19,7 +18,7 @@ func flagHelp(flag cli.Flag) string {
 	}
 	var names []string
 	for _, name := range flag.Names() {
-		names = append(names, dashed(name)+value)
+		names = append(names, flags.Dashed(name)+value)
 	}
 	if text := doc.GetDefaultText(); text != "" && doc.TakesValue() {
 		usage += " (default: " + text + ")"
@@ -28,23 +27,4 @@ func flagHelp(flag cli.Flag) string {
 		usage += " [$" + variable + "]"
 	}
 	return strings.Join(names, ", ") + "\t" + usage
-}
-
-// usageError replaces the library's page of help with one line. That may quote a misplaced URL.
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%s (see %s --help)", input.ShortenURLs(valueProblem(c, err)), c.Command.HelpName)
-}
-
-// valueProblem gives the error of a flag's value as "--name: cause", without the standard library's words around it.
-func valueProblem(c *cli.Context, err error) string {
-	for _, flag := range c.Command.Flags {
-		name := flag.Names()[0]
-		if _, cause, found := strings.Cut(err.Error(), " for flag -"+name+": "); found {
-			return "--" + name + ": " + cause
-		}
-		if problem, found := strings.CutSuffix(err.Error(), " for -"+name+": parse error"); found {
-			return "--" + name + ": " + problem + ": give true or false"
-		}
-	}
-	return err.Error()
 }

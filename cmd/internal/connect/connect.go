@@ -1,0 +1,303 @@
+// Package connect finds a command's chain, account and world, from its flags, the environment and the project.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/ethclient"
+	"github.com/ethereum/go-ethereum/rpc"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/cmd/internal/flags"
+	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/schema"
+)
+
+const (
+	localURL = "http://127.0.0.1:8545"
+	// greetingTime bounds the first request, which shows whether a node is there at all.
+	greetingTime = 30 * time.Second
+	// patience is how long a transaction may be pending before the user is told what is being waited for.
+	patience = 3 * time.Second
+)
+
+// ChainFlags are the flags of every command that talks to a chain. [connect] reads them.
+func ChainFlags() []cli.Flag {
+	const category = "Connection"
+	return []cli.Flag{
+		flags.Text(category, "the node's `URL` (else $TATAMI_RPC_URL, $ETH_RPC_URL, the project's, or "+localURL+")", "", "rpc-url", "r"),
+		flags.Duration(category, "give up after this `TIME`, such as 30s", 0, "timeout"),
+		flags.Switch("", "print JSON", "json"),
+	}
+}
+
+// WorldFlags are the ChainFlags, and the flag that [Conn.WorldAddress] reads.
+func WorldFlags() []cli.Flag {
+	return append(ChainFlags(), flags.Text("Connection",
+		"the `WORLD`: an address, or the name of one that the project or the account deployed (else $TATAMI_WORLD, the project's, or the node's)", "", "world"))
+}
+
+// Conn is a client command's way to its chain, account and world. It finds the latter two on first use.
+type Conn struct {
+	CLI     *cli.Context
+	Eth     *ethclient.Client
+	chainID *big.Int
+	// Endpoint prints as its host alone.
+	Endpoint input.Endpoint
+	// block is where reads go; nil for the latest.
+	block   *big.Int
+	project projectDefaults
+	signer  *bind.TransactOpts
+}
+
+// Action makes a command's action of run: it connects, applies --timeout, and with --json also prints an
+// error as JSON.
+func Action(run func(context.Context, *Conn) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		ctx := c.Context
+		if timeout := flags.Value[time.Duration](c, "timeout"); timeout > 0 {
+			var cancel func()
+			ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("--timeout of %s passed", timeout))
+			defer cancel()
+		}
+		conn, err := connect(ctx, c)
+		if err == nil {
+			defer conn.Eth.Close()
+			if err = conn.readBlockFlag(ctx); err == nil {
+				err = run(ctx, conn)
+			}
+		}
+		if err == nil {
+			return nil
+		}
+		message := err.Error()
+		if conn != nil {
+			message = conn.Endpoint.Redact(err)
+		}
+		var printErr error
+		if c.Bool("json") {
+			printErr = display.PrintJSON(c.App.Writer, errorJSON(message, err))
+		}
+		if revert, ok := errors.AsType[*client.RevertError](err); ok { // a contract's text must not begin a line
+			reason := conn.Endpoint.Redact(revert)
+			message = strings.Replace(message, reason, display.Printable(reason), 1) + advice(revert)
+		}
+		return errors.Join(errors.New(message), printErr)
+	}
+}
+
+// advice adds the likely cause to a revert that does not give it.
+func advice(revert *client.RevertError) string {
+	switch {
+	case len(revert.Data) == 0:
+		return "\nA call gives none when it runs out of gas, or reaches a contract that lacks the function."
+	case revert.Custom.Name == "Unauthorized" && len(revert.Custom.Values) == 3 && revert.Custom.Values[1] == "writer":
+		return "\nA system needs the model among its writes in tatami.toml; \"auth grant writer\" gives the right by hand."
+	}
+	return ""
+}
+
+// Setting returns a flag, or else the first of some environment variables that is set, and where it came from.
+func Setting(c *cli.Context, flag string, variables ...string) (value, source string, err error) {
+	if c.IsSet(flag) {
+		if value = input.Trim(c.String(flag)); value == "" { // such as a shell variable that was never set
+			err = fmt.Errorf("--%s: %w", flag, flags.ErrEmpty)
+		}
+		return value, "--" + flag, err
+	}
+	for _, variable := range variables {
+		if value := input.Trim(os.Getenv(variable)); value != "" {
+			return value, "$" + variable, nil
+		}
+	}
+	return "", "", nil
+}
+
+// connect reaches the chain that the ChainFlags name. The caller closes Eth.
+func connect(ctx context.Context, c *cli.Context) (*Conn, error) {
+	given, source, err := Setting(c, "rpc-url", "TATAMI_RPC_URL", "ETH_RPC_URL")
+	if err != nil {
+		return nil, err
+	}
+	conn := &Conn{CLI: c}
+	if conn.project, err = findProjectDefaults(c); err != nil {
+		return nil, err
+	}
+	if given == "" && conn.project.rpcURL != "" {
+		source = "rpc_url in tatami.toml"
+	}
+	if conn.Endpoint, err = input.ParseEndpoint(cmp.Or(given, conn.project.rpcURL, localURL)); err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, greetingTime)
+	defer cancel()
+	if conn.Eth, err = ethclient.DialContext(ctx, conn.Endpoint.Full()); err == nil {
+		if conn.chainID, err = conn.Eth.ChainID(ctx); err == nil {
+			return conn, nil
+		}
+		conn.Eth.Close()
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	cause := conn.Endpoint.Redact(err)
+	if source != "" {
+		return nil, fmt.Errorf("no node answers at %s (from %s): %s", conn.Endpoint, source, cause)
+	}
+	return nil, fmt.Errorf("no node answers at %s: %s; start one with %q, or give --rpc-url", conn.Endpoint, cause, c.App.Name)
+}
+
+// optional calls a method that only some nodes have, and reports whether this one answered it.
+func (conn *Conn) optional(ctx context.Context, result any, method string) (bool, error) {
+	err := conn.Eth.Client().CallContext(ctx, result, method)
+	if IsRefusal(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// IsRefusal reports whether err is a node's answer, and not a failure to reach it.
+func IsRefusal(err error) bool {
+	var answer rpc.Error
+	var status rpc.HTTPError
+	return errors.As(err, &answer) || errors.As(err, &status)
+}
+
+// Reader returns a client with no account. If the command has --block, it reads there.
+func (conn *Conn) Reader() *client.Client {
+	return client.New(conn.Eth, nil).At(conn.block)
+}
+
+// Sender returns a client that signs as [Conn.account].
+func (conn *Conn) Sender(ctx context.Context) (*client.Client, error) {
+	signer, err := conn.account(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sender := client.New(conn.Eth, signer)
+	var notice *time.Timer
+	sender.OnSent = func(tx *types.Transaction) {
+		notice = time.AfterFunc(patience, func() {
+			fmt.Fprintf(conn.CLI.App.ErrWriter, "waiting for transaction %s to be mined\n", tx.Hash())
+		})
+	}
+	sender.OnMined = func(*types.Receipt) { notice.Stop() }
+	return sender, nil
+}
+
+// WorldAddress returns the address of the world that the command is about. One that was given as an address
+// is not checked.
+func (conn *Conn) WorldAddress(ctx context.Context) (common.Address, error) {
+	text, source, err := Setting(conn.CLI, "world", "TATAMI_WORLD")
+	switch {
+	case err != nil:
+		return common.Address{}, err
+	case schema.CheckName(text) == nil:
+		if worlds, err := conn.project.recordedWorlds(ctx, conn, text); err != nil {
+			return common.Address{}, err
+		} else if len(worlds) > 0 {
+			return worlds[0].Address, nil
+		}
+		deployer, err := conn.account(ctx)
+		if err != nil {
+			return common.Address{}, fmt.Errorf("%s is a name, so its address depends on the account: %w", source, err)
+		}
+		address := client.WorldAddress(deployer.From, text)
+		code, err := conn.Eth.CodeAt(ctx, address, nil)
+		if err == nil && len(code) == 0 {
+			err = fmt.Errorf("%s has deployed no world named %s on %s; give another account's world by its address", deployer.From, text, conn.Endpoint)
+		}
+		return address, err
+	case text != "":
+		address, err := ParseAddress(text)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", source, err)
+		}
+		return address, err
+	default:
+		if address, err := conn.project.world(ctx, conn); err != nil || address != (common.Address{}) {
+			return address, err
+		}
+	}
+	var info struct {
+		World   common.Address
+		NoWorld string
+	}
+	if found, err := conn.optional(ctx, &info, "tatami_info"); info.NoWorld != "" {
+		return common.Address{}, errors.New(display.Printable(info.NoWorld))
+	} else if found || err != nil {
+		return info.World, err
+	}
+	return common.Address{}, fmt.Errorf("the node at %s has no world of its own: give --world", conn.Endpoint)
+}
+
+// CheckHardfork refuses a dev chain that says that its rules are too old for a world.
+func (conn *Conn) CheckHardfork(ctx context.Context) error {
+	var info struct{ HardFork node.Hardfork }
+	if _, err := conn.optional(ctx, &info, "anvil_nodeInfo"); err != nil {
+		return err
+	}
+	return CheckWorldHardfork(info.HardFork)
+}
+
+// World returns the world that the command is about, as a client sees it.
+func (conn *Conn) World(ctx context.Context, as *client.Client) (*client.World, error) {
+	address, err := conn.WorldAddress(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if code, err := as.Code(ctx, address); err != nil {
+		return nil, err
+	} else if len(code) == 0 {
+		return nil, cmp.Or(conn.CheckHardfork(ctx), fmt.Errorf("there is no world at %s on %s: the address has no code", address, conn.Endpoint))
+	}
+	world := as.World(address)
+	if _, err := world.Call(ctx, "storageVersion"); err != nil {
+		return nil, fmt.Errorf("the contract at %s on %s does not answer as a world: %w", address, conn.Endpoint, err)
+	}
+	return world, nil
+}
+
+// WorldToRead returns the world as [Conn.Reader] sees it.
+func (conn *Conn) WorldToRead(ctx context.Context) (*client.World, error) {
+	return conn.World(ctx, conn.Reader())
+}
+
+// WorldToSend returns the world as the account sees it.
+func (conn *Conn) WorldToSend(ctx context.Context) (*client.World, error) {
+	sender, err := conn.Sender(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.World(ctx, sender)
+}
+
+func ParseAddress(text string) (common.Address, error) {
+	value, err := abitype.Type{Kind: abitype.Address}.Parse(text)
+	address, _ := value.(common.Address)
+	return address, err
+}
+
+// CheckWorldHardfork refuses rules that no world can run under, before a chain is made with them.
+func CheckWorldHardfork(fork node.Hardfork) error {
+	if fork.Before(node.Shanghai) {
+		return fmt.Errorf("a world needs the Shanghai hardfork or a later one, and this chain runs %s", strings.ToLower(string(fork)))
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package nodecmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/node"
+)
+
+// printerRest is how late a line may be.
+const printerRest = 20 * time.Millisecond
+
+// printer reports what a running node does. No method waits for whoever reads the output.
+type printer struct {
+	*lineQueue
+	style  outputStyle
+	devnet *tatami.Devnet // set before the first setEnabled
+
+	mu               sync.Mutex
+	unfollow         func() // nil while disabled
+	enabled, started atomic.Bool
+}
+
+// newPrinter returns a printer that is disabled, and writes nothing until start.
+func newPrinter(style outputStyle) *printer { return &printer{lineQueue: newLineQueue(), style: style} }
+
+func (p *printer) start(out io.Writer) {
+	p.lineQueue.start(out, p.style.notice)
+	p.started.Store(true)
+}
+
+// close reports what has been mined so far, and stops. The devnet must still be open.
+func (p *printer) close() {
+	p.setEnabled(false)
+	p.lineQueue.close()
+}
+
+// console prints what a contract gave to console.log. The indent keeps it from passing for one of the node's lines.
+func (p *printer) console(text string) {
+	switch {
+	case !p.style.consoleLog || !p.enabled.Load():
+	case p.style.json:
+		p.print(display.JSONLine(display.Object{"type": "console", "message": text}))
+	default:
+		p.print(display.PrintableLines(text, "  console.log: "))
+	}
+}
+
+// traceCall returns a tracer that prints a client's call. The reads that the banner and the decoder make get none.
+func (p *printer) traceCall(ctx context.Context) *tracing.Hooks {
+	if !p.enabled.Load() || !p.started.Load() || ctx.Value(decoderRead{}) != nil {
+		return nil
+	}
+	trace := new(callTrace)
+	return trace.hooks(p.style.verbosity >= traceStorage, func() {
+		p.printLater(trace.size(), func() string { return p.newFormatter().tracedCall(trace) })
+	})
+}
+
+func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, p.style) }
+
+func (p *printer) subscribe() *node.Subscription {
+	if p.style.verbosity >= traceFailures {
+		return p.devnet.Subscribe(node.Logs | node.Drops | node.Replays)
+	}
+	return p.devnet.Subscribe(node.Logs | node.Drops)
+}
+
+// setEnabled switches reporting. Exactly the transactions that are mined while it is on are reported.
+func (p *printer) setEnabled(on bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case on && p.unfollow == nil:
+		ctx, cancel := context.WithCancel(context.Background())
+		feed := p.subscribe()
+		var following sync.WaitGroup
+		following.Go(func() { p.follow(ctx, feed) })
+		p.unfollow = func() {
+			cancel()
+			following.Wait()
+		}
+	case !on && p.unfollow != nil:
+		p.unfollow()
+		p.unfollow = nil
+	}
+	p.enabled.Store(on)
+}
+
+// follow reports events until ctx ends, and then those that were already queued.
+func (p *printer) follow(ctx context.Context, feed *node.Subscription) {
+	defer func() { feed.Close() }()
+	format := p.newFormatter()
+	for {
+		event, err := nextEvent(ctx, feed)
+		if errors.Is(err, node.ErrSlowSubscriber) {
+			feed = p.subscribe()
+			format = p.newFormatter() // it has missed logs
+			p.print(p.style.notice("some transactions left out: they were mined faster than they could be printed"))
+			continue
+		}
+		if err != nil {
+			break
+		}
+		p.report(format, event)
+	}
+	for {
+		event, ok, err := feed.Poll()
+		if !ok || err != nil {
+			return
+		}
+		p.report(format, event)
+	}
+}
+
+// nextEvent is feed.Next, but rests when the queue is empty. So a busy node wakes the printer once for many
+// transactions: a wake-up costs the miner more than their lines do.
+func nextEvent(ctx context.Context, feed *node.Subscription) (node.Event, error) {
+	if event, ok, err := feed.Poll(); ok || err != nil {
+		return event, err
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(printerRest):
+	}
+	return feed.Next(ctx)
+}
+
+func (p *printer) report(format *txFormatter, event node.Event) {
+	switch {
+	case event.Rewound != nil:
+		p.print(format.rewound(event.Rewound))
+	case event.Dropped != nil:
+		p.print(format.dropped(event.Dropped, event.Reason))
+	case event.Block != nil && !event.Removed:
+		traces, err := p.replay(event)
+		for i, tx := range event.Block.Txs {
+			p.print(format.mined(tx, traces[i]))
+			for _, text := range tx.Console {
+				p.console(text)
+			}
+		}
+		if err != nil {
+			p.print(p.style.notice(fmt.Sprintf("block %d could not be traced to its end: %v", event.Block.Number(), err)))
+		}
+	}
+}
+
+// replay runs a block again, away from the miner, and returns by index the traces that the verbosity asks for.
+func (p *printer) replay(event node.Event) (map[int]*callTrace, error) {
+	wanted := func(tx *node.Tx) bool {
+		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && tx.Receipt.Status != types.ReceiptStatusSuccessful
+	}
+	if !slices.ContainsFunc(event.Block.Txs, wanted) {
+		return nil, nil
+	}
+	traces := map[int]*callTrace{}
+	err := p.devnet.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
+		if !wanted(event.Block.Txs[info.TxIndex]) {
+			return new(tracing.Hooks), nil
+		}
+		trace := new(callTrace)
+		return trace.hooks(p.style.verbosity >= traceStorage, func() { traces[info.TxIndex] = trace }), nil
+	})
+	return traces, err
+}

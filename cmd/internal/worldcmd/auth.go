@@ -1,0 +1,129 @@
+package worldcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tatami/tatami/cmd/internal/connect"
+	"github.com/tatami/tatami/cmd/internal/flags"
+	"github.com/tatami/tatami/world/client"
+)
+
+func authCommand() *cli.Command {
+	command := func(name, usage string, own []cli.Flag, run func(context.Context, *connect.Conn) error) *cli.Command {
+		return &cli.Command{
+			Name: name, Usage: usage, ArgsUsage: "writer|owner RESOURCE ACCOUNT",
+			Description: "A writer's RESOURCE is a model. An owner's may also be a system, or \"world\"; where a name could mean\n" +
+				"two of these, write model:NAME or system:NAME. ACCOUNT is an address, or a system's name.\n\n" +
+				"Example: tatami auth " + name + " writer Position actions",
+			Flags: own, Before: flags.Arguments(3, 3), Action: connect.Action(run),
+		}
+	}
+	return &cli.Command{
+		Name: "auth", Usage: "grant, revoke and check the rights of writers and owners",
+		Description: "Example: tatami auth grant writer Position actions",
+		Subcommands: []*cli.Command{
+			command("grant", "make an account a writer or an owner", connect.SendFlags(), changeRight("grant")),
+			command("revoke", "undo a grant", connect.SendFlags(), changeRight("revoke")),
+			command("check", "show whether an account was granted this very right", connect.ReadFlags(), checkRight),
+		},
+	}
+}
+
+// right is what the auth commands are about.
+type right struct {
+	role     string // as the world's functions spell it, in grantWriter and isOwner
+	resource client.Resource
+	account  common.Address
+}
+
+func changeRight(verb string) func(context.Context, *connect.Conn) error {
+	return func(ctx context.Context, conn *connect.Conn) error {
+		world, err := conn.WorldToSend(ctx)
+		if err != nil {
+			return err
+		}
+		r, err := readRight(ctx, world, conn.CLI.Args())
+		if err != nil {
+			return err
+		}
+		receipt, err := world.Send(ctx, verb+r.role, r.resource[:], r.account)
+		if err != nil {
+			return err
+		}
+		return printReceipt(ctx, conn, receipt, nil)
+	}
+}
+
+func checkRight(ctx context.Context, conn *connect.Conn) error {
+	world, err := conn.WorldToRead(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := readRight(ctx, world, conn.CLI.Args())
+	if err != nil {
+		return err
+	}
+	values, err := world.Call(ctx, "is"+r.role, r.resource[:], r.account)
+	if err != nil {
+		return err
+	}
+	return conn.Print(values[0], strconv.FormatBool(values[0].(bool)))
+}
+
+func readRight(ctx context.Context, world *client.World, args cli.Args) (r right, err error) {
+	resource := args.Get(1)
+	switch args.First() {
+	case "writer":
+		r.role, resource = "Writer", "model:"+strings.TrimPrefix(resource, "model:")
+	case "owner":
+		r.role = "Owner"
+	default:
+		return r, fmt.Errorf("%q is not a role: give writer or owner", args.First())
+	}
+	if r.resource, err = findResource(ctx, world, resource); err != nil {
+		return r, err
+	}
+	r.account, err = findAccount(ctx, world, args.Get(2))
+	return r, err
+}
+
+func findResource(ctx context.Context, world *client.World, text string) (client.Resource, error) {
+	asModel := func(name string) (client.Resource, error) {
+		model, err := findModel(ctx, world, name)
+		return client.ModelResource(model.Name), err
+	}
+	asSystem := func(name string) (client.Resource, error) {
+		system, err := findSystem(ctx, world, name)
+		return client.SystemResource(system.Address), err
+	}
+	switch kind, name, _ := strings.Cut(text, ":"); {
+	case namesWorld(world, text):
+		return client.Resource{}, nil
+	case kind == "model" && name != "":
+		return asModel(name)
+	case kind == "system" && name != "":
+		return asSystem(name)
+	case strings.HasPrefix(text, "0x"):
+		return asSystem(text)
+	}
+	model, modelErr := asModel(text)
+	system, systemErr := asSystem(text)
+	switch noModel, noSystem := errors.Is(modelErr, client.ErrNotFound), errors.Is(systemErr, client.ErrNotFound); {
+	case modelErr == nil && systemErr == nil:
+		return client.Resource{}, fmt.Errorf("both a model and a system are named %s: write model:%[1]s or system:%[1]s", text)
+	case noModel && noSystem:
+		return client.Resource{}, fmt.Errorf("no model or system is named %s in the world at %s", text, world.Address)
+	case noSystem:
+		return model, modelErr
+	case noModel || modelErr == nil:
+		return system, systemErr
+	}
+	return client.Resource{}, modelErr
+}
