@@ -25,11 +25,12 @@ import (
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/world/schema"
 )
 
 func TestAChangedChainIsNoticed(t *testing.T) {
 	set := func(d *tatami.Devnet, points ...int) {
-		check(d.World().EnsureModel(ctx, score))
+		check(d.World().Install(ctx, []schema.Model{score}, nil))
 		for id, p := range points {
 			must(d.World().SetEntity(ctx, score, []any{id}, []any{p}))
 		}

@@ -67,7 +67,7 @@ var score = model("Score", "uint32 id", "uint32 points")
 // withScores starts a devnet that has the model Score, with a record for each of points.
 func withScores(t *testing.T, points ...int) *tatami.Devnet {
 	d := tatami.ForTest(t, tatami.Config{})
-	check(d.World().EnsureModel(ctx, score))
+	check(d.World().Install(ctx, []schema.Model{score}, nil))
 	for id, p := range points {
 		must(d.World().SetEntity(ctx, score, []any{id}, []any{p}))
 	}

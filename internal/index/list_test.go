@@ -22,7 +22,7 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 1))
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Row", "uint32 id", "int8 small, int256 wide")
-	check(d.World().EnsureModel(ctx, m))
+	check(d.World().Install(ctx, []schema.Model{m}, nil))
 	var rows []map[string]int // newest first
 	for id := range 24 {
 		row := map[string]int{"id": id, "small": random.IntN(4) - 2, "wide": []int{-10, -9, 9, 10}[random.IntN(4)]}
@@ -132,7 +132,7 @@ func TestSQLIndexesComeAndGo(t *testing.T) {
 		must(d.SendUnsigned(ctx, node.Request{From: d.Address(0), To: &genesis.World, Gas: new(uint64(200_000)), Data: data}))
 	}
 	snapshot := must(d.Snapshot())
-	check(d.World().EnsureModel(ctx, model("Score", "uint32 id", "uint32 points, uint256 bonus")))
+	check(d.World().Install(ctx, []schema.Model{model("Score", "uint32 id", "uint32 points, uint256 bonus")}, nil))
 	x := open(t, index.Config{Source: remote(d)})
 	read(x, func(v *indexdb.View) { all(must(v.Records("Score", nil, indexdb.Order{Field: "bonus"}))) })
 	check(x.Sync(ctx)) // the SQL index is made after a pass, and so before the next

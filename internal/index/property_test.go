@@ -184,7 +184,7 @@ func (g *game) upgrade() bool {
 	} else {
 		m.Fields = append(m.Fields, members(fmt.Sprint(types[g.IntN(len(types))], " f", len(m.Fields)))...)
 	}
-	check(g.world.EnsureModel(ctx, m))
+	check(g.world.Install(ctx, []schema.Model{m}, nil))
 	return true
 }
 

@@ -9,12 +9,13 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/world/schema"
 )
 
 func TestSQLReadsModels(t *testing.T) {
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Hero", "address player", "Vec vec, Mood mood, int256 gold, string name, uint8[] bag, int64 big")
-	check(d.World().EnsureModel(ctx, m))
+	check(d.World().Install(ctx, []schema.Model{m}, nil))
 	for i, gold := range []string{"10", "-9", "9", "-10"} {
 		must(d.World().SetEntity(ctx, m, []any{d.Address(i)}, []any{[]any{-1, 2}, "Glad", gold, "a\x00\xff", []any{1, 2}, 1<<53 + 1}))
 	}
@@ -36,7 +37,7 @@ func TestSQLReadsModels(t *testing.T) {
 func TestSQLTakesWideIntegersAsNumbers(t *testing.T) {
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Purse", "uint8 id", "uint256 gold")
-	check(d.World().EnsureModel(ctx, m))
+	check(d.World().Install(ctx, []schema.Model{m}, nil))
 	for id, gold := range []string{"9", "100", "2000", "50000000000000000001", "50000000000000000000", "300000000000000000000"} {
 		must(d.World().SetEntity(ctx, m, []any{id}, []any{gold}))
 	}

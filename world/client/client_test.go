@@ -113,7 +113,7 @@ func TestADeploymentMayBeInterruptedAfterAnyTransaction(t *testing.T) {
 	must(must(world.System(ctx, "actions")).Send(ctx, "spawn"))
 	shows(t, must(world.Entity(ctx, example.Models()[1], devnet.Address(1))).Fields, "[10 0]")
 	stranger := world.Client().As(devnet.Transactor(2)).World(world.Address)
-	refused(t, stranger.EnsureModel(ctx, modelOf("Mine", false, "bool k", "bool f")), "registration is closed")
+	refused(t, stranger.Install(ctx, []schema.Model{modelOf("Mine", false, "bool k", "bool f")}, nil), "registration is closed")
 	shows(t, devnet.Head().Number(), fmt.Sprint(runs+1))
 }
 
@@ -148,7 +148,7 @@ func TestInstallChecksEveryModelBeforeItSends(t *testing.T) {
 	height, fresh := devnet.Head().Number(), modelOf("Fresh", false, "bool k", "bool f")
 	for want, model := range map[string]schema.Model{
 		"may only append":      modelOf("Moves", false, "address player", "uint16 remaining"),
-		"is taken by Position": modelOf("POSITION", false, "bool k", "bool f"),
+		"the world has a model Position": modelOf("POSITION", false, "bool k", "bool f"),
 		"at least one field":   modelOf("Empty", false, "bool k"),
 	} {
 		refused(t, devnet.World().Install(t.Context(), []schema.Model{fresh, model}, nil), want)
@@ -190,7 +190,7 @@ func TestParallelSendsFillAListLongerThanAPage(t *testing.T) {
 	signer := devnet.Transactor(0)
 	signer.GasLimit = 500_000
 	world, model := client.New(devnet.Client(), signer).World(genesis.World), modelOf("Tile", true, "int16 at", "bool wall")
-	ok(t, world.EnsureModel(ctx, model))
+	ok(t, world.Install(ctx, []schema.Model{model}, nil))
 	var senders sync.WaitGroup
 	for i := range count {
 		senders.Go(func() {
@@ -243,8 +243,8 @@ func TestRevertsAreExplained(t *testing.T) {
 	t.Parallel()
 	ctx, devnet := t.Context(), tatami.ForTest(t, tatami.Config{})
 	world := devnet.World()
-	called := must(world.EnsureSystem(ctx, client.SystemSpec{Name: "called", Code: echo, ABI: []byte(`[]`)}))
-	must(world.EnsureSystem(ctx, client.SystemSpec{Name: "other", Code: echo, ABI: []byte(
+	called := must(installSystem(ctx, world, client.SystemSpec{Name: "called", Code: echo, ABI: []byte(`[]`)}))
+	must(installSystem(ctx, world, client.SystemSpec{Name: "other", Code: echo, ABI: []byte(
 		`[{"type":"error","name":"Blocked","inputs":[{"name":"way","type":"uint8","variants":["Left","Right"]}]}]`)}))
 	withArgs := func(signature string, args ...any) []byte {
 		selector := executor.Sig(signature).Selector()

@@ -50,7 +50,7 @@ func (c *Client) DeployContract(ctx context.Context, creationCode []byte) (commo
 	if code, err := c.Code(ctx, address); err != nil || len(code) > 0 {
 		return address, err
 	}
-	if err := c.ensureDeployer(ctx); err != nil {
+	if err := c.installDeployer(ctx); err != nil {
 		return address, fmt.Errorf("installing the CREATE2 deployer at %s: %w", deployer, err)
 	}
 	_, err := c.Send(ctx, deployer, nil, slices.Concat(common.Hash{}.Bytes(), creationCode))
@@ -63,9 +63,9 @@ func (c *Client) DeployContract(ctx context.Context, creationCode []byte) (commo
 	return address, err
 }
 
-// ensureDeployer sends the one transaction that can create the deployer. Its signature is made up, so nobody has
+// installDeployer sends the one transaction that can create the deployer. Its signature is made up, so nobody has
 // the sender's key, and it names no chain, so it gives the same address on all.
-func (c *Client) ensureDeployer(ctx context.Context) error {
+func (c *Client) installDeployer(ctx context.Context) error {
 	if code, err := c.Code(ctx, deployer); err != nil || len(code) > 0 {
 		return err
 	}

@@ -66,7 +66,7 @@ func TestADecoderAsksOnceUntilAModelChanges(t *testing.T) {
 	write := func(model schema.Model, fields ...any) client.Decoded {
 		return lastEvent(t, decoder, must(world.SetEntity(ctx, model, []any{1}, fields)))
 	}
-	ok(t, world.EnsureModel(ctx, old))
+	ok(t, world.Install(ctx, []schema.Model{old}, nil))
 	write(old, 1)
 	asked := reader.asked
 	shows(t, write(old, -2), `world.StoreSetRecord(model: "Score", keys: {id: 1}, values: {points: -2})`)
@@ -80,7 +80,7 @@ func TestADecoderAsksOnceUntilAModelChanges(t *testing.T) {
 func TestNoSystemPassesForItsWorld(t *testing.T) {
 	t.Parallel()
 	ctx, devnet := t.Context(), tatami.ForTest(t, tatami.Config{})
-	system := must(worldAs(devnet, 1).EnsureSystem(ctx, client.SystemSpec{Name: "World", Code: echo, ABI: []byte(`[{"name":"uuid"}]`)}))
+	system := must(installSystem(ctx, worldAs(devnet, 1), client.SystemSpec{Name: "World", Code: echo, ABI: []byte(`[{"name":"uuid"}]`)}))
 	selector := executor.Sig("uuid()").Selector()
 	call, _ := client.NewDecoder(devnet.Client()).Call(ctx, system.Address, selector[:])
 	shows(t, call, system.Address.Hex()+".uuid()")

@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -20,7 +21,7 @@ func TestInstallRefusesWhatMigrateDoesAndSendsNothing(t *testing.T) {
 	longer := modelOf("Theirs", false, "bool k", "bool f", "bool g")
 	must(owner.Send(ctx, "setRegistrationOpen", true))
 	ok(t, stranger.Install(ctx, []schema.Model{theirs}, system("squatter", echo)))
-	renamed := must(owner.EnsureSystem(ctx, system("old", echo)[0]))
+	renamed := must(installSystem(ctx, owner, system("old", echo)[0]))
 	must(owner.DescribeSystem(ctx, renamed.Address, "new", []byte(`[]`)))
 
 	height := devnet.Head().Number()
@@ -43,12 +44,19 @@ func TestInstallRefusesWhatMigrateDoesAndSendsNothing(t *testing.T) {
 	} {
 		refused(t, owner.Install(ctx, append([]schema.Model{gold}, c.models...), c.systems), c.want)
 	}
-	_, err := owner.EnsureSystem(ctx, system("squatter", echo)[0])
+	_, err := installSystem(ctx, owner, system("squatter", echo)[0])
 	refused(t, err, "belongs to someone else")
-	refused(t, owner.EnsureModel(ctx, longer), "belongs to someone else")
+	refused(t, owner.Install(ctx, []schema.Model{longer}, nil), "belongs to someone else")
 	shows(t, devnet.Head().Number(), fmt.Sprint(height))
 
 	must(owner.Send(ctx, "setRegistrationOpen", false))
 	refused(t, stranger.Install(ctx, []schema.Model{longer}, system("second", echo)), "registration is closed")
 	shows(t, devnet.Head().Number(), fmt.Sprint(height+1))
+}
+
+func installSystem(ctx context.Context, w *client.World, spec client.SystemSpec) (client.System, error) {
+	if err := w.Install(ctx, nil, []client.SystemSpec{spec}); err != nil {
+		return client.System{}, err
+	}
+	return w.System(ctx, spec.Name)
 }

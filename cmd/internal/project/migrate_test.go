@@ -73,7 +73,7 @@ func (s *stage) migrate(want ...string) *client.World {
 	s.Helper()
 	m, before := must(s.plan()), s.height()
 	var got []string
-	err := m.Apply(s.Context(), func(step *project.Step) {
+	err := m.Apply(s.Context(), func(step *client.Step) {
 		got, before = append(got, step.String()), before+uint64(len(step.Transactions))
 	})
 	if err != nil || want != nil && !slices.Equal(got, want) {

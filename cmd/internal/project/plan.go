@@ -8,14 +8,13 @@ import (
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/ethclient"
 
-	"github.com/tatami/tatami/executor"
+	"maps"
+
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/solidity"
 )
 
 // Target says where to migrate.
@@ -38,106 +37,71 @@ func (p *Project) Plan(ctx context.Context, built *Manifest, target Target) (*Mi
 		return nil, err
 	}
 	own := *target.Client // Apply sets a hook on it
-	pl := &planner{Migration: &Migration{ChainID: chainID.Uint64(), Steps: []*Step{}, Models: []Resource{}, Systems: []Resource{}, project: p, client: &own}}
 	if err := own.Settle(ctx); err != nil {
 		return nil, err
 	}
-	if err := pl.findWorld(ctx, built, target); err != nil {
+	m := &Migration{ChainID: chainID.Uint64(), project: p, client: &own}
+	if err := m.findWorld(ctx, built, target); err != nil {
 		return nil, err
 	}
-	if err := pl.plan(ctx, built); err != nil {
+	if err := m.plan(ctx, built); err != nil {
 		return nil, err
-	}
-	if len(pl.refusals) > 0 {
-		return nil, fmt.Errorf("cannot migrate world %s at %s, and nothing was sent:\n%w\nFor a new, empty world, migrate with another --name",
-			pl.Name, pl.World, errors.Join(pl.refusals...))
 	}
 	if err := checkGoSystems(ctx, target.Chain, built); err != nil {
 		return nil, err
 	}
-	return pl.Migration, nil
+	return m, nil
 }
 
-// planner builds a Migration. Its methods return an error only if the chain could not be read.
-type planner struct {
-	*Migration
-	world *client.World
-	// exists says whether the world does. If not, there is nothing to read from it.
-	exists bool
-	// registered holds the names of the world's models.
-	registered []string
-	refusals   []error
-}
-
-func (pl *planner) add(step Step, send func(context.Context) error) {
-	step.Transactions, step.send = []common.Hash{}, send
-	pl.Steps = append(pl.Steps, &step)
-}
-
-func (pl *planner) refuse(format string, args ...any) {
-	refusal := fmt.Errorf("  "+format, args...)
-	if !slices.ContainsFunc(pl.refusals, func(err error) bool { return err.Error() == refusal.Error() }) {
-		pl.refusals = append(pl.refusals, refusal)
-	}
-}
-
-func (pl *planner) hasCode(ctx context.Context, address common.Address) (bool, error) {
-	code, err := pl.client.Code(ctx, address)
+func (m *Migration) hasCode(ctx context.Context, address common.Address) (bool, error) {
+	code, err := m.client.Code(ctx, address)
 	return len(code) > 0, err
 }
 
-func (pl *planner) findWorld(ctx context.Context, built *Manifest, target Target) error {
-	recorded, err := Deployments(pl.project.dir)
+func (m *Migration) findWorld(ctx context.Context, built *Manifest, target Target) error {
+	recorded, err := Deployments(m.project.dir)
 	if err != nil {
 		return err
 	}
-	recorded = slices.DeleteFunc(recorded, func(d Deployment) bool { return d.ChainID != pl.ChainID })
+	recorded = slices.DeleteFunc(recorded, func(d Deployment) bool { return d.ChainID != m.ChainID })
 
-	if pl.World = target.World; pl.World != (common.Address{}) {
+	if m.World = target.World; m.World != (common.Address{}) {
 		if target.Name != "" {
 			return errors.New("give the world's name or its address, not both")
 		}
-		if pl.Name, err = pl.client.World(pl.World).Name(ctx); err != nil {
-			return fmt.Errorf("there is no world at %s: %w", pl.World, err)
+		if m.Name, err = m.client.World(m.World).Name(ctx); err != nil {
+			return fmt.Errorf("there is no world at %s: %w", m.World, err)
 		}
 	} else {
-		pl.Name = cmp.Or(target.Name, built.Name)
-		if err := schema.CheckName(pl.Name); err != nil {
+		m.Name = cmp.Or(target.Name, built.Name)
+		if err := schema.CheckName(m.Name); err != nil {
 			return fmt.Errorf("the world's name: %w", err)
 		}
-		pl.World = client.WorldAddress(pl.client.From(), pl.Name)
-		if i := slices.IndexFunc(recorded, func(d Deployment) bool { return d.Name == pl.Name }); i >= 0 {
-			if live, err := pl.hasCode(ctx, recorded[i].Address); err != nil {
+		m.World = client.WorldAddress(m.client.From(), m.Name)
+		if i := slices.IndexFunc(recorded, func(d Deployment) bool { return d.Name == m.Name }); i >= 0 {
+			if live, err := m.hasCode(ctx, recorded[i].Address); err != nil {
 				return err
 			} else if live {
-				pl.World = recorded[i].Address
+				m.World = recorded[i].Address
 			}
 		}
 	}
 
-	if i := slices.IndexFunc(recorded, func(d Deployment) bool { return d.Address == pl.World }); i >= 0 {
-		pl.left = recorded[i].Systems
+	if i := slices.IndexFunc(recorded, func(d Deployment) bool { return d.Address == m.World }); i >= 0 {
+		m.removed = recorded[i].Systems
 	}
-	pl.world = pl.client.World(pl.World)
-	if pl.exists, err = pl.hasCode(ctx, pl.World); pl.exists {
-		pl.registered, err = pl.world.ModelNames(ctx)
-	}
-	return err
+	return nil
 }
 
-func (pl *planner) plan(ctx context.Context, built *Manifest) error {
-	if err := pl.planWorld(ctx); err != nil {
+func (m *Migration) plan(ctx context.Context, built *Manifest) error {
+	plan, err := m.beginPlan(ctx)
+	if err != nil {
 		return err
 	}
-	pl.worldSteps = len(pl.Steps)
+	plan.Revoke, m.worldSteps = true, len(plan.Steps)
 
 	if built.Rooms {
-		spec := client.RoomsSystem()
-		system := ManifestSystem{
-			Name: spec.Name, Writes: spec.Writes, ABI: spec.ABI,
-			ClassHash: crypto.Keccak256Hash(spec.Code), CreationCode: executor.CreationCode(spec.Code),
-		}
-		if err := pl.planGame(ctx, rooms.Models(), []ManifestSystem{system}); err != nil {
+		if err := plan.Add(ctx, rooms.Models(), []client.CompiledSystem{client.RoomsSystem().Compiled()}); err != nil {
 			return err
 		}
 	}
@@ -149,53 +113,45 @@ func (pl *planner) plan(ctx context.Context, built *Manifest) error {
 		}
 		models = append(models, model)
 	}
-	if err := pl.planGame(ctx, models, built.Systems); err != nil {
+	var systems []client.CompiledSystem
+	for _, s := range built.Systems {
+		systems = append(systems, client.CompiledSystem{Name: s.Name, ClassHash: s.ClassHash, CreationCode: s.CreationCode, ABI: s.ABI, Writes: s.Writes})
+	}
+	if err := plan.Add(ctx, models, systems); err != nil {
 		return err
 	}
-	return pl.planLeft(ctx)
+	if err := m.revokeRemoved(ctx, plan); err != nil {
+		return err
+	}
+	if err := plan.Refusal(); err != nil {
+		return fmt.Errorf("cannot migrate world %s at %s, and nothing was sent:\n%w\nFor a new, empty world, migrate with another --name", m.Name, m.World, err)
+	}
+	// An empty list is [] in JSON, and never null.
+	m.Steps = append([]*client.Step{}, plan.Steps...)
+	m.Models, m.Systems = append([]client.Installed{}, plan.Models...), append([]client.Installed{}, plan.Systems...)
+	return nil
 }
 
-// planWorld creates a world that is missing. One that exists keeps the classes that it has.
-func (pl *planner) planWorld(ctx context.Context) error {
-	if pl.exists {
-		return nil
+func (m *Migration) beginPlan(ctx context.Context) (*client.Plan, error) {
+	exists, err := m.hasCode(ctx, m.World)
+	if err != nil {
+		return nil, err
 	}
-	for _, class := range []struct {
-		name     string
-		artifact *executor.Artifact
-	}{{"Executor", solidity.Executor}, {"Base", solidity.Base}, {"World", solidity.World}, {"Spawner", solidity.Spawner}} {
-		code := class.artifact.Code()
-		if deployed, err := pl.hasCode(ctx, client.ClassAddress(code)); err != nil {
-			return err
-		} else if !deployed {
-			pl.add(Step{Action: "deploy", Kind: "class", Name: class.name}, func(ctx context.Context) error {
-				return errorOf(pl.client.DeployClass(ctx, code))
-			})
-		}
+	if exists {
+		return m.client.World(m.World).Plan(ctx)
 	}
-	pl.add(Step{Action: "create", Kind: "world", Name: pl.Name}, func(ctx context.Context) error {
-		return errorOf(pl.client.SpawnWorld(ctx, pl.Name))
+	return m.client.PlanNewWorld(ctx, m.Name)
+}
+
+// revokeRemoved takes the rights from the systems that the project no longer has. A world cannot delete a system.
+func (m *Migration) revokeRemoved(ctx context.Context, plan *client.Plan) error {
+	maps.DeleteFunc(m.removed, func(name string, address common.Address) bool {
+		return name == rooms.Name || slices.ContainsFunc(plan.Systems, func(s client.Installed) bool { return s.Address == address })
 	})
-	return nil
-}
-
-func (pl *planner) planGame(ctx context.Context, models []schema.Model, systems []ManifestSystem) error {
-	for _, model := range models {
-		if err := pl.planModel(ctx, model); err != nil {
-			return err
-		}
-	}
-	for _, system := range systems {
-		if err := pl.planSystem(ctx, system); err != nil {
-			return err
-		}
-	}
-	for i, deployed := range pl.Systems[len(pl.Systems)-len(systems):] {
-		if err := pl.planGrants(ctx, deployed.Name, deployed.Address, systems[i].Writes); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(m.removed)) {
+		if err := plan.RevokeExcept(ctx, name, m.removed[name], nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-func errorOf[T any](_ T, err error) error { return err }

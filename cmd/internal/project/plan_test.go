@@ -14,7 +14,7 @@ func TestAStrangersRoomsAreGrantedNothing(t *testing.T) {
 	must(world.Send(ctx, "setRegistrationOpen", true))
 	squatter := client.RoomsSystem()
 	squatter.Writes = nil
-	must(world.Client().As(s.devnet.Transactor(1)).World(world.Address).EnsureSystem(ctx, squatter))
+	must(0, world.Client().As(s.devnet.Transactor(1)).World(world.Address).Install(ctx, nil, []client.SystemSpec{squatter}))
 
 	s.edit("[world]", "[world]\nrooms = true")
 	s.target.World = world.Address

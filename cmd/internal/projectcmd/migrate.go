@@ -13,6 +13,7 @@ import (
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/cmd/internal/project"
+	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -104,12 +105,12 @@ func worldNameFlag() cli.Flag {
 }
 
 // stepPrinter returns a function that prints each step of a migration in turn.
-func stepPrinter(out io.Writer, m *project.Migration) func(*project.Step) {
+func stepPrinter(out io.Writer, m *project.Migration) func(*client.Step) {
 	count, width := 0, 0
 	for _, step := range m.Steps {
 		width = max(width, len(step.String()))
 	}
-	return func(step *project.Step) {
+	return func(step *client.Step) {
 		count++
 		text := display.Printable(step.String())
 		if n := len(step.Transactions); n > 0 {

@@ -95,7 +95,7 @@ func TestNoNameBreaksTheSchema(t *testing.T) {
 	names := strings.Fields("Query Query_ String entities Subscription ScoreWhereInput ScoreEdge World__Entity World__EntityEdge ModelUnion on null sqlite_schema w1_Score select JSON RoomMessage_")
 	for _, name := range names {
 		m := model(name, "uint32 id", "uint8 select, uint8 entity, uint8 idGT, uint8 rowid, uint8 null, Vec vec, uint8 vec_x, Bag bag")
-		check(d.World().EnsureModel(ctx, m))
+		check(d.World().Install(ctx, []schema.Model{m}, nil))
 		d.set(m, 1, 2, 3, 4, 5, 6, []any{7, 8}, 9, []any{[]any{}})
 	}
 	for _, name := range names {
@@ -120,7 +120,7 @@ func TestAnUpgradeKeepsOldRows(t *testing.T) {
 	const query = `{ a: scoreModels(where: {bonus: 0, title: ""}) { edges { node { points bonus title vec { x } tags } } } }`
 	d.refused(`Cannot query field \"bonus\"`, query)
 	snapshot := must(d.Snapshot())
-	check(d.World().EnsureModel(ctx, model("Score", "uint32 id", "uint32 points, uint256 bonus, string title, Vec vec, bytes4[] tags")))
+	check(d.World().Install(ctx, []schema.Model{model("Score", "uint32 id", "uint32 points, uint256 bonus, string title, Vec vec, bytes4[] tags")}, nil))
 	d.expect(nodes(`{"points":2,"bonus":"0","title":"","vec":{"x":0},"tags":[]}`), query)
 	d.expect(`{"model":{"version":2,"count":1}}`, `{ model(id: "Score") { version count } }`)
 	must(d.Revert(snapshot))
@@ -163,7 +163,7 @@ func TestWorlds(t *testing.T) {
 	d.set(score, 1, 2)
 	snapshot := must(d.Snapshot())
 	other, words := must(d.World().Client().SpawnWorld(ctx, "other")), model("Score", "uint32 id", "string points")
-	check(other.EnsureModel(ctx, words))
+	check(other.Install(ctx, []schema.Model{words}, nil))
 	must(other.SetEntity(ctx, words, []any{1}, []any{"two"}))
 	must(other.Send(ctx, "setMetadataUri", common.Hash{}, "ipfs://x"))
 
@@ -187,9 +187,9 @@ func TestWorlds(t *testing.T) {
 	gold := model("Gold", "uint32 id", "uint32 coins")
 	must(d.World().Client().SpawnWorld(ctx, "staging"))
 	must(other.SetEntity(ctx, words, []any{2}, []any{"play is no migration"}))
-	check(d.World().EnsureModel(ctx, gold))
+	check(d.World().Install(ctx, []schema.Model{gold}, nil))
 	latest("staging")
-	check(other.EnsureModel(ctx, gold))
+	check(other.Install(ctx, []schema.Model{gold}, nil))
 	latest("other")
 
 	must(d.Revert(snapshot))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/rpc"
+	"github.com/tatami/tatami/world/schema"
 )
 
 func TestSubscribersHearOfDeletesAndRewinds(t *testing.T) {
@@ -31,7 +32,7 @@ func TestSubscribersHearOfDeletesAndRewinds(t *testing.T) {
 	s.next(with(2))
 	check(d.Reset()) // takes the model too
 	s.next(gone)
-	check(d.World().EnsureModel(ctx, score))
+	check(d.World().Install(ctx, []schema.Model{score}, nil))
 	d.set(score, 1, 4)
 	s.next(with(4))
 }
@@ -73,7 +74,7 @@ func TestASubscriptionKeepsToItsWorld(t *testing.T) {
 	fixed.ask("1", query)
 	fixed.quiet()
 	other := must(d.World().Client().SpawnWorld(ctx, "other"))
-	check(other.EnsureModel(ctx, score))
+	check(other.Install(ctx, []schema.Model{score}, nil))
 	must(other.SetEntity(ctx, score, []any{1}, []any{1}))
 	newest.next(`{"keys":["1"]}`)
 	d.set(score, 2, 2)

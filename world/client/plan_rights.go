@@ -1,0 +1,102 @@
+package client
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/world/rooms"
+)
+
+// planGrants makes a system a writer of those models.
+func (pl *Plan) planGrants(ctx context.Context, name string, system common.Address, writes []string) error {
+	for _, model := range writes {
+		if slices.Contains(pl.registered, model) {
+			if granted, err := pl.world.IsWriter(ctx, model, system); err != nil {
+				return err
+			} else if granted {
+				continue
+			}
+			if err := pl.requireOwner(ctx, "model "+model, ModelResource(model)); err != nil {
+				return err
+			}
+		} else if _, added := pl.added[model]; !added {
+			pl.refuse("system %s writes model %s, which the world does not have", name, model)
+		}
+		pl.add(Step{Action: "grant", Kind: "writer", Name: name, Model: model}, func(ctx context.Context) error {
+			return errorOf(pl.world.GrantWriter(ctx, model, system))
+		})
+	}
+	return nil
+}
+
+// RevokeExcept plans to take from a system every model that the account owns, but for those in keep. What another
+// model's owner has granted is that owner's to revoke.
+func (pl *Plan) RevokeExcept(ctx context.Context, name string, system common.Address, keep []string) error {
+	for _, model := range pl.registered {
+		if slices.Contains(keep, model) {
+			continue
+		}
+		if granted, err := pl.world.IsWriter(ctx, model, system); err != nil {
+			return err
+		} else if !granted {
+			continue
+		}
+		if owns, err := pl.world.IsOwner(ctx, ModelResource(model), pl.world.client.From()); err != nil {
+			return err
+		} else if owns {
+			pl.add(Step{Action: "revoke", Kind: "writer", Name: name, Model: model}, func(ctx context.Context) error {
+				return errorOf(pl.world.RevokeWriter(ctx, model, system))
+			})
+		} else if _, added := pl.added[model]; added {
+			pl.refuseOwner("model " + model) // the plan has the model, and says that the system must not write it
+		}
+	}
+	return nil
+}
+
+// requireTrustedRooms refuses to grant anything to a system that a stranger has named rooms.
+func (pl *Plan) requireTrustedRooms(ctx context.Context, system common.Address, writes []string) (err error) {
+	for _, model := range writes {
+		granted := slices.Contains(pl.registered, model)
+		if granted {
+			if granted, err = pl.world.IsWriter(ctx, model, system); err != nil {
+				return err
+			}
+		}
+		if !granted {
+			return pl.requireOwner(ctx, "system "+rooms.Name, SystemResource(system))
+		}
+	}
+	return nil
+}
+
+// requireOwner asks more than the world does, whose owners may change anything: a plan must not take over a
+// stranger's model or system because it happens to have the same name.
+func (pl *Plan) requireOwner(ctx context.Context, what string, resource Resource) error {
+	owns, err := pl.world.IsOwner(ctx, resource, pl.world.client.From())
+	if err == nil && !owns {
+		pl.refuseOwner(what)
+	}
+	return err
+}
+
+func (pl *Plan) refuseOwner(what string) {
+	pl.refuse("%s belongs to someone else: rename yours, sign with its owner's key, or have %s made an owner of it", what, pl.world.client.From())
+}
+
+func (pl *Plan) requireRegistration(ctx context.Context) error {
+	if !pl.exists {
+		return nil
+	}
+	open, err := pl.world.Call(ctx, "isRegistrationOpen")
+	if err != nil || open[0] == true {
+		return err
+	}
+	owns, err := pl.world.IsOwner(ctx, Resource{}, pl.world.client.From())
+	if err == nil && !owns {
+		pl.refuse("registration is closed, and the world belongs to someone else: sign with its owner's key, or have %s made an owner of it", pl.world.client.From())
+	}
+	return err
+}
