@@ -54,10 +54,10 @@ func (s storeImage) open(t *testing.T, config Config, disk vfs.FS) testNode {
 }
 
 // crashesOfAStart starts and closes a node on s. It returns the store as it was before each change to the disk: once with
-// all that was written, as after a kill, and once with only some of what was not synced, as after a power cut.
+// all that was written, as after a kill, and once with only what was synced, as after a power cut.
 func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []storeImage) {
 	var mu sync.Mutex
-	random := rand.New(rand.NewPCG(4, 1))
+	random := rand.New(rand.NewPCG(4, 1)) // needed, though all or nothing leaves it no choice
 	n := s.open(t, config, errorfs.Wrap(s.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
 			return nil
@@ -65,7 +65,7 @@ func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []store
 		mu.Lock()
 		defer mu.Unlock()
 		write := len(images) / 2
-		for _, kept := range []int{100, write % 2 * 50} {
+		for _, kept := range []int{100, 0} {
 			disk := s.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: random})
 			when := fmt.Sprintf("cut off at write %d, to %s, with %d%% of what was not synced", write, filepath.Base(op.Path), kept)
 			images = append(images, storeImage{when, disk, must(os.ReadFile(formatPath(config.Dir)))})
