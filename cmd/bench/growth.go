@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/node"
 )
 
 // lengths are the two chains that the rows on growth compare, in turns of the game.
@@ -56,6 +59,9 @@ func (g *growth) peerOn(store string) peer {
 	p := g.peers()[0]
 	if g.stored {
 		p.flags = []string{"--db", store}
+	}
+	if g.quick { // or else the short chain would have no old blocks on disk
+		p.flags = append(p.flags, "--history-window", strconv.Itoa(g.size(node.DefaultHistoryWindow)))
 	}
 	return p
 }

@@ -96,14 +96,14 @@ func (c *gameChain) playTimed(count int) (float64, error) {
 	return c.transactAll(next, anyLogs)
 }
 
-// checkHead wants a node to have played all of the chain's turns.
-func (c *gameChain) checkHead(node *connection) error {
+// checkHead wants the node at a connection to have played all of the chain's turns.
+func (c *gameChain) checkHead(to *connection) error {
 	for turn := c.length - players; turn < c.length; turn++ {
-		if err := node.expect(quoted(hexutil.Bytes(positionAfter(turn))), "eth_call", readPosition(turn), "latest"); err != nil {
+		if err := to.expect(quoted(hexutil.Bytes(positionAfter(turn))), "eth_call", readPosition(turn), "latest"); err != nil {
 			return err
 		}
 	}
-	return node.checkHeight(int(c.height))
+	return to.checkHeight(int(c.height))
 }
 
 // readOldState returns the mean time to read a position, at blocks drawn anew from all the old ones.
