@@ -12,7 +12,7 @@ import (
 
 // sceneAt is the scene at the end of a block. At the head it has the cheats.
 func (n *Node) sceneAt(ctx context.Context, ref BlockRef) (scene, error) {
-	return n.sceneWith(ctx, ref, n.stateAfter)
+	return n.sceneWith(ctx, ref, n.stateForReads)
 }
 
 // wholeSceneAt is sceneAt for a run that will be sealed, and so needs its state as a trie.
@@ -85,7 +85,7 @@ func accountOf(a ledger.Account) Account { return Account{infoOf(a), a.Storage.R
 
 // AccountInfo returns an account as of a block. One that does not exist is empty.
 func (n *Node) AccountInfo(ctx context.Context, address common.Address, at BlockRef) (AccountInfo, error) {
-	state, err := n.stateAt(ctx, at, n.stateAfter)
+	state, err := n.stateAt(ctx, at, n.stateForReads)
 	if err != nil {
 		return AccountInfo{}, err
 	}

@@ -43,7 +43,7 @@ func (sh *shared) speak(n *node.Node, dialect Dialect) (*Server, error) {
 	}
 	s.node = n.With(node.Options{
 		RisingTime: true, RefuseWaiting: true, PoolUnderpriced: true,
-		FundCalls: true, SeparateMining: true, InstantFinality: true, FullReset: true,
+		FundCalls: true, SeparateMining: true, InstantFinality: true, FullReset: true, CheatsAtOldBlocks: true,
 	})
 	return s, s.serveMethods([]gethrpc.API{
 		{Namespace: "eth", Service: hardhatEth{s}},

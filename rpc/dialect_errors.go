@@ -36,12 +36,17 @@ func hardhatError(code int, format string, args ...any) error {
 }
 
 // hardhatFailure describes a call or a mined transaction that failed with the EVM's error evmError.
-func hardhatFailure(evmError string, output hexutil.Bytes, hash *common.Hash) error {
+// It runs replay only for a revert with no data.
+func hardhatFailure(evmError string, output hexutil.Bytes, hash *common.Hash, replay func(node.NewTracer) error) error {
 	const exception = "Error: VM Exception while processing transaction: "
 	code, message := codeHardhatFailure, "Error: Transaction reverted without a reason string"
 	switch {
 	case len(output) > 0:
 		message = exception + "reverted with " + hardhatRevertReason(output)
+	case evmError == vm.ErrExecutionReverted.Error():
+		if cause := inferCause(replay); cause != "" {
+			message = "Error: Transaction reverted: " + cause
+		}
 	case strings.HasPrefix(evmError, "invalid opcode"):
 		message = exception + "invalid opcode"
 	case strings.Contains(evmError, vm.ErrOutOfGas.Error()), strings.Contains(evmError, vm.ErrGasUintOverflow.Error()):
@@ -83,15 +88,15 @@ func hardhatRevertReason(data []byte) string {
 }
 
 // hardhatCallError restates the error of a call or an estimate, and leaves nil alone.
-func hardhatCallError(err error) error {
+func hardhatCallError(err error, replay func(node.NewTracer) error) error {
 	if revert, ok := errors.AsType[*node.RevertError](err); ok {
-		return hardhatFailure(vm.ErrExecutionReverted.Error(), revert.Data, nil)
+		return hardhatFailure(vm.ErrExecutionReverted.Error(), revert.Data, nil, replay)
 	}
 	if halt, ok := errors.AsType[*node.HaltError](err); ok {
-		return hardhatFailure(halt.Error(), nil, nil)
+		return hardhatFailure(halt.Error(), nil, nil, replay)
 	}
 	if errors.Is(err, node.ErrRejected) && strings.HasPrefix(err.Error(), "gas required exceeds allowance") {
-		return hardhatFailure(vm.ErrOutOfGas.Error(), nil, nil)
+		return hardhatFailure(vm.ErrOutOfGas.Error(), nil, nil, replay)
 	}
 	return coded(err)
 }

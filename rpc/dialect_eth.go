@@ -33,13 +33,19 @@ func (h hardhatEth) PendingTransactions() json.RawMessage {
 func (h hardhatEth) Call(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (json.RawMessage, error) {
 	overrides := wire.Overrides(state, block)
 	overrides.Block.BaseFee = cmp.Or(overrides.Block.BaseFee, new(big.Int))
-	output, err := h.s.node.Call(h.s.caller(ctx), h.s.sender(r), at.Ref(), overrides)
-	return wire.Hex(output), hardhatCallError(err)
+	ctx, request := h.s.caller(ctx), h.s.sender(r)
+	output, err := h.s.node.Call(ctx, request, at.Ref(), overrides)
+	return wire.Hex(output), hardhatCallError(err, func(tracer node.NewTracer) error {
+		return h.s.node.TraceCall(ctx, request, at.Ref(), overrides, tracer)
+	})
 }
 
 func (h hardhatEth) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
-	gas, err := h.s.node.EstimateGas(h.s.caller(ctx), h.s.sender(r), at.Or(node.Pending), wire.Overrides(state, block))
-	return hexutil.Uint64(gas), hardhatCallError(err)
+	ctx, request, overrides := h.s.caller(ctx), h.s.sender(r), wire.Overrides(state, block)
+	gas, err := h.s.node.EstimateGas(ctx, request, at.Or(node.Pending), overrides)
+	return hexutil.Uint64(gas), hardhatCallError(err, func(tracer node.NewTracer) error {
+		return h.s.node.TraceCall(ctx, request, at.Or(node.Pending), overrides, tracer)
+	})
 }
 
 func (h hardhatEth) SendTransaction(r wire.Request) (common.Hash, error) {
@@ -85,7 +91,9 @@ func (h hardhatEth) failure(hash common.Hash) error {
 	if tx == nil || tx.Err == "" || !h.s.node.Info().Automine {
 		return err
 	}
-	return hardhatFailure(tx.Err, tx.Output, &hash)
+	return hardhatFailure(tx.Err, tx.Output, &hash, func(tracer node.NewTracer) error {
+		return h.s.node.TraceTransaction(h.s.ctx, hash, tracer)
+	})
 }
 
 type hardhatWeb3 struct{ s *Server }

@@ -173,3 +173,19 @@ func TestCloseEndsHardhatsSockets(t *testing.T) {
 		t.Errorf("after Close: read gives %v, with %d filters left", err, d.server.filters.count())
 	}
 }
+
+// Hardhat's changeEtherBalance reads the block before a transaction's, and expects to find setBalance's figure there.
+func TestHardhatSeesCheatsAtOldBlocks(t *testing.T) {
+	for name, config := range map[string]node.Config{"in memory": {}, "archived": {HistoryWindow: 2}} {
+		d := startWith(t, config, Config{})
+		d.call("evm_mine")
+		d.call("anvil_setBalance", stranger, 5)
+		d.call("eth_sendTransaction", object{"from": alice, "to": stranger, "value": 1})
+		d.call("anvil_mine", 3)
+		d.call("anvil_setBalance", stranger, 9)
+		d.call("anvil_mine", 40)
+		for block, want := range []string{"0x0", "0x5", "0x6", "0x6", "0x6", "0x9", "0x9", "0x9"} {
+			d.match(name, d.asHardhat("eth_getBalance", stranger, block).Result, want)
+		}
+	}
+}

@@ -21,7 +21,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -118,20 +117,13 @@ func (s *Server) serveMethods(overrides []gethrpc.API) error {
 		return errClosed
 	}
 	defer s.busy.Done()
-	s.handlers = sync.OnceValue(func() map[string]reflect.Value {
-		handlers := s.findHandlers()
-		for _, api := range overrides {
-			for method, handler := range reflect.ValueOf(api.Service).Methods() {
-				handlers[api.Namespace+"_"+strings.ToLower(method.Name[:1])+method.Name[1:]] = handler
-			}
-		}
-		return handlers
-	})
+	services := append(s.services(), overrides...)
+	s.handlers = sync.OnceValue(func() map[string]reflect.Value { return findHandlers(services) })
 	if s.node == nil {
 		return nil
 	}
 	s.front.Shortcut = s.shortcut
-	for _, api := range append(s.services(), overrides...) {
+	for _, api := range services {
 		if err := s.front.RPC.RegisterName(api.Namespace, api.Service); err != nil {
 			return err
 		}

@@ -38,9 +38,9 @@ func (s *Server) services() []gethrpc.API {
 }
 
 // findHandlers returns every method that a plain call can reach, by its name.
-func (s *Server) findHandlers() map[string]reflect.Value {
+func findHandlers(services []gethrpc.API) map[string]reflect.Value {
 	handlers := map[string]reflect.Value{}
-	for _, api := range s.services() {
+	for _, api := range services {
 		if _, kinds := api.Service.(ethSubscriptions); kinds {
 			continue
 		}

@@ -98,7 +98,7 @@ func revertData(err error) (data []byte, reverted bool) {
 	text, _ := value.(string)
 	data, _ = hexutil.Decode(text) // nil where there is none
 	message := strings.ToLower(err.Error())
-	return data, len(data) > 0 || strings.HasSuffix(message, "execution reverted") || strings.HasSuffix(message, "reverted without a reason string")
+	return data, len(data) > 0 || strings.HasSuffix(message, "execution reverted") || strings.Contains(message, "transaction reverted")
 }
 
 // minedAndFailed reports whether a send's error is about a transaction that has a receipt. Hardhat's node answers
