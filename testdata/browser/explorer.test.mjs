@@ -430,3 +430,25 @@ test("it follows the newest world, and a link can choose another", async (t) => 
   await shows(named(page, "region", "Position"), /No records yet/);
   await shows((await visit(t, "?world=nowhere")).getByRole("alert"), /No world is named nowhere/);
 });
+
+test("before Shanghai it says why there is no world", async (t) => {
+  const node = await startTatami(["--hardfork", "london"]);
+  t.after(() => node.stop());
+  const page = await open(t, browser, node);
+  await shows(page.locator("body"), /There is no world to show: a world needs the Shanghai hardfork/);
+});
+
+test("it acts, explains a revert and sets the mining mode in Hardhat's dialect", async (t) => {
+  const node = await startTatami(["--example", "--dialect", "hardhat"]);
+  t.after(() => node.stop());
+  const page = await open(t, browser, node, "#/act/actions");
+  await shows(await submit(page, "move", { direction: "Left" }), /Reverted: no moves left/);
+  await shows(await submit(page, "spawn"), /Mined in block/);
+
+  await go(page, "#/controls");
+  const mode = () => Promise.all(["anvil_getIntervalMining", "anvil_getAutomine"].map((method) => node.rpc(method)));
+  await page.getByLabel("Mining mode").selectOption("12");
+  await settles(mode, [12, false]);
+  await page.getByLabel("Mining mode").selectOption("auto");
+  await settles(mode, [null, true]);
+});

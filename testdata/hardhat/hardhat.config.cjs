@@ -4,5 +4,5 @@ require("@nomicfoundation/hardhat-ethers");
 module.exports = {
   solidity: "0.8.30",
   defaultNetwork: "localhost",
-  networks: { localhost: { url: process.env.DEVNET_URL, gas: "auto", timeout: 120_000 } },
+  networks: { localhost: { url: process.env.DEVNET_URL, timeout: 120_000 } },
 };

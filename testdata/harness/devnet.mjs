@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { foundryPath } from "./foundry.mjs";
-import { exe, root, scratch } from "./paths.mjs";
+import { exe, root, scratch, testdata } from "./paths.mjs";
 import { run, until } from "./run.mjs";
 
 const running = new Set();
@@ -28,15 +28,21 @@ export async function tatami(args, options) {
 }
 
 /**
- * Starts a program that prints `Listening on HOST:PORT`, and resolves once it has. The node has:
+ * Starts a program that prints `Listening on HOST:PORT`, or what `listening` matches, and resolves once it has.
+ * The node has:
  *
  * - `url`, `wsUrl`: its addresses;
+ * - `headers`: those given, which go with each request;
  * - `request(method, params)`: resolves with the whole JSON-RPC reply;
  * - `rpc(method, ...params)`: resolves with the result, or rejects with the error's message, `code` and `data`;
  * - `output()`: all that it has printed;
  * - `stop(signal)`: resolves with its exit code, or the signal that ended it.
  */
-export async function start(program, args, { cwd = scratch(), env } = {}) {
+export async function start(
+  program,
+  args,
+  { cwd = scratch(), env, headers, listening = /^Listening on (\S+)\r?\n/m } = {},
+) {
   const child = spawn(program, args, { cwd, env: { ...process.env, HOME: scratch(), NO_COLOR: "1", ...env } });
   await once(child, "spawn");
   running.add(child);
@@ -50,16 +56,19 @@ export async function start(program, args, { cwd = scratch(), env } = {}) {
   }
   const address = await until(`${program} to listen`, () => {
     if (!running.has(child)) throw new Error(`${program} ended before it listened:\n${output}`);
-    return output.match(/^Listening on (\S+)\r?\n/m)?.[1];
+    return output.match(listening)?.[1];
   });
   const url = `http://${address}`;
   const request = async (method, params) => {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    return (await fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body })).json();
+    return (
+      await fetch(url, { method: "POST", headers: { "content-type": "application/json", ...headers }, body })
+    ).json();
   };
   return {
     url,
     wsUrl: `ws://${address}`,
+    headers,
     request,
     async rpc(method, ...params) {
       const { result, error } = await request(method, params);
@@ -82,6 +91,17 @@ export async function startTatami(flags = [], options = {}) {
 /** Starts anvil with these flags. */
 export function startAnvil(flags = [], options = {}) {
   return start(foundryPath("anvil"), ["--port", "0", ...flags], options);
+}
+
+/** Starts Hardhat's own node, with its defaults but for the time of genesis, in seconds. */
+export function startHardhat(genesisTime) {
+  const cli = join(testdata, "node_modules/hardhat/internal/cli/cli.js");
+  const config = join(testdata, "hardhat/node.config.cjs");
+  return start(process.execPath, [cli, "--config", config, "node", "--hostname", "127.0.0.1", "--port", "0"], {
+    cwd: join(testdata, "hardhat"),
+    env: { GENESIS_TIME: genesisTime, HARDHAT_DISABLE_TELEMETRY_PROMPT: "true" },
+    listening: /server at http:\/\/(\S+)\//,
+  });
 }
 
 const onAnvil = process.env.DEVNET === "anvil";

@@ -47,10 +47,35 @@ test("loadFixture deploys once and rewinds each time", async () => {
   }
 });
 
-test("a send that reverts throws the data that Hardhat's chai matchers read", async () => {
+const dialect = notOnAnvil("anvil has no dialect for Hardhat");
+
+test("a send that reverts is mined, and throws the data that Hardhat's chai matchers read", dialect, async () => {
   const probe = await helpers.loadFixture(deployProbe);
-  await assert.rejects(probe.failWithReason(), { data: probe.interface.encodeErrorResult("Error", ["nope"]) });
-  await assert.rejects(probe.failWithError(3), { data: probe.interface.encodeErrorResult("TooSmall", [3, 10]) });
+  for (const [send, name, args, message] of [
+    [() => probe.failWithReason(), "Error", ["nope"], /reverted with reason string 'nope'$/],
+    [() => probe.failWithError(3), "TooSmall", [3, 10], /reverted with an unrecognized custom error/],
+  ]) {
+    const error = await send().then(assert.fail, (thrown) => thrown);
+    assert.match(error.message, message);
+    assert.equal(error.data.data, probe.interface.encodeErrorResult(name, args));
+    assert.equal((await ethers.provider.getTransactionReceipt(error.data.txHash)).status, 0);
+  }
+});
+
+test("each send is at least a second after the last, while another client's may share a second", dialect, async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  const start = await helpers.time.latest();
+  for (let i = 0; i < 10; i++) await probe.add(1);
+  const end = await helpers.time.latest();
+  assert.ok(end >= start + 10);
+  await assert.rejects(ethers.provider.send("evm_setNextBlockTimestamp", [end]), /equal to the previous block's/);
+  await node.rpc("evm_mine", end);
+  assert.equal(await helpers.time.latest(), end);
+});
+
+test("a call may carry more ether than its sender has", dialect, async () => {
+  const probe = await helpers.loadFixture(deployProbe);
+  assert.equal(await ethers.provider.call({ from: stranger, to: probe, value: 1 }), "0x");
 });
 
 test("time moves forward, and a fixture moves it back", async () => {
