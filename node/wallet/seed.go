@@ -2,8 +2,6 @@ package wallet
 
 import (
 	"math/bits"
-
-	"github.com/tyler-smith/go-bip39"
 )
 
 // MnemonicFromSeed returns the twelve words that anvil's --mnemonic-seed-unsafe gives for a seed. Anyone can
@@ -11,7 +9,7 @@ import (
 //
 // anvil takes the entropy from Rust's StdRng, as of rand 0.8: one byte from each word of a ChaCha12 stream, whose
 // key is the seed expanded by PCG32.
-func MnemonicFromSeed(seed uint64) (string, error) {
+func MnemonicFromSeed(seed uint64) string {
 	var key [8]uint32
 	for i := range key {
 		seed = seed*6364136223846793005 + 11634580027462260723
@@ -21,7 +19,7 @@ func MnemonicFromSeed(seed uint64) (string, error) {
 	for _, word := range chaCha12Block(key) {
 		entropy = append(entropy, byte(word))
 	}
-	return bip39.NewMnemonic(entropy)
+	return mnemonicOf(entropy)
 }
 
 // chaCha12Block returns the first block of ChaCha with twelve rounds and a zero nonce. Go's libraries have ChaCha

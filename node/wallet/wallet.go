@@ -14,7 +14,6 @@ import (
 	"github.com/decred/dcrd/hdkeychain/v3"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
-	"github.com/tyler-smith/go-bip39"
 
 	"github.com/tatami/tatami/internal/input"
 )
@@ -76,7 +75,10 @@ func (r request) derive() ([]Account, error) {
 	if err := checkMnemonic(r.mnemonic); err != nil {
 		return nil, err
 	}
-	seed := bip39.NewSeed(r.mnemonic, "")
+	seed, err := seedOf(r.mnemonic)
+	if err != nil {
+		return nil, err
+	}
 	parent, err := hdkeychain.NewMaster(seed, noNetwork{})
 	if err != nil {
 		return nil, err

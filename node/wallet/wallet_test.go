@@ -1,11 +1,15 @@
 package wallet
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"crypto/sha256"
+
 	"github.com/ethereum/go-ethereum/accounts"
+	"github.com/ethereum/go-ethereum/common"
 )
 
 func TestDerive(t *testing.T) {
@@ -82,8 +86,8 @@ func TestKnownKeysAreTheDerivedOnes(t *testing.T) {
 
 func TestMnemonicFromSeedIsAnvils(t *testing.T) {
 	const want = "leisure need topic clown code attend earn lounge baby omit vault crunch"
-	if got, err := MnemonicFromSeed(0); got != want {
-		t.Errorf("got %q, %v", got, err)
+	if got := MnemonicFromSeed(0); got != want {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -97,4 +101,29 @@ func FuzzParsePath(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The phrases and addresses are those of `cast wallet new-mnemonic --entropy`.
+func TestMnemonicsOfEveryLength(t *testing.T) {
+	for _, c := range []struct{ entropy, mnemonic, address string }{
+		{"0000010203040506070809f0f1f2f3f4", "abandon abandon dog alcohol doctor loan bring abuse valley moon rude trouble", "0xf0BCD4210EDAABA87FA345CA4ca36911F6e7B108"},
+		{"00112233445566778899aabbccddeeff01234567", "abandon math mimic master filter design carbon crystal rookie group knife wrap banana pencil original", "0x4a0D53DBBc34902B03BEAc6fF69567493C26Df19"},
+		{"ffffffffffffffffffffffffffffffffffffffffffffffff", "zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo when", "0xbb2Ca357e5780141f34500D43E492bEe15531211"},
+		{"0123456789abcdef0123456789abcdef0123456789abcdef01234567", "abuse boss fly battle rubber wasp afraid hamster guide essence vibrant task banana pencil owner cube social job emotion member know", "0x4900ee32638375ecF6b2C84f1eE5f1c832012B7c"},
+		{"fedcba9876543210fedcba9876543210fedcba9876543210fedcba9876543210", "yard total plastic uncover drip anchor window nuclear observe razor arrive capable universe front gift skin craft margin rescue inside manual claw sign balance", "0xA1e10efdDAf2262E580012BC8420b0e41c3FECef"},
+	} {
+		if got := mnemonicOf(common.FromHex(c.entropy)); got != c.mnemonic {
+			t.Errorf("%s is spelled %q", c.entropy, got)
+		}
+		if accounts, err := Derive(c.mnemonic, "", 1); err != nil || accounts[0].Address.Hex() != c.address {
+			t.Errorf("%q gives %v, %v", c.mnemonic, accounts, err)
+		}
+	}
+}
+
+func TestTheWordListIsBIP39s(t *testing.T) {
+	const published = "2f5eed53a4727b4bf8880d8f3f199efc90e58503646d9ff8eff3a2ed3b24dbda"
+	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(wordList(), "\n")+"\n"))); got != published || !slices.IsSorted(wordList()) {
+		t.Errorf("its SHA-256 is %s, or it is not sorted", got)
+	}
 }

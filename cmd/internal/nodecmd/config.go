@@ -84,9 +84,7 @@ func Config(c *cli.Context) (tatami.Config, error) {
 		f.Fail("mnemonic-random", err)
 	}
 	if f.IsSet("mnemonic-seed-unsafe") {
-		var err error
-		cfg.Mnemonic, err = wallet.MnemonicFromSeed(flags.Given[uint64](f, "mnemonic-seed-unsafe"))
-		f.Fail("mnemonic-seed-unsafe", err)
+		cfg.Mnemonic = wallet.MnemonicFromSeed(flags.Given[uint64](f, "mnemonic-seed-unsafe"))
 	}
 	if f.On("example") {
 		f.Fail("example", connect.CheckWorldHardfork(cfg.Chain.Hardfork))
