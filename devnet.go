@@ -35,6 +35,9 @@ func New(cfg Config) (*Devnet, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
+	if err := executor.SelfCheck(); err != nil {
+		return nil, err
+	}
 	owner, accounts, err := cfg.deriveAccounts()
 	if err != nil {
 		return nil, err
