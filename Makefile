@@ -47,6 +47,7 @@ lint: setup $(GOLANGCI)
 	$(GOLANGCI) run ./...
 	$(BIOME) ci --error-on-warnings
 	$(TSC) -p rpc/internal/explorer
+	$(TSC) -p rpc/internal/graphql
 
 format: setup $(GOLANGCI)
 	$(GOLANGCI) fmt ./...

@@ -452,3 +452,34 @@ test("it acts, explains a revert and sets the mining mode in Hardhat's dialect",
   await page.getByLabel("Mining mode").selectOption("auto");
   await settles(mode, [null, true]);
 });
+
+test("the GraphQL console runs a query and a subscription, and loads nothing from elsewhere", async (t) => {
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  await page.route(/^https?:/, (route) => {
+    if (route.request().url().startsWith(game.node.url)) return route.continue();
+    faults.push(route.request().url());
+    return route.abort();
+  });
+  await page.goto(`${game.node.url}/graphql/ui`);
+  const result = page.locator(".result-window");
+  await page.locator(".graphiql-execute-button").click();
+  await shows(result, /"world"/);
+
+  // GraphiQL opens with the query that it has stored. It would parse a typed one only after a pause.
+  await page.addInitScript(() => {
+    localStorage.clear();
+    localStorage.setItem("graphiql:query", "subscription { entityUpdated { keys } }");
+  });
+  await page.reload();
+  await shows(page.locator(".graphiql-query-editor"), /entityUpdated/);
+  const sent = [];
+  page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(JSON.parse(payload).type)));
+  await page.locator(".graphiql-execute-button").click();
+  await settles(() => sent, ["connection_init", "subscribe"]);
+  await game.command("execute", "actions", "spawn");
+  await shows(result, /"entityUpdated"/);
+  assert.deepEqual(faults, []);
+});

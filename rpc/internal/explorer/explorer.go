@@ -15,7 +15,7 @@ import (
 	"github.com/tatami/tatami/world/solidity"
 )
 
-//go:generate go run ./internal/generate
+//go:generate go run ../bundle explorer=src/main.tsx
 
 //go:embed static
 var static embed.FS

@@ -3,7 +3,6 @@ package graphql
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,8 @@ import (
 	"mime"
 	"net/http"
 
-	gethgraphql "github.com/ethereum/go-ethereum/graphql"
 	"github.com/gorilla/websocket"
 )
-
-// consolePage is used in place of go-ethereum's, which knows neither worlds nor subscriptions.
-//
-//go:embed console.html
-var consolePage []byte
 
 // Mux is where routes are mounted. It must bound the size of a request.
 type Mux interface {
@@ -32,7 +25,7 @@ func (s *Service) Mount(mux Mux) {
 	mux.Handle("/sql", http.HandlerFunc(s.serveSQL))
 	mux.Handle("GET /graphql/ui", http.HandlerFunc(serveConsole))
 	mux.Handle("GET /graphql/ui/{$}", http.HandlerFunc(serveConsole))
-	mux.Handle("GET /graphql/ui/{asset}", gethgraphql.GraphiQL{})
+	mux.Handle("GET /graphql/ui/{file}", http.HandlerFunc(serveConsole))
 }
 
 // MountRefusal answers on the same routes that there is no index, and why.
@@ -42,10 +35,6 @@ func MountRefusal(mux Mux, why error) {
 	}
 }
 
-func serveConsole(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = w.Write(consolePage) // a client that has left needs no answer
-}
 
 func worldOf(r *http.Request) string { return r.URL.Query().Get("world") }
 

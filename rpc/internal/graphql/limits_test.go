@@ -95,8 +95,8 @@ func TestRoutes(t *testing.T) {
 	expect(d, 405, "GET or POST", "PUT", "/sql", "")
 	expect(d, 200, `[{"a":1}]`, "GET", "/sql?query=SELECT+1+a", "")
 	expect(d, 400, "only queries that read", "POST", "/sql", "DELETE FROM _changes")
-	expect(d, 200, "createFetcher", "GET", "/graphql/ui", "")
-	expect(d, 200, "React", "GET", "/graphql/ui/react.production.min.js", "")
+	expect(d, 200, "/graphql/ui/console.js", "GET", "/graphql/ui", "")
+	expect(d, 200, "graphiql-container", "GET", "/graphql/ui/console.js", "")
 
 	upgrade := []string{"Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "AAAAAAAAAAAAAAAAAAAAAA=="}
 	for _, path := range []string{"/graphql", "/graphql/ui", "/sql"} {
