@@ -10,10 +10,10 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
 	"github.com/tatami/tatami/rpc"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/system"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 func must(t *testing.T, err error) {

@@ -8,10 +8,10 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/example/native"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example/native"
 )
 
 func TestHardhatsDialectChangesOnlyUnsetDefaults(t *testing.T) {

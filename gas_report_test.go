@@ -13,10 +13,10 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )

@@ -11,10 +11,10 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 // addWorld puts the genesis world in a chain's configuration.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/system"
 )
 

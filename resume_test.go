@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/example/native"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example/native"
 	"github.com/tatami/tatami/world/system"
 )
 

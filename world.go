@@ -12,10 +12,10 @@ import (
 
 	"fmt"
 
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 // World returns a client for the genesis world that signs as its owner. What it sends is mined at once, whatever

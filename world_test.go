@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/example/native"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/example/native"
 	"github.com/tatami/tatami/world/system"
 )
 

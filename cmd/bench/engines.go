@@ -18,7 +18,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world/genesis"
 )
 
 // engines times execution alone, with no signature, block, trie or RPC.

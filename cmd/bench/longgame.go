@@ -8,7 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world/genesis"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 

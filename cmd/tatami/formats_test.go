@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world/genesis"
 )
 
 // copyOfFormat copies a fixture, since opening a store changes it. testdata/formats/README.md says what they hold.

@@ -20,8 +20,8 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 var (

@@ -22,9 +22,9 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -15,11 +15,11 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -147,9 +147,9 @@ func TestInstallChecksEveryModelBeforeItSends(t *testing.T) {
 	devnet := exampleDevnet(t)
 	height, fresh := devnet.Head().Number(), modelOf("Fresh", false, "bool k", "bool f")
 	for want, model := range map[string]schema.Model{
-		"may only append":      modelOf("Moves", false, "address player", "uint16 remaining"),
+		"may only append":                modelOf("Moves", false, "address player", "uint16 remaining"),
 		"the world has a model Position": modelOf("POSITION", false, "bool k", "bool f"),
-		"at least one field":   modelOf("Empty", false, "bool k"),
+		"at least one field":             modelOf("Empty", false, "bool k"),
 	} {
 		refused(t, devnet.World().Install(t.Context(), []schema.Model{fresh, model}, nil), want)
 	}

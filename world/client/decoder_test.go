@@ -16,9 +16,9 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )

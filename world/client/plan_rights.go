@@ -6,7 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
-	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/internal/world/rooms"
 )
 
 // planGrants makes a system a writer of those models.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 

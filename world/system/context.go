@@ -7,7 +7,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world"
+	"github.com/tatami/tatami/internal/world"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 

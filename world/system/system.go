@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )

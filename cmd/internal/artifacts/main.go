@@ -26,10 +26,10 @@ var targets = []target{
 	{"tatami/Rooms.sol", "Rooms", "artifacts/Rooms.json"},
 	{"tatami/Spawner.sol", "Spawner", "artifacts/Spawner.json"},
 	{"tatami/Executor.sol", "Executor", "../../executor/Executor.json"},
-	{"Actions.sol", "Actions", "../example/Actions.json"},
-	{"Fixtures.sol", "Puppet", "../testdata/Puppet.json"},
-	{"Fixtures.sol", "Referee", "../testdata/Referee.json"},
-	{"Fixtures.sol", "Score", "../testdata/Score.json"},
+	{"Actions.sol", "Actions", "../../internal/world/example/Actions.json"},
+	{"Fixtures.sol", "Puppet", "../../internal/world/testdata/Puppet.json"},
+	{"Fixtures.sol", "Referee", "../../internal/world/testdata/Referee.json"},
+	{"Fixtures.sol", "Score", "../../internal/world/testdata/Score.json"},
 }
 
 func main() {
@@ -40,7 +40,7 @@ func main() {
 
 func generate() error {
 	in := solc.Input{Sources: map[string]string{}, Runs: 1000, ViaIR: true}
-	for dir, prefix := range map[string]string{"src": "tatami/", "../example": "", "../testdata": ""} {
+	for dir, prefix := range map[string]string{"src": "tatami/", "../../internal/world/example": "", "../../internal/world/testdata": ""} {
 		if err := readSources(os.DirFS(dir), prefix, in.Sources); err != nil {
 			return err
 		}

@@ -20,10 +20,10 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/node/wallet"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 // banner describes a node that has just started. Scripts scrape anvil's "(0) 0x…" lines and wait for its

@@ -15,9 +15,9 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/bindings"
 	"github.com/tatami/tatami/cmd/internal/solc"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/solidity"
 )
 

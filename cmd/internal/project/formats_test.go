@@ -12,7 +12,7 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/project"
-	"github.com/tatami/tatami/world/example"
+	"github.com/tatami/tatami/internal/world/example"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/example/native"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/example/native"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 // stage is a project and a chain. Its systems are compiled already, so it needs no solc.

@@ -12,8 +12,8 @@ import (
 
 	"maps"
 
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 

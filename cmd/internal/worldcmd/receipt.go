@@ -13,9 +13,9 @@ import (
 
 	"github.com/tatami/tatami/cmd/internal/connect"
 	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 

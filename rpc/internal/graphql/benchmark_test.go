@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/genesis"
 )
 
 // BenchmarkIndex mines a block for each new entity, as fast as the node can in process, then indexes them all, then

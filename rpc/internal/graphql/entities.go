@@ -9,8 +9,8 @@ import (
 	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 )
 

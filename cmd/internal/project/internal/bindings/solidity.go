@@ -7,8 +7,8 @@ import (
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tatami/tatami/world/example"
+	"github.com/tatami/tatami/internal/world/example"
 )
 
 const game = `[world]

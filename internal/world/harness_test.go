@@ -22,8 +22,8 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/genesis"
 	"github.com/tatami/tatami/world/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world/genesis"
 )
 
 // Each test here tries something that must fail and leave no trace, on both engines.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/example/native"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/example/native"
 )
 
 func TestMove(t *testing.T) {

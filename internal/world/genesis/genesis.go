@@ -7,8 +7,8 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world"
-	"github.com/tatami/tatami/world/rooms"
+	"github.com/tatami/tatami/internal/world"
+	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world"
-	"github.com/tatami/tatami/world/example"
-	"github.com/tatami/tatami/world/genesis"
+	"github.com/tatami/tatami/internal/world"
+	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/solidity"
 )
 

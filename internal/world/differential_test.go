@@ -15,7 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 
 	"github.com/tatami/tatami/executor"
-	"github.com/tatami/tatami/world"
+	"github.com/tatami/tatami/internal/world"
 	"github.com/tatami/tatami/world/solidity"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/crypto"
 
-	"github.com/tatami/tatami/world"
+	"github.com/tatami/tatami/internal/world"
+	"github.com/tatami/tatami/internal/world/genesis"
+	roomsystem "github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/genesis"
-	roomsystem "github.com/tatami/tatami/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )
