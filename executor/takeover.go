@@ -15,10 +15,13 @@ import (
 // step is the EVM's opcode hook. At the first instruction of a class's code it runs the Go, then swaps the
 // rest of the frame's code for a few instructions that end the call the way the Go did.
 func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpContext, returned []byte, depth int, err error) {
+	call := scope.(*vm.ScopeContext)
+	if v.allowance.floor != 0 && err == nil {
+		v.enforceAllowance(call, pc, vm.OpCode(op), gas.Execution, depth)
+	}
 	if v.halting.cause != nil {
 		return
 	}
-	call := scope.(*vm.ScopeContext)
 	if v.watching {
 		v.tracer.EmitOpcode(pc, op, gas, cost, scope, returned, depth, err)
 		if vm.OpCode(op) == vm.TIMESTAMP {
@@ -61,6 +64,9 @@ func (f *Frame) run(class *Class, run Handler, args Args) (result outcome) {
 		case outcome:
 			result = value
 		default:
+			if f.vm.gaveUp() {
+				panic(value)
+			}
 			if report := f.vm.executor.onPanic; report != nil {
 				report(class.name, value, debug.Stack())
 			}

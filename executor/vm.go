@@ -46,10 +46,11 @@ type VM struct {
 	metTwin  bool
 	readTime *bool
 
-	halting  halting
-	payments payments
-	limiter  limiter
-	signer   Impersonator
+	halting   halting
+	payments  payments
+	limiter   limiter
+	allowance allowance
+	signer    Impersonator
 }
 
 // NewVM returns a VM for env. Call [VM.Release] when done with it.
@@ -105,7 +106,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 	}
 	v.halting, v.watching, v.evm.Config.Tracer = halting{}, false, nil
 	v.startPayments(msg)
-	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil {
+	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil || v.allowance.floor != 0 {
 		v.watch()
 	}
 	if v.limiter.CodeSize != 0 {

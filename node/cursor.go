@@ -7,6 +7,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/internal/budget"
 )
 
 // Cursor reads the chain's changes at its own pace. It remembers the blocks that it has passed, and compares them
@@ -80,7 +82,8 @@ func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
 
 // Logs returns the logs of the passed blocks that have left the chain, marked as removed, and then those of the new
 // blocks, of which it keeps those that match. Every log that matches must be one that q's addresses and topics
-// select. It stops after the block in which it reaches limit, or Config.MaxLogs.
+// select. It stops after the block in which it reaches limit, or Config.MaxLogs. For a JSON-RPC request it also
+// stops before a block that would take the reply past its limit, and fails if that is the first.
 func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) bool, limit int) (logs []*types.Log, err error) {
 	v := c.node.view()
 	d, err := c.since(v)
@@ -88,6 +91,23 @@ func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) 
 		return nil, err
 	}
 	limit = min(limit, c.node.config.MaxLogs)
+	var tooLarge error
+	// take adds the logs of one block that match, if they fit.
+	take := func(found []*types.Log) bool {
+		found = slices.DeleteFunc(found, func(log *types.Log) bool { return !matches(log) })
+		if tooLarge = budget.MeterOf(ctx).Count(budget.LogBytes(found)); tooLarge == nil {
+			logs = append(logs, found...)
+		}
+		return tooLarge == nil
+	}
+	// stopAt ends the read, and leaves the cursor before block next of a chain.
+	stopAt := func(passed *chain, next uint64, rewind *rewinding) ([]*types.Log, error) {
+		if tooLarge != nil && len(logs) == 0 {
+			return nil, tooLarge
+		}
+		c.passed, c.next, c.rewind = passed, next, rewind
+		return logs, nil
+	}
 	for below := c.next; below > d.cut; {
 		b, err := d.old.previousWithTxs(ctx, below)
 		if err != nil {
@@ -95,23 +115,24 @@ func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) 
 		} else if b == nil || b.Number() < d.cut {
 			break
 		}
-		removed := Event{Block: b, Removed: true}.Logs()
-		logs, below = append(logs, slices.DeleteFunc(removed, func(log *types.Log) bool { return !matches(log) })...), b.Number()
-		if len(logs) >= limit {
-			c.next = below
-			return logs, nil
+		if !take(Event{Block: b, Removed: true}.Logs()) {
+			return stopAt(c.passed, below, c.rewind)
+		}
+		if below = b.Number(); len(logs) >= limit {
+			return stopAt(c.passed, below, c.rewind)
 		}
 	}
 	next := d.new.end()
 	err = d.new.logs(ctx, d.from, d.new.end(), q, func(number uint64, found []*types.Log) bool {
-		if logs = append(logs, slices.DeleteFunc(found, func(log *types.Log) bool { return !matches(log) })...); len(logs) >= limit {
+		if !take(found) {
+			next = number
+		} else if len(logs) >= limit {
 			next = number + 1
 		}
-		return len(logs) < limit
+		return tooLarge == nil && len(logs) < limit
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.passed, c.next, c.rewind = d.new, next, v.lastRewind
-	return logs, nil
+	return stopAt(d.new, next, v.lastRewind)
 }

@@ -3,11 +3,13 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node/internal/archive"
 )
 
@@ -53,6 +55,8 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, func(number uint64, found []*types.Log) bool {
 		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
 			tooMany = overLimit("max-logs", "query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
+		} else if err := budget.MeterOf(ctx).Count(budget.LogBytes(found)); err != nil {
+			tooMany = fmt.Errorf("%w: it passes that in block %d", err, number)
 		}
 		return tooMany == nil
 	})

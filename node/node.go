@@ -47,8 +47,8 @@ type shared struct {
 	store            *diskStore        // nil without Config.Dir; written under writer
 	file             *atomicfile.Owned // the one to save to, or nil
 	current          atomic.Pointer[view]
-	lastPending      atomic.Pointer[pendingBlock]
-	lastPendingState atomic.Pointer[pendingState]
+	lastPending      lastBuilt[pendingBlock]
+	lastPendingState lastBuilt[pendingState]
 	feed             feed
 	index            windowIndex
 	archive          *archive.Archive // in the store, or else in a temporary one
@@ -70,6 +70,7 @@ func New(config Config) (*Node, error) {
 		reschedule: make(chan struct{}, 1),
 	}}
 	n.archiver.wake, n.decoder = make(chan struct{}, 1), newDecoder()
+	n.lastPending.turn, n.lastPendingState.turn = make(chan struct{}, 1), make(chan struct{}, 1)
 	n.life, n.end = context.WithCancelCause(context.Background())
 	n.feed.limit = config.SubscriberQueue
 	n.index.blocks, n.index.txs = make(map[common.Hash]uint64), make(map[common.Hash][]*Tx)

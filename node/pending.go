@@ -7,6 +7,24 @@ import (
 	"github.com/tatami/tatami/node/internal/trie"
 )
 
+// lastBuilt keeps what was last built from the pool. It is built under a lock, so that many who ask at once run the pool
+// once. The holder waits for nothing else, so the writer may take it too.
+type lastBuilt[T any] struct {
+	turn  chan struct{} // holds a token while locked
+	value *T
+}
+
+func (l *lastBuilt[T]) lock(ctx context.Context) error {
+	select {
+	case l.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (l *lastBuilt[T]) unlock() { <-l.turn }
+
 // pendingBlock is the last pending block that was built, and what from.
 type pendingBlock struct {
 	inputs pendingInputs
@@ -28,9 +46,13 @@ func (n *Node) pendingInputs(v *view, now int64) pendingInputs {
 
 // pending returns the block that v would mine now.
 func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
+	if err := n.lastPending.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer n.lastPending.unlock()
 	now := wallTime()
 	inputs := n.pendingInputs(v, now)
-	if last := n.lastPending.Load(); last != nil && last.inputs == inputs {
+	if last := n.lastPending.value; last != nil && last.inputs == inputs {
 		return last.block, nil
 	}
 	b, _, err := n.build(ctx, n.nextScene(v, now), v.candidates(n.config.Order))
@@ -38,7 +60,7 @@ func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 		return nil, err
 	}
 	b.Pending = true
-	n.lastPending.Store(&pendingBlock{inputs, b})
+	n.lastPending.value = &pendingBlock{inputs, b}
 	return b, nil
 }
 

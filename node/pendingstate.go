@@ -12,7 +12,7 @@ import (
 )
 
 // pendingState is where filling the pending block ended. When transactions arrive that the miner would take last,
-// filling goes on from there, so a send or an estimate does not run the whole pool again. It never changes once shared.
+// filling goes on from there, so a send or an estimate does not run the whole pool again.
 type pendingState struct {
 	inputs   pendingInputs
 	ready    readyIndex
@@ -33,8 +33,11 @@ func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
 	if ready.count == 0 {
 		return s, nil
 	}
-	inputs := n.pendingInputs(v, now)
-	from := n.lastPendingState.Load()
+	if err := n.lastPendingState.lock(ctx); err != nil {
+		return scene{}, err
+	}
+	defer n.lastPendingState.unlock()
+	inputs, from := n.pendingInputs(v, now), n.lastPendingState.value
 	c := from.continuation(inputs, ready, n.config.Order)
 	if c == nil {
 		from = &pendingState{state: v.state, gas: *core.NewGasPool(s.header.GasLimit), space: n.emptySpace(v.rules)}
@@ -45,7 +48,7 @@ func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
 	if err := n.extend(ctx, &next, s, c); err != nil {
 		return scene{}, err
 	}
-	n.lastPendingState.Store(&next)
+	n.lastPendingState.value = &next
 	s.state = next.state.Overlay()
 	return s, nil
 }

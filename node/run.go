@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math/big"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node/internal/console"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
@@ -122,7 +124,7 @@ func (r *run) release() {
 // has left no trace; it matches ErrRejected unless ctx ended or the disk failed.
 func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResult, error) {
 	mark, gas := r.session.DB.Snapshot(), *r.gas
-	result, err := r.vm.Apply(ctx, msg, r.gas)
+	result, err := r.applyMetered(ctx, msg)
 	if err == nil && r.readError() == nil {
 		return result, nil
 	}
@@ -133,6 +135,22 @@ func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResu
 		return nil, err
 	}
 	return nil, rejection(err)
+}
+
+// applyMetered holds a message to the gas that its request may use without a turn, if it is waiting for one.
+func (r *run) applyMetered(ctx context.Context, msg *core.Message) (*core.ExecutionResult, error) {
+	meter := budget.MeterOf(ctx)
+	allowance, bounded := meter.Gas()
+	if !bounded {
+		return r.vm.Apply(ctx, msg, r.gas)
+	}
+	result, err := r.vm.ApplyWithin(ctx, msg, r.gas, allowance)
+	if errors.Is(err, executor.ErrOverAllowance) {
+		return nil, meter.NeedTurn()
+	} else if err == nil {
+		meter.UseGas(result.MaxUsedGas)
+	}
+	return result, err
 }
 
 // include runs msg as the next transaction of the block, and returns a copy of

@@ -15,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -184,7 +185,7 @@ func (s *simulator) call(ctx context.Context, r *run, request Request) error {
 	}
 	done.Output = result.ReturnData
 	s.gas -= result.UsedGas
-	return nil
+	return budget.MeterOf(ctx).Count(2*len(done.Output) + budget.LogBytes(done.Receipt.Logs))
 }
 
 var (

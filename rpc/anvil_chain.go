@@ -6,6 +6,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
@@ -48,8 +49,13 @@ func (a anvilChain) Reorg(ctx context.Context, depth wire.Uint, pairs *[]wire.Re
 	return coded(a.s.node.Reorg(a.s.caller(ctx), uint64(depth), txs))
 }
 
-func (a anvilChain) DumpState(history *bool) (hexutil.Bytes, error) {
-	return answer(a.s.node.DumpState(isSet(history)))
+func (a anvilChain) DumpState(ctx context.Context, history *bool) (hexutil.Bytes, error) {
+	return answer(inTurn(ctx, a.s, a.s.replyMemory(), func(ctx context.Context) (hexutil.Bytes, error) {
+		if err := budget.MeterOf(ctx).NeedTurn(); err != nil { // nothing counts a dump as it is made
+			return nil, err
+		}
+		return a.s.node.DumpState(isSet(history))
+	}))
 }
 
 func (a anvilChain) LoadState(state hexutil.Bytes) (bool, error) {

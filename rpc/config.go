@@ -50,19 +50,21 @@ type Limits struct {
 	Batch int
 	// JSONDepth bounds the nesting of a JSON-RPC request.
 	JSONDepth int
-	// ReplyBytes bounds one trace, and the replies to one batch.
+	// ReplyBytes bounds one result, such as a trace or a list of logs, and the replies to one batch.
 	ReplyBytes int
+	// WorkBytes is the memory that heavy calls, traces and log searches share. They take turns within it.
+	WorkBytes int
 	// Filters bounds the open filters and subscriptions of all clients together.
 	Filters int
 }
 
 // DefaultLimits returns the limits that zero fields stand for.
 func DefaultLimits() Limits {
-	return Limits{RequestBytes: 16 << 20, Batch: 10_000, JSONDepth: 128, ReplyBytes: 256 << 20, Filters: 10_000}
+	return Limits{RequestBytes: 16 << 20, Batch: 10_000, JSONDepth: 128, ReplyBytes: 256 << 20, WorkBytes: 1 << 30, Filters: 10_000}
 }
 
 func (l Limits) withDefaults() (Limits, error) {
-	if min(l.RequestBytes, l.Batch, l.JSONDepth, l.ReplyBytes, l.Filters) < 0 {
+	if min(l.RequestBytes, l.Batch, l.JSONDepth, l.ReplyBytes, l.WorkBytes, l.Filters) < 0 {
 		return l, fmt.Errorf("a limit cannot be negative: %+v", l)
 	}
 	d := DefaultLimits()
@@ -71,6 +73,7 @@ func (l Limits) withDefaults() (Limits, error) {
 		Batch:        cmp.Or(l.Batch, d.Batch),
 		JSONDepth:    cmp.Or(l.JSONDepth, d.JSONDepth),
 		ReplyBytes:   cmp.Or(l.ReplyBytes, d.ReplyBytes),
+		WorkBytes:    cmp.Or(l.WorkBytes, d.WorkBytes),
 		Filters:      cmp.Or(l.Filters, d.Filters),
 	}, nil
 }

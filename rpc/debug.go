@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,13 +35,8 @@ type traceOptions struct {
 	TxIndex        *wire.Uint
 }
 
-type txTrace struct {
-	TxHash common.Hash     `json:"txHash"`
-	Result json.RawMessage `json:"result"`
-}
-
 func (d debugAPI) TraceTransaction(ctx context.Context, hash common.Hash, o *traceOptions) (json.RawMessage, error) {
-	return only(d.trace(ctx, o, d.s.replayOfTx(hash)))
+	return asOne(d.trace(ctx, o, d.s.replayOfTx(hash), false))
 }
 
 func (d debugAPI) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, o *traceOptions) (json.RawMessage, error) {
@@ -51,83 +47,79 @@ func (d debugAPI) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockI
 		}
 		overrides = wire.Overrides(o.StateOverrides, o.BlockOverrides)
 	}
-	return only(d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
+	return asOne(d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
 		return d.s.node.TraceCall(ctx, r.Request, at.Ref(), overrides, next)
-	}))
+	}, false))
 }
 
-func (d debugAPI) TraceBlockByNumber(ctx context.Context, id wire.BlockID, o *traceOptions) ([]txTrace, error) {
-	return d.trace(ctx, o, d.s.replayOfBlock(id.Ref()))
+func (d debugAPI) TraceBlockByNumber(ctx context.Context, id wire.BlockID, o *traceOptions) (json.RawMessage, error) {
+	return asList(d.trace(ctx, o, d.s.replayOfBlock(id.Ref()), true))
 }
 
-func (d debugAPI) TraceBlockByHash(ctx context.Context, hash common.Hash, o *traceOptions) ([]txTrace, error) {
-	return d.trace(ctx, o, d.s.replayOfBlock(node.AtHash(hash)))
+func (d debugAPI) TraceBlockByHash(ctx context.Context, hash common.Hash, o *traceOptions) (json.RawMessage, error) {
+	return asList(d.trace(ctx, o, d.s.replayOfBlock(node.AtHash(hash)), true))
 }
 
-func only(traces []txTrace, err error) (json.RawMessage, error) {
-	if err != nil {
-		return nil, err
-	}
-	return traces[0].Result, nil
-}
-
-// trace hands replay a new tracer for each transaction, and gathers their results.
-func (d debugAPI) trace(ctx context.Context, o *traceOptions, replay replayFunc) ([]txTrace, error) {
+// trace hands replay a new tracer for each transaction, and gathers their results. Those of a block come with hashes.
+func (d debugAPI) trace(ctx context.Context, o *traceOptions, replay replayFunc, withHashes bool) ([]json.RawMessage, error) {
 	if o == nil {
 		o = new(traceOptions)
 	}
-	job := d.s.startJob(ctx)
-	defer job.end()
-	if o.Timeout != "" {
-		timeout, err := time.ParseDuration(o.Timeout)
-		if err != nil {
-			return nil, invalid("timeout: %v", err)
+	timeout, err := time.ParseDuration(cmp.Or(o.Timeout, "0s"))
+	if err != nil {
+		return nil, invalid("timeout: %v", err)
+	}
+	return runJob(ctx, d.s, func(job *job) ([]json.RawMessage, error) {
+		if o.Timeout != "" {
+			timer := time.AfterFunc(timeout, func() {
+				job.cancel(fmt.Errorf("execution timeout: the trace took more than its own timeout of %v", timeout))
+			})
+			defer timer.Stop()
 		}
-		timer := time.AfterFunc(timeout, func() {
-			job.cancel(fmt.Errorf("execution timeout: the trace took more than its own timeout of %v", timeout))
-		})
-		defer timer.Stop()
+		t := &traceRun{job: job, options: o, withHashes: withHashes, directory: tracer.NewDirectory(job.ctx, job.cancel)}
+		err := replay(job.ctx, t.next)
+		if err == nil {
+			err = t.collect()
+		}
+		if errors.Is(err, tracer.ErrTooLarge) {
+			err = fmt.Errorf("%w: %s", job.TooLarge(), o.smaller())
+		}
+		return t.results, err
+	})
+}
+
+// smaller says how to ask for a smaller trace.
+func (o *traceOptions) smaller() string {
+	if o.Tracer == "" {
+		return "try disableStack, disableStorage or callTracer"
 	}
-	t := &traceRun{job: job, options: o, traces: []txTrace{}}
-	t.directory = tracer.NewDirectory(job.ctx, job.cancel, job.limit)
-	err := replay(job.ctx, t.next)
-	if err == nil {
-		err = t.collect()
-	}
-	if errors.Is(err, tracer.ErrTooLarge) {
-		err = job.overLimit()
-	}
-	return t.traces, coded(err)
+	return "try one transaction, or a tracer that gathers less"
 }
 
 // traceRun is one request's tracers, of which one at a time is at work.
 type traceRun struct {
 	*job
-	options   *traceOptions
-	directory *tracer.Directory
-	traces    []txTrace
-	result    func() (json.RawMessage, error) // of the tracer at work
+	options    *traceOptions
+	withHashes bool
+	directory  *tracer.Directory
+	results    []json.RawMessage
+
+	tracer *tracers.Tracer // the one at work
+	txHash common.Hash
 }
 
 func (t *traceRun) next(info node.TraceInfo) (*tracing.Hooks, error) {
 	if err := t.collect(); err != nil {
 		return nil, err
 	}
-	t.traces = append(t.traces, txTrace{TxHash: info.TxHash})
 	o := t.options
-	if o.Tracer == "" {
-		// The logger stops recording just past its limit, which collect then sees.
-		limit := t.room() + 1
-		if o.Limit > 0 {
-			limit = min(limit, int(o.Limit))
-		}
-		steps := logger.NewStructLogger(&logger.Config{
+	if t.txHash = info.TxHash; o.Tracer == "" {
+		t.tracer = t.directory.StructLogs(logger.Config{
 			EnableMemory:     o.EnableMemory || o.DisableMemory != nil && !*o.DisableMemory,
 			EnableReturnData: o.EnableReturnData || o.DisableReturnData != nil && !*o.DisableReturnData,
-			DisableStack:     o.DisableStack, DisableStorage: o.DisableStorage, Limit: limit,
+			DisableStack:     o.DisableStack, DisableStorage: o.DisableStorage, Limit: int(o.Limit),
 		})
-		t.result = steps.GetResult
-		return steps.Hooks(), nil
+		return t.tracer.Hooks, nil
 	}
 	where := &tracers.Context{BlockHash: info.BlockHash, BlockNumber: info.BlockNumber, TxIndex: info.TxIndex, TxHash: info.TxHash}
 	made, err := t.directory.New(o.Tracer, o.TracerConfig, where, info.Chain)
@@ -137,21 +129,24 @@ func (t *traceRun) next(info node.TraceInfo) (*tracing.Hooks, error) {
 	if err != nil {
 		return nil, invalid("%v", err)
 	}
-	t.result = made.GetResult
+	t.tracer = made
 	return made.Hooks, nil
 }
 
+// collect takes the result of the tracer at work.
 func (t *traceRun) collect() error {
-	if t.result == nil {
-		return nil
-	}
-	result, err := t.result()
-	if err != nil && t.ctx.Err() != nil {
+	if t.tracer == nil || t.ctx.Err() != nil { // a tracer that was stopped has only a part of one
 		return context.Cause(t.ctx)
 	}
-	if err := t.count(result); err != nil {
-		return fmt.Errorf("%w: try disableStack, disableStorage or callTracer", err)
+	result, err := t.tracer.GetResult()
+	if t.tracer = nil; err != nil {
+		return cmp.Or(context.Cause(t.ctx), err)
 	}
-	t.traces[len(t.traces)-1].Result, t.result = result, nil
-	return err
+	if t.withHashes {
+		result = wire.BlockTrace(t.txHash, result)
+	}
+	if t.add(&t.results, result) != nil {
+		return tracer.ErrTooLarge
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -37,7 +38,8 @@ func (d debugRaw) GetRawBlock(ctx context.Context, id wire.BlockID) (hexutil.Byt
 	if err != nil {
 		return nil, err
 	}
-	return rlp.EncodeToBytes(b.Eth())
+	block := b.Eth()
+	return sized(ctx, d.s, 2*int(block.Size()), func() (hexutil.Bytes, error) { return rlp.EncodeToBytes(block) })
 }
 
 func (d debugRaw) GetRawReceipts(ctx context.Context, id wire.BlockID) ([]hexutil.Bytes, error) {
@@ -53,13 +55,17 @@ func (d debugRaw) ofEachTx(ctx context.Context, id wire.BlockID, encode func(*no
 	if err != nil {
 		return nil, err
 	}
-	list := make([]hexutil.Bytes, len(b.Txs))
-	for i, tx := range b.Txs {
-		if list[i], err = encode(tx); err != nil {
-			return nil, err
+	return runJob(ctx, d.s, func(job *job) ([]hexutil.Bytes, error) {
+		list := make([]hexutil.Bytes, len(b.Txs))
+		for i, tx := range b.Txs {
+			raw, err := encode(tx)
+			if err := cmp.Or(err, job.Count(2*len(raw))); err != nil {
+				return nil, err
+			}
+			list[i] = raw
 		}
-	}
-	return list, nil
+		return list, nil
+	})
 }
 
 func (d debugRaw) GetRawTransaction(hash common.Hash) (*hexutil.Bytes, error) {

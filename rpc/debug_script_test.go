@@ -69,7 +69,7 @@ func TestEndlessJavaScriptEnds(t *testing.T) {
 
 func TestHugeJavaScriptEnds(t *testing.T) {
 	d := startWith(t, node.Config{CallTimeout: patience}, Config{Limits: Limits{ReplyBytes: 10_000}})
-	const tooLarge = "larger than the limit of 10000 bytes (--max-reply-bytes)"
+	const tooLarge = "larger than 10000 bytes (limit --max-reply-bytes)"
 	cases := map[string]string{
 		`return "x".repeat(10000)`:                                      tooLarge,
 		`return "x".repeat(1e12)`:                                       tooLarge,

@@ -25,26 +25,30 @@ func (h hardhatEth) Accounts() []common.Address {
 }
 
 // PendingTransactions lists the whole pool.
-func (h hardhatEth) PendingTransactions() json.RawMessage {
-	return wire.Transactions(slices.Concat(h.s.node.Pool()))
+func (h hardhatEth) PendingTransactions(ctx context.Context) (json.RawMessage, error) {
+	return h.s.transactionList(ctx, slices.Concat(h.s.node.Pool()))
 }
 
 // Call runs from the first dev account and with a base fee of 0, unless told otherwise.
 func (h hardhatEth) Call(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (json.RawMessage, error) {
 	overrides := wire.Overrides(state, block)
 	overrides.Block.BaseFee = cmp.Or(overrides.Block.BaseFee, new(big.Int))
-	ctx, request := h.s.caller(ctx), h.s.sender(r)
-	output, err := h.s.node.Call(ctx, request, at.Ref(), overrides)
-	return wire.Hex(output), hardhatCallError(err, func(tracer node.NewTracer) error {
-		return h.s.node.TraceCall(ctx, request, at.Ref(), overrides, tracer)
+	request := h.s.sender(r)
+	return inTurn(ctx, h.s, h.s.callMemory(request.Gas), func(ctx context.Context) (json.RawMessage, error) {
+		output, err := h.s.call(ctx, request, at.Ref(), overrides)
+		return output, hardhatCallError(err, func(tracer node.NewTracer) error {
+			return h.s.node.TraceCall(ctx, request, at.Ref(), overrides, tracer)
+		})
 	})
 }
 
 func (h hardhatEth) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
-	ctx, request, overrides := h.s.caller(ctx), h.s.sender(r), wire.Overrides(state, block)
-	gas, err := h.s.node.EstimateGas(ctx, request, at.Or(node.Pending), overrides)
-	return hexutil.Uint64(gas), hardhatCallError(err, func(tracer node.NewTracer) error {
-		return h.s.node.TraceCall(ctx, request, at.Or(node.Pending), overrides, tracer)
+	request, overrides := h.s.sender(r), wire.Overrides(state, block)
+	return inTurn(ctx, h.s, h.s.callMemory(request.Gas), func(ctx context.Context) (hexutil.Uint64, error) {
+		gas, err := h.s.node.EstimateGas(ctx, request, at.Or(node.Pending), overrides)
+		return hexutil.Uint64(gas), hardhatCallError(err, func(tracer node.NewTracer) error {
+			return h.s.node.TraceCall(ctx, request, at.Or(node.Pending), overrides, tracer)
+		})
 	})
 }
 

@@ -1,12 +1,9 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -15,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/tracer"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
 
@@ -26,8 +24,8 @@ func (h hardhatDebug) TraceTransaction(ctx context.Context, hash common.Hash, o 
 	if o != nil && o.Tracer != "" {
 		return debugAPI(h).TraceTransaction(ctx, hash, o)
 	}
-	return h.steps(ctx, o, func(ctx context.Context, tracer node.NewTracer) error {
-		return h.s.node.TraceTransaction(ctx, hash, tracer)
+	return h.steps(ctx, o, func(ctx context.Context, next node.NewTracer) error {
+		return h.s.node.TraceTransaction(ctx, hash, next)
 	})
 }
 
@@ -40,8 +38,8 @@ func (h hardhatDebug) TraceCall(ctx context.Context, r wire.Request, at *wire.Bl
 		}
 		overrides = wire.Overrides(o.StateOverrides, o.BlockOverrides)
 	}
-	return h.steps(ctx, o, func(ctx context.Context, tracer node.NewTracer) error {
-		return h.s.node.TraceCall(ctx, r.Request, at.Ref(), overrides, tracer)
+	return h.steps(ctx, o, func(ctx context.Context, next node.NewTracer) error {
+		return h.s.node.TraceCall(ctx, r.Request, at.Ref(), overrides, next)
 	})
 }
 
@@ -50,31 +48,26 @@ func (h hardhatDebug) steps(ctx context.Context, o *traceOptions, replay func(co
 	if o == nil {
 		o = new(traceOptions)
 	}
-	ctx, stop := context.WithCancel(h.s.caller(ctx))
-	defer stop()
-	l := &hardhatLogger{options: o, limit: h.s.config.Limits.ReplyBytes, stop: stop, storage: map[common.Address]map[common.Hash]common.Hash{}}
-	l.out.WriteString(`{"structLogs":[`)
-	err := replay(ctx, func(node.TraceInfo) (*tracing.Hooks, error) { return l.hooks(), nil })
-	if l.tooLarge {
-		err = fmt.Errorf("trace is larger than the limit of %d bytes (--max-reply-bytes): try disableMemory, disableStack or disableStorage", l.limit)
-	}
-	if err != nil {
-		return nil, coded(err)
-	}
-	fmt.Fprintf(&l.out, `],"failed":%t,"gas":%d,"returnValue":%q}`, l.failed, l.gasUsed, l.output)
-	return l.out.Bytes(), nil
+	return runJob(ctx, h.s, func(job *job) (json.RawMessage, error) {
+		l := &hardhatLogger{options: o, job: job, storage: map[common.Address]map[common.Hash]common.Hash{}}
+		l.out.Text(`{"structLogs":[`)
+		if err := job.outcome(replay(job.ctx, func(node.TraceInfo) (*tracing.Hooks, error) { return l.hooks(), nil })); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&l.out, `],"failed":%t,"gas":%d,"returnValue":%q}`, l.failed, l.gasUsed, l.output)
+		return l.out.Bytes(), job.Count(l.out.Len())
+	})
 }
 
 // hardhatLogger writes each step with its memory, its stack, and the slots that its contract has touched so far.
 // Each word is 64 hex digits, with no 0x.
 type hardhatLogger struct {
 	options *traceOptions
-	limit   int    // of out's bytes
-	stop    func() // ends the run
+	job     *job
 
 	state   tracing.StateDB
 	storage map[common.Address]map[common.Hash]common.Hash
-	out     bytes.Buffer
+	out     tracer.Output
 	steps   int
 
 	tooLarge, failed bool
@@ -119,13 +112,13 @@ func (l *hardhatLogger) step(pc uint64, opcode byte, gas, cost uint64, scope tra
 	}
 	const wordText = 2*common.HashLength + len(`"",`)
 	words := (len(memory)+len(stack))/common.HashLength + 2*len(slots)
-	if l.tooLarge = l.tooLarge || l.out.Len()+words*wordText > l.limit; l.tooLarge {
-		l.stop()
+	if l.tooLarge = l.tooLarge || l.out.Len()+words*wordText > l.job.Room(); l.tooLarge {
+		l.job.cancel(fmt.Errorf("%w: try disableMemory, disableStack or disableStorage", l.job.TooLarge()))
 		return
 	}
 
 	if l.steps++; l.steps > 1 {
-		l.out.WriteByte(',')
+		l.out.Text(",")
 	}
 	fmt.Fprintf(&l.out, `{"depth":%d,"gas":%d,"gasCost":%d,"op":%q,"pc":%d`, depth, gas, min(cost, gas), vm.OpCode(opcode), pc)
 	if !isSet(l.options.DisableMemory) {
@@ -135,15 +128,15 @@ func (l *hardhatLogger) step(pc uint64, opcode byte, gas, cost uint64, scope tra
 		l.writeWords("stack", stack)
 	}
 	if !l.options.DisableStorage {
-		l.out.WriteString(`,"storage":{`)
+		l.out.Text(`,"storage":{`)
 		comma := ""
 		for slot, value := range slots {
 			fmt.Fprintf(&l.out, `%s"%x":"%x"`, comma, slot[:], value[:])
 			comma = ","
 		}
-		l.out.WriteByte('}')
+		l.out.Text("}")
 	}
-	l.out.WriteByte('}')
+	l.out.Text("}")
 }
 
 // touch notes the slot that an opcode is about to read or write, and returns all that its contract has touched.
@@ -163,13 +156,6 @@ func (l *hardhatLogger) touch(op vm.OpCode, scope tracing.OpContext) map[common.
 }
 
 func (l *hardhatLogger) writeWords(name string, data []byte) {
-	fmt.Fprintf(&l.out, `,%q:[`, name)
-	open := `"`
-	for word := range slices.Chunk(data, common.HashLength) {
-		l.out.WriteString(open)
-		l.out.Write(hex.AppendEncode(l.out.AvailableBuffer(), word))
-		l.out.WriteByte('"')
-		open = `,"`
-	}
-	l.out.WriteByte(']')
+	fmt.Fprintf(&l.out, `,%q:`, name)
+	l.out.Words("", data)
 }

@@ -20,13 +20,19 @@ func (s *Server) block(ctx context.Context, ref node.BlockRef) (*node.Block, err
 }
 
 func (e ethBlocks) GetBlockByNumber(ctx context.Context, id wire.BlockID, full *bool) (json.RawMessage, error) {
-	b, err := e.s.block(ctx, id.Ref())
-	return wire.Block(b, isSet(full)), err
+	return e.encodeBlock(ctx, id.Ref(), isSet(full))
 }
 
 func (e ethBlocks) GetBlockByHash(ctx context.Context, hash common.Hash, full *bool) (json.RawMessage, error) {
-	b, err := e.s.block(ctx, node.AtHash(hash))
-	return wire.Block(b, isSet(full)), err
+	return e.encodeBlock(ctx, node.AtHash(hash), isSet(full))
+}
+
+func (e ethBlocks) encodeBlock(ctx context.Context, ref node.BlockRef, full bool) (json.RawMessage, error) {
+	b, err := e.s.block(ctx, ref)
+	if b == nil {
+		return nil, err
+	}
+	return sized(ctx, e.s, wire.BlockSize(b, full), func() (json.RawMessage, error) { return wire.Block(b, full), nil })
 }
 
 func (e ethBlocks) GetHeaderByNumber(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {
@@ -41,7 +47,10 @@ func (e ethBlocks) GetHeaderByHash(ctx context.Context, hash common.Hash) (json.
 
 func (e ethBlocks) GetBlockReceipts(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {
 	b, err := e.s.block(ctx, id.Ref())
-	return wire.Receipts(b, e.s.node.ChainConfig()), err
+	if b == nil {
+		return nil, err
+	}
+	return sized(ctx, e.s, wire.ReceiptsSize(b.Txs...), func() (json.RawMessage, error) { return wire.Receipts(b, e.s.node.ChainConfig()), nil })
 }
 
 func (e ethBlocks) GetBlockTransactionCountByNumber(ctx context.Context, id wire.BlockID) (*hexutil.Uint, error) {
@@ -133,15 +142,21 @@ func rawTransaction(tx *node.Tx, err error) (*hexutil.Bytes, error) {
 	return (*hexutil.Bytes)(&raw), err
 }
 
-func (e ethBlocks) GetTransactionReceipt(hash common.Hash) (json.RawMessage, error) {
+func (e ethBlocks) GetTransactionReceipt(ctx context.Context, hash common.Hash) (json.RawMessage, error) {
 	tx, err := e.s.transaction(hash)
-	return wire.Receipt(tx, e.s.node.ChainConfig()), err
+	if tx == nil || tx.Receipt == nil {
+		return nil, err
+	}
+	return sized(ctx, e.s, wire.ReceiptsSize(tx), func() (json.RawMessage, error) { return wire.Receipt(tx, e.s.node.ChainConfig()), nil })
 }
 
 func (e ethBlocks) GetLogs(ctx context.Context, filter wire.LogFilter) (json.RawMessage, error) {
-	logs, err := e.s.node.Logs(e.s.caller(ctx), filter.Query)
+	logs, err := inTurn(ctx, e.s, e.s.replyMemory(), func(ctx context.Context) (json.RawMessage, error) {
+		logs, err := e.s.node.Logs(ctx, filter.Query)
+		return wire.Logs(logs), err
+	})
 	if errors.Is(err, node.ErrUnknownBlock) {
 		return nil, &codedError{code: codeServer, message: err.Error()} // as go-ethereum and anvil code it here
 	}
-	return wire.Logs(logs), coded(err)
+	return logs, coded(err)
 }

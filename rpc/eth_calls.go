@@ -1,12 +1,14 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
@@ -15,12 +17,24 @@ import (
 type ethCalls struct{ s *Server }
 
 func (e ethCalls) Call(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (json.RawMessage, error) {
-	output, err := e.s.node.Call(e.s.caller(ctx), r.Request, at.Ref(), wire.Overrides(state, block))
-	return wire.Hex(output), coded(err)
+	return answer(inTurn(ctx, e.s, e.s.callMemory(r.Gas), func(ctx context.Context) (json.RawMessage, error) {
+		return e.s.call(ctx, r.Request, at.Ref(), wire.Overrides(state, block))
+	}))
+}
+
+// call runs a request and encodes its output, if that fits in the reply.
+func (s *Server) call(ctx context.Context, r node.Request, at node.BlockRef, o node.Overrides) (json.RawMessage, error) {
+	output, err := s.node.Call(ctx, r, at, o)
+	if err := cmp.Or(err, budget.MeterOf(ctx).Count(2*len(output))); err != nil {
+		return nil, err
+	}
+	return wire.Hex(output), nil
 }
 
 func (e ethCalls) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
-	gas, err := e.s.node.EstimateGas(e.s.caller(ctx), r.Request, at.Or(node.Pending), wire.Overrides(state, block))
+	gas, err := inTurn(ctx, e.s, e.s.callMemory(r.Gas), func(ctx context.Context) (uint64, error) {
+		return e.s.node.EstimateGas(ctx, r.Request, at.Or(node.Pending), wire.Overrides(state, block))
+	})
 	return hexutil.Uint64(gas), coded(err)
 }
 
@@ -31,7 +45,9 @@ type accessList struct {
 }
 
 func (e ethCalls) CreateAccessList(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides) (*accessList, error) {
-	result, err := e.s.node.AccessList(e.s.caller(ctx), r.Request, at.Ref(), wire.Overrides(state, nil))
+	result, err := inTurn(ctx, e.s, e.s.callMemory(r.Gas), func(ctx context.Context) (*node.AccessListResult, error) {
+		return e.s.node.AccessList(ctx, r.Request, at.Ref(), wire.Overrides(state, nil))
+	})
 	if err != nil {
 		return nil, coded(err)
 	}
@@ -56,25 +72,27 @@ func (e ethCalls) CallMany(ctx context.Context, bundles []wire.Bundle, at *callC
 	if index := string(at.TransactionIndex); index != "" && index != "null" && index != "-1" {
 		return nil, invalid("transactionIndex is not supported: the bundles run after the whole of their block")
 	}
-	job := e.s.startJob(ctx)
-	defer job.end()
-	results := make([][]json.RawMessage, len(bundles))
-	err := e.s.node.CallMany(job.ctx, node.CallSeries{
-		Bundles: each(bundles, wire.Bundle.Bundle), At: at.BlockNumber.Ref(), State: wire.Overrides(state, nil).State,
-		OnResult: func(bundle int, output []byte, failure error) error {
-			return job.add(&results[bundle], wire.CallResult(output, failure))
-		},
+	return runJob(ctx, e.s, func(job *job) (json.RawMessage, error) {
+		results := make([][]json.RawMessage, len(bundles))
+		err := e.s.node.CallMany(job.ctx, node.CallSeries{
+			Bundles: each(bundles, wire.Bundle.Bundle), At: at.BlockNumber.Ref(), State: wire.Overrides(state, nil).State,
+			OnResult: func(bundle int, output []byte, failure error) error {
+				return job.add(&results[bundle], wire.CallResult(output, failure))
+			},
+		})
+		if err != nil {
+			return nil, coded(err)
+		}
+		return wire.List(each(results, wire.List)), nil
 	})
-	if err != nil {
-		return nil, coded(err)
-	}
-	return wire.List(each(results, wire.List)), nil
 }
 
 func (e ethCalls) SimulateV1(ctx context.Context, simulation wire.Simulation, at *wire.BlockID) (json.RawMessage, error) {
-	blocks, err := e.s.node.Simulate(e.s.caller(ctx), simulation.Simulation(), at.Ref())
-	if err != nil {
-		return nil, coded(err)
-	}
-	return wire.Simulated(blocks, simulation.ReturnFullTransactions), nil
+	return runJob(ctx, e.s, func(job *job) (json.RawMessage, error) {
+		blocks, err := e.s.node.Simulate(job.ctx, simulation.Simulation(), at.Ref())
+		if err != nil {
+			return nil, coded(err)
+		}
+		return wire.Simulated(blocks, simulation.ReturnFullTransactions), nil
+	})
 }

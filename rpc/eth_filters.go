@@ -8,6 +8,7 @@ import (
 
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
@@ -20,14 +21,15 @@ type ethFilters struct{ s *Server }
 
 func (e ethFilters) NewBlockFilter() (gethrpc.ID, error) {
 	cursor := e.s.node.CursorAtHead()
-	return e.s.filters.install(&filter{changes: func() (any, error) { return cursor.Hashes(e.s.ctx, pollSize) }})
+	return e.s.filters.install(&filter{changes: func(ctx context.Context) (any, error) { return cursor.Hashes(ctx, pollSize) }})
 }
 
 func (e ethFilters) NewPendingTransactionFilter(full *bool) (gethrpc.ID, error) {
 	feed := e.s.node.Subscribe(node.PendingTxs)
-	return e.s.filters.install(&filter{feed: feed, changes: func() (any, error) {
-		list := []json.RawMessage{}
-		for len(list) < pollSize {
+	return e.s.filters.install(&filter{feed: feed, changes: func(ctx context.Context) (any, error) {
+		// A transaction cannot be put back, so the poll ends while there is still room for a large one.
+		list, meter := []json.RawMessage{}, budget.MeterOf(ctx)
+		for room := meter.Room() / 2; len(list) < pollSize && room >= 0; room -= len(list[len(list)-1]) {
 			event, ok, err := feed.Poll()
 			if err != nil || !ok {
 				return list, err
@@ -54,20 +56,22 @@ func (e ethFilters) NewFilter(wanted wire.LogFilter) (id gethrpc.ID, err error) 
 			return "", coded(err)
 		}
 	}
-	return e.s.filters.install(&filter{query: &wanted.Query, changes: func() (any, error) {
-		logs, err := cursor.Logs(e.s.ctx, wanted.Query, wanted.Matches, pollSize)
+	return e.s.filters.install(&filter{query: &wanted.Query, changes: func(ctx context.Context) (any, error) {
+		logs, err := cursor.Logs(ctx, wanted.Query, wanted.Matches, pollSize)
 		return wire.Logs(logs), err
 	}})
 }
 
-func (e ethFilters) GetFilterChanges(id gethrpc.ID) (any, error) {
+func (e ethFilters) GetFilterChanges(ctx context.Context, id gethrpc.ID) (any, error) {
 	f, err := e.s.filters.get(id)
 	if err != nil {
 		return nil, err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	changes, err := f.changes()
+	changes, err := inTurn(ctx, e.s, e.s.replyMemory(), func(ctx context.Context) (any, error) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.changes(ctx)
+	})
 	if errors.Is(err, node.ErrSlowSubscriber) {
 		e.s.filters.uninstall(id)
 		return nil, fmt.Errorf("%w: %w", errNoFilter, err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/wire"
@@ -79,7 +80,9 @@ func (e ethSend) receipt(ctx context.Context, hash common.Hash, milliseconds *wi
 
 func (e ethSend) FillTransaction(ctx context.Context, r wire.Request) (json.RawMessage, error) {
 	request := e.s.sender(r)
-	tx, err := e.s.node.Fill(e.s.caller(ctx), request)
+	tx, err := inTurn(ctx, e.s, e.s.callMemory(nil), func(ctx context.Context) (*types.Transaction, error) {
+		return e.s.node.Fill(ctx, request)
+	})
 	if err != nil {
 		return nil, coded(err)
 	}
@@ -87,7 +90,11 @@ func (e ethSend) FillTransaction(ctx context.Context, r wire.Request) (json.RawM
 }
 
 // PendingTransactions lists what the next blocks can take from the pool.
-func (e ethSend) PendingTransactions() json.RawMessage {
+func (e ethSend) PendingTransactions(ctx context.Context) (json.RawMessage, error) {
 	pending, _ := e.s.node.Pool()
-	return wire.Transactions(pending)
+	return e.s.transactionList(ctx, pending)
+}
+
+func (s *Server) transactionList(ctx context.Context, txs []*node.Tx) (json.RawMessage, error) {
+	return sized(ctx, s, wire.TransactionsSize(txs), func() (json.RawMessage, error) { return wire.Transactions(txs), nil })
 }

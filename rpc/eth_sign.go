@@ -6,6 +6,7 @@ import (
 	"github.com/ethereum/go-ethereum/accounts"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
@@ -33,7 +34,9 @@ func (e ethSign) SignTypedData(signer common.Address, data wire.TypedData) (hexu
 }
 
 func (e ethSign) SignTransaction(ctx context.Context, r wire.Request) (hexutil.Bytes, error) {
-	tx, err := e.s.node.SignTransaction(e.s.caller(ctx), e.s.sender(r))
+	tx, err := inTurn(ctx, e.s, e.s.callMemory(nil), func(ctx context.Context) (*types.Transaction, error) {
+		return e.s.node.SignTransaction(ctx, e.s.sender(r))
+	})
 	if err != nil {
 		return nil, coded(err)
 	}

@@ -73,6 +73,9 @@ type accountProof struct {
 	StorageProof []storageProof  `json:"storageProof"`
 }
 
+// leastProofSize is the JSON of one slot's proof in a small storage trie.
+const leastProofSize = 1000
+
 type storageProof struct {
 	Key   common.Hash     `json:"key"`
 	Value *hexutil.Big    `json:"value"`
@@ -80,7 +83,9 @@ type storageProof struct {
 }
 
 func (e ethState) GetProof(ctx context.Context, address common.Address, slots []wire.Word, at *wire.BlockID) (*accountProof, error) {
-	p, err := e.s.node.Proof(e.s.caller(ctx), address, each(slots, wire.Word.Hash), at.Ref())
+	p, err := sized(ctx, e.s, leastProofSize*len(slots), func() (*node.Proof, error) {
+		return e.s.node.Proof(e.s.caller(ctx), address, each(slots, wire.Word.Hash), at.Ref())
+	})
 	if err != nil {
 		return nil, coded(err)
 	}

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,8 +33,8 @@ type filterTable struct {
 // A filter remembers what its client has been told.
 type filter struct {
 	feed *node.Subscription // of a filter for pending transactions; the others read the chain when polled
-	// changes returns what is new since the last poll, with mu held.
-	changes func() (any, error)
+	// changes returns what is new since the last poll, with mu held. It leaves for the next poll what does not fit.
+	changes func(context.Context) (any, error)
 	query   *node.LogQuery // of a log filter
 
 	mu     sync.Mutex

@@ -84,5 +84,6 @@ func (o otsAPI) GetBlockTransactions(ctx context.Context, id wire.BlockID, page,
 	count := wire.Uint(len(b.Txs))
 	size := min(pageSize, count)
 	end := count - min(count, min(page, count)*size)
-	return wire.OtsBlockPage(b, b.Txs[end-min(end, size):end], o.s.node.ChainConfig()), nil
+	txs := b.Txs[end-min(end, size) : end]
+	return sized(ctx, o.s, wire.ReceiptsSize(txs...), func() (json.RawMessage, error) { return wire.OtsBlockPage(b, txs, o.s.node.ChainConfig()), nil })
 }

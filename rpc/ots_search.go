@@ -53,32 +53,34 @@ type addressPage struct {
 
 // SearchTransactionsBefore pages towards genesis from below a block, or from the head if that is 0.
 func (o otsSearch) SearchTransactionsBefore(ctx context.Context, address common.Address, block, pageSize wire.Uint) (*addressPage, error) {
-	newest := uint64(block) - 1 // 0 wraps to the top
-	page, more, err := o.search(ctx, address, 0, newest, true, pageSize)
-	if err != nil {
-		return nil, err
-	}
-	page.FirstPage, page.LastPage = newest >= o.s.node.Head().Number(), !more
-	return page, nil
+	return runJob(ctx, o.s, func(job *job) (*addressPage, error) {
+		newest := uint64(block) - 1 // 0 wraps to the top
+		page, more, err := o.search(job, address, 0, newest, true, pageSize)
+		if err != nil {
+			return nil, err
+		}
+		page.FirstPage, page.LastPage = newest >= o.s.node.Head().Number(), !more
+		return page, nil
+	})
 }
 
 // SearchTransactionsAfter pages towards the head from above a block.
 func (o otsSearch) SearchTransactionsAfter(ctx context.Context, address common.Address, block, pageSize wire.Uint) (*addressPage, error) {
-	page, more, err := o.search(ctx, address, min(uint64(block), math.MaxUint64-1)+1, math.MaxUint64, false, pageSize)
-	if err != nil {
-		return nil, err
-	}
-	slices.Reverse(page.Txs)
-	slices.Reverse(page.Receipts)
-	page.FirstPage, page.LastPage = !more, block == 0
-	return page, nil
+	return runJob(ctx, o.s, func(job *job) (*addressPage, error) {
+		page, more, err := o.search(job, address, min(uint64(block), math.MaxUint64-1)+1, math.MaxUint64, false, pageSize)
+		if err != nil {
+			return nil, err
+		}
+		slices.Reverse(page.Txs)
+		slices.Reverse(page.Receipts)
+		page.FirstPage, page.LastPage = !more, block == 0
+		return page, nil
+	})
 }
 
 // search fills a page, in the order of its search, with the transactions that have a call from or to address.
 // It reports whether it stopped before the end of its range.
-func (o otsSearch) search(ctx context.Context, address common.Address, from, to uint64, newestFirst bool, pageSize wire.Uint) (page *addressPage, more bool, err error) {
-	job := o.s.startJob(ctx)
-	defer job.end()
+func (o otsSearch) search(job *job, address common.Address, from, to uint64, newestFirst bool, pageSize wire.Uint) (page *addressPage, more bool, err error) {
 	page = &addressPage{Txs: []json.RawMessage{}, Receipts: []json.RawMessage{}}
 	for b, err := range o.s.node.BlocksWithTxs(job.ctx, from, to, newestFirst) {
 		if err != nil {
@@ -116,31 +118,31 @@ type contractCreator struct {
 
 // GetContractCreator returns null for an account without code, or with code from genesis or a cheat.
 func (o otsSearch) GetContractCreator(ctx context.Context, address common.Address) (*contractCreator, error) {
-	job := o.s.startJob(ctx)
-	defer job.end()
-	if code, err := o.s.node.Code(job.ctx, address, node.Latest); len(code) == 0 {
-		return nil, coded(err)
-	}
-	var creator *contractCreator
-	for b, err := range o.s.node.BlocksWithTxs(job.ctx, 0, math.MaxUint64, true) {
-		if err != nil {
-			return nil, job.outcome(err)
+	return runJob(ctx, o.s, func(job *job) (*contractCreator, error) {
+		if code, err := o.s.node.Code(job.ctx, address, node.Latest); len(code) == 0 {
+			return nil, coded(err)
 		}
-		// Only a block before which the code was missing can have created it.
-		before, stateErr := o.s.node.Code(job.ctx, address, node.AtNumber(b.Number()-1))
-		if len(before) > 0 {
-			continue
-		}
-		err = o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
-			for _, call := range r.Calls {
-				if call.Creates() && call.To == address && call.Err == nil { // the last such creation is the one that was kept
-					creator = &contractCreator{tx.Hash(), call.From}
-				}
+		var creator *contractCreator
+		for b, err := range o.s.node.BlocksWithTxs(job.ctx, 0, math.MaxUint64, true) {
+			if err != nil {
+				return nil, job.outcome(err)
 			}
-		})
-		if err != nil || creator != nil || stateErr == nil {
-			return creator, err
+			// Only a block before which the code was missing can have created it.
+			before, stateErr := o.s.node.Code(job.ctx, address, node.AtNumber(b.Number()-1))
+			if len(before) > 0 {
+				continue
+			}
+			err = o.callsOf(job, b, func(tx *node.Tx, r *tracer.Recording) {
+				for _, call := range r.Calls {
+					if call.Creates() && call.To == address && call.Err == nil { // the last such creation is the one that was kept
+						creator = &contractCreator{tx.Hash(), call.From}
+					}
+				}
+			})
+			if err != nil || creator != nil || stateErr == nil {
+				return creator, err
+			}
 		}
-	}
-	return nil, nil
+		return nil, nil
+	})
 }

@@ -19,9 +19,9 @@ type useRecording func(node.TraceInfo, *tracer.Recording) error
 // recorder returns what the node takes to have each transaction recorded, and handed to use as it ends.
 func (j *job) recorder(options tracer.Options, use useRecording) node.NewTracer {
 	return func(info node.TraceInfo) (*tracing.Hooks, error) {
-		return tracer.Record(options, info.Chain, j.room(), func(r *tracer.Recording, err error) {
+		return tracer.Record(options, info.Chain, j.Room(), func(r *tracer.Recording, err error) {
 			if errors.Is(err, tracer.ErrTooLarge) {
-				err = j.overLimit()
+				err = j.TooLarge()
 			} else {
 				err = use(info, r)
 			}
@@ -53,11 +53,11 @@ func (s *Server) replayOfBlock(ref node.BlockRef) replayFunc {
 
 // listCalls encodes each call of some transactions, and skips one for which encode returns nil.
 func (s *Server) listCalls(ctx context.Context, replay replayFunc, options tracer.Options, encode func(*tracer.Call, node.TraceInfo) json.RawMessage) ([]json.RawMessage, error) {
-	job := s.startJob(ctx)
-	defer job.end()
-	var list []json.RawMessage
-	err := replay(job.ctx, job.recorder(options, job.addCalls(&list, encode)))
-	return list, job.outcome(err)
+	return runJob(ctx, s, func(job *job) ([]json.RawMessage, error) {
+		var list []json.RawMessage
+		err := replay(job.ctx, job.recorder(options, job.addCalls(&list, encode)))
+		return list, job.outcome(err)
+	})
 }
 
 func (j *job) addCalls(list *[]json.RawMessage, encode func(*tracer.Call, node.TraceInfo) json.RawMessage) useRecording {

@@ -26,6 +26,7 @@ import (
 
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/explorer"
 	"github.com/tatami/tatami/rpc/internal/transport"
@@ -49,6 +50,7 @@ type shared struct {
 	mux     *http.ServeMux
 	metrics *metrics // nil unless asked for
 	filters *filterTable
+	budget  *budget.Budget
 	index   mountedIndex
 
 	// hardhat returns the Server for Hardhat's clients, which is built when the first one comes.
@@ -79,6 +81,7 @@ func New(n *node.Node, config Config) (*Server, error) {
 	access.NoCORS = config.NoCORS
 	config.Limits, config.Version = limits, cmp.Or(config.Version, "dev")
 	sh := &shared{config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
+	sh.budget = budget.New(limits.WorkBytes, limits.ReplyBytes)
 	sh.ctx, sh.cancel = context.WithCancel(context.Background())
 	s, err := sh.speak(n, config.Dialect)
 	if err != nil {
@@ -236,6 +239,9 @@ func (s *Server) Close() error {
 
 // caller returns a context that ends when a call's client leaves or the server closes.
 func (s *Server) caller(ctx context.Context) context.Context {
+	if budget.MeterOf(ctx) != nil { // it came from here already, and a nested request must keep its turn
+		return ctx
+	}
 	if ctx.Value(overHTTP{}) != nil || gethrpc.PeerInfoFromContext(ctx).Transport == "http" {
 		return ctx
 	}

@@ -36,8 +36,6 @@ func (t traceAPI) Get(ctx context.Context, hash common.Hash, path []wire.Uint) (
 }
 
 func (t traceAPI) Filter(ctx context.Context, filter wire.TraceFilter) (json.RawMessage, error) {
-	job := t.s.startJob(ctx)
-	defer job.end()
 	from, err := t.height(ctx, filter.FromBlock, 0)
 	if err != nil {
 		return nil, err
@@ -49,30 +47,32 @@ func (t traceAPI) Filter(ctx context.Context, filter wire.TraceFilter) (json.Raw
 	if from > to {
 		return nil, invalid("invalid block range: fromBlock %d is after toBlock %d", from, to)
 	}
-	var list []json.RawMessage
-	skip, count := filter.After.Or(0), filter.Count.Or(math.MaxUint64)
-	record := job.recorder(allCalls, job.addCalls(&list, func(call *tracer.Call, info node.TraceInfo) json.RawMessage {
-		if uint64(len(list)) == count || !filter.Matches(call) {
-			return nil
+	return runJob(ctx, t.s, func(job *job) (json.RawMessage, error) {
+		var list []json.RawMessage
+		skip, count := filter.After.Or(0), filter.Count.Or(math.MaxUint64)
+		record := job.recorder(allCalls, job.addCalls(&list, func(call *tracer.Call, info node.TraceInfo) json.RawMessage {
+			if uint64(len(list)) == count || !filter.Matches(call) {
+				return nil
+			}
+			if skip > 0 {
+				skip--
+				return nil
+			}
+			return wire.MinedCall(call, info)
+		}))
+		for b, err := range t.s.node.BlocksWithTxs(job.ctx, from, to, false) {
+			if err != nil {
+				return nil, job.outcome(err)
+			}
+			if uint64(len(list)) == count {
+				break
+			}
+			if err := job.outcome(t.s.node.TraceBlock(job.ctx, node.AtHash(b.Hash), record)); err != nil {
+				return nil, err
+			}
 		}
-		if skip > 0 {
-			skip--
-			return nil
-		}
-		return wire.MinedCall(call, info)
-	}))
-	for b, err := range t.s.node.BlocksWithTxs(job.ctx, from, to, false) {
-		if err != nil {
-			return nil, job.outcome(err)
-		}
-		if uint64(len(list)) == count {
-			break
-		}
-		if err := job.outcome(t.s.node.TraceBlock(job.ctx, node.AtHash(b.Hash), record)); err != nil {
-			return nil, err
-		}
-	}
-	return wire.List(list), nil
+		return wire.List(list), nil
+	})
 }
 
 // height resolves one end of a range of blocks. A number may be past the head.
@@ -89,16 +89,16 @@ func (t traceAPI) height(ctx context.Context, id *wire.BlockID, fallback uint64)
 
 // replays encodes all that was asked for of each transaction. Only those of a block come with their hashes.
 func (t traceAPI) replays(ctx context.Context, replay replayFunc, kinds *wire.TraceKinds, withHashes bool) ([]json.RawMessage, error) {
-	job := t.s.startJob(ctx)
-	defer job.end()
-	var list []json.RawMessage
-	err := replay(job.ctx, job.recorder(kinds.Options(), func(info node.TraceInfo, r *tracer.Recording) error {
-		if withHashes {
-			return job.add(&list, wire.Replay(r, &info.TxHash))
-		}
-		return job.add(&list, wire.Replay(r, nil))
-	}))
-	return list, job.outcome(err)
+	return runJob(ctx, t.s, func(job *job) ([]json.RawMessage, error) {
+		var list []json.RawMessage
+		err := replay(job.ctx, job.recorder(kinds.Options(), func(info node.TraceInfo, r *tracer.Recording) error {
+			if withHashes {
+				return job.add(&list, wire.Replay(r, &info.TxHash))
+			}
+			return job.add(&list, wire.Replay(r, nil))
+		}))
+		return list, job.outcome(err)
+	})
 }
 
 func (t traceAPI) ReplayTransaction(ctx context.Context, hash common.Hash, kinds *wire.TraceKinds) (json.RawMessage, error) {
@@ -123,16 +123,16 @@ func (t traceAPI) RawTransaction(ctx context.Context, tx wire.Signed, kinds *wir
 
 // CallMany traces calls of which each runs on the state that the one before it left.
 func (t traceAPI) CallMany(ctx context.Context, calls []wire.TracedCall, at *wire.BlockID) (json.RawMessage, error) {
-	job := t.s.startJob(ctx)
-	defer job.end()
-	var list []json.RawMessage
-	add := func(_ node.TraceInfo, r *tracer.Recording) error { return job.add(&list, wire.Replay(r, nil)) }
-	err := t.s.node.CallMany(job.ctx, node.CallSeries{
-		Bundles: []node.Bundle{{Calls: each(calls, func(c wire.TracedCall) node.Request { return c.Request.Request })}},
-		At:      at.Ref(),
-		NewTracer: func(info node.TraceInfo) (*tracing.Hooks, error) {
-			return job.recorder(calls[len(list)].Kinds.Options(), add)(info)
-		},
+	return runJob(ctx, t.s, func(job *job) (json.RawMessage, error) {
+		var list []json.RawMessage
+		add := func(_ node.TraceInfo, r *tracer.Recording) error { return job.add(&list, wire.Replay(r, nil)) }
+		err := t.s.node.CallMany(job.ctx, node.CallSeries{
+			Bundles: []node.Bundle{{Calls: each(calls, func(c wire.TracedCall) node.Request { return c.Request.Request })}},
+			At:      at.Ref(),
+			NewTracer: func(info node.TraceInfo) (*tracing.Hooks, error) {
+				return job.recorder(calls[len(list)].Kinds.Options(), add)(info)
+			},
+		})
+		return asList(list, job.outcome(err))
 	})
-	return asList(list, job.outcome(err))
 }

@@ -1,8 +1,11 @@
 package rpc
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -38,23 +41,25 @@ func (t txpoolAPI) Status() pool[hexutil.Uint] {
 	return pool[hexutil.Uint]{hexutil.Uint(info.Pending), hexutil.Uint(info.Queued)}
 }
 
-func (t txpoolAPI) Content() pool[bySender[json.RawMessage]] {
+func (t txpoolAPI) Content(ctx context.Context) (pool[bySender[json.RawMessage]], error) {
 	pending, queued := t.s.node.Pool()
-	return pool[bySender[json.RawMessage]]{group(pending, wire.Transaction), group(queued, wire.Transaction)}
+	return t.content(ctx, pending, queued)
 }
 
-func (t txpoolAPI) ContentFrom(sender common.Address) pool[map[uint64]json.RawMessage] {
-	from := func(txs []*node.Tx) map[uint64]json.RawMessage {
-		out := map[uint64]json.RawMessage{}
-		for _, tx := range txs {
-			if tx.From == sender {
-				out[tx.Nonce()] = wire.Transaction(tx)
-			}
-		}
-		return out
-	}
+func (t txpoolAPI) content(ctx context.Context, pending, queued []*node.Tx) (pool[bySender[json.RawMessage]], error) {
+	return sized(ctx, t.s, wire.TransactionsSize(pending)+wire.TransactionsSize(queued), func() (pool[bySender[json.RawMessage]], error) {
+		return pool[bySender[json.RawMessage]]{group(pending, wire.Transaction), group(queued, wire.Transaction)}, nil
+	})
+}
+
+func (t txpoolAPI) ContentFrom(ctx context.Context, sender common.Address) (pool[map[uint64]json.RawMessage], error) {
+	ofOthers := func(tx *node.Tx) bool { return tx.From != sender }
 	pending, queued := t.s.node.Pool()
-	return pool[map[uint64]json.RawMessage]{from(pending), from(queued)}
+	all, err := t.content(ctx, slices.DeleteFunc(pending, ofOthers), slices.DeleteFunc(queued, ofOthers))
+	own := pool[map[uint64]json.RawMessage]{map[uint64]json.RawMessage{}, map[uint64]json.RawMessage{}} // empty, and not null
+	maps.Copy(own.Pending, all.Pending[sender])
+	maps.Copy(own.Queued, all.Queued[sender])
+	return own, err
 }
 
 func (t txpoolAPI) Inspect() pool[bySender[string]] {

@@ -66,6 +66,7 @@ func Config(c *cli.Context) (tatami.Config, error) {
 			Limits: rpc.Limits{
 				RequestBytes: f.Count("max-request-bytes"),
 				ReplyBytes:   f.Count("max-reply-bytes"),
+				WorkBytes:    f.Count("max-work-bytes"),
 				Batch:        f.Count("max-batch"),
 				JSONDepth:    f.Count("max-json-depth"),
 				Filters:      f.Count("max-filters"),

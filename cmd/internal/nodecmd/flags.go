@@ -98,7 +98,8 @@ func Flags() []cli.Flag {
 
 		flags.Number(limit, "the `BYTES` of one request", uint64(limits.RequestBytes), "max-request-bytes"),
 		flags.Switch(limit, "raise --max-request-bytes to 2 GiB", "no-request-size-limit"),
-		flags.Number(limit, "the `BYTES` of one trace, or of the replies to one batch", uint64(limits.ReplyBytes), "max-reply-bytes"),
+		flags.Number(limit, "the `BYTES` of one result, such as a trace, or of the replies to one batch", uint64(limits.ReplyBytes), "max-reply-bytes"),
+		flags.Number(limit, "the `BYTES` of memory within which heavy calls, traces and log searches take turns", uint64(limits.WorkBytes), "max-work-bytes"),
 		flags.Number(limit, "the `REQUESTS` in one batch", uint64(limits.Batch), "max-batch"),
 		flags.Number(limit, "the `LEVELS` of nesting in a request", uint64(limits.JSONDepth), "max-json-depth"),
 		flags.Number(limit, "the `FILTERS` and subscriptions open at once", uint64(limits.Filters), "max-filters"),

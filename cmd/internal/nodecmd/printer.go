@@ -144,34 +144,37 @@ func (p *printer) report(format *txFormatter, event node.Event) {
 	case event.Dropped != nil:
 		p.print(format.dropped(event.Dropped, event.Reason))
 	case event.Block != nil && !event.Removed:
-		traces, err := p.replay(event)
-		for i, tx := range event.Block.Txs {
-			p.print(format.mined(tx, traces[i]))
-			for _, text := range tx.Console {
-				p.console(text)
-			}
-		}
-		if err != nil {
-			p.print(p.style.notice(fmt.Sprintf("block %d could not be traced to its end: %v", event.Block.Number(), err)))
-		}
+		p.reportBlock(format, event)
 	}
 }
 
-// replay runs a block again, away from the miner, and returns by index the traces that the verbosity asks for.
-func (p *printer) replay(event node.Event) (map[int]*callTrace, error) {
+// reportBlock prints a block's transactions. For the traces that the verbosity asks for it runs the block again, away
+// from the miner, and prints each before it makes the next, so that it holds only one.
+func (p *printer) reportBlock(format *txFormatter, event node.Event) {
+	txs, printed := event.Block.Txs, 0
+	var finished *callTrace // of txs[printed]
+	printUpTo := func(end int) {
+		for ; printed < end; printed, finished = printed+1, nil {
+			p.print(format.mined(txs[printed], finished))
+			for _, text := range txs[printed].Console {
+				p.console(text)
+			}
+		}
+	}
 	wanted := func(tx *node.Tx) bool {
 		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && tx.Receipt.Status != types.ReceiptStatusSuccessful
 	}
-	if !slices.ContainsFunc(event.Block.Txs, wanted) {
-		return nil, nil
+	var err error
+	if slices.ContainsFunc(txs, wanted) {
+		err = p.devnet.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
+			if printUpTo(info.TxIndex); !wanted(txs[info.TxIndex]) {
+				return new(tracing.Hooks), nil
+			}
+			trace := new(callTrace)
+			return trace.hooks(p.style.verbosity >= traceStorage, func() { finished = trace }), nil
+		})
 	}
-	traces := map[int]*callTrace{}
-	err := p.devnet.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
-		if !wanted(event.Block.Txs[info.TxIndex]) {
-			return new(tracing.Hooks), nil
-		}
-		trace := new(callTrace)
-		return trace.hooks(p.style.verbosity >= traceStorage, func() { traces[info.TxIndex] = trace }), nil
-	})
-	return traces, err
+	if printUpTo(len(txs)); err != nil {
+		p.print(p.style.notice(fmt.Sprintf("block %d could not be traced to its end: %v", event.Block.Number(), err)))
+	}
 }

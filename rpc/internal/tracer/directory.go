@@ -12,30 +12,47 @@ import (
 	_ "github.com/ethereum/go-ethereum/eth/tracers/js" // registers the JavaScript engine, and the tracers written for it
 	"github.com/ethereum/go-ethereum/eth/tracers/native"
 	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/internal/budget"
 )
 
 // Directory makes the tracers of one request.
 type Directory struct {
-	ctx         context.Context
-	cancel      context.CancelCauseFunc
-	resultBytes int
-	watching    bool          // watchMemory is running
-	release     []func() bool // each lets go of a script that ctx would stop
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	meter    *budget.Meter
+	gauge    gauge         // of the transaction being traced
+	watching bool          // watchMemory is running
+	release  []func() bool // each lets go of a script that ctx would stop
 }
 
-// NewDirectory returns a Directory whose JavaScript stops when ctx ends, as it must once the request is answered.
-// It calls cancel if the JavaScript takes too much memory. A result of more than resultBytes is ErrTooLarge.
-func NewDirectory(ctx context.Context, cancel context.CancelCauseFunc, resultBytes int) *Directory {
-	return &Directory{ctx: ctx, cancel: cancel, resultBytes: resultBytes}
+// NewDirectory returns a Directory for a context from package budget. Its JavaScript stops when ctx ends, as it must
+// once the request is answered. It calls cancel as soon as a result cannot fit in the reply, or JavaScript takes too
+// much memory. Only a script's result can be ErrTooLarge.
+func NewDirectory(ctx context.Context, cancel context.CancelCauseFunc) *Directory {
+	return &Directory{ctx: ctx, cancel: cancel, meter: budget.MeterOf(ctx)}
 }
 
 // New makes the tracer of one transaction from its name or its JavaScript. The one made before it must be done with.
 func (d *Directory) New(code string, config json.RawMessage, where *tracers.Context, chain *params.ChainConfig) (*tracers.Tracer, error) {
+	d.begin()
+	return d.build(code, config, where, chain)
+}
+
+// begin moves on to the next transaction.
+func (d *Directory) begin() {
 	for _, release := range d.release {
 		release()
 	}
-	d.release = nil
-	return d.build(code, config, where, chain)
+	d.release, d.gauge = nil, gauge{d.meter.Room(), func() { d.cancel(ErrTooLarge) }}
+}
+
+// decodeConfig reads a tracerConfig, which may be missing.
+func decodeConfig(config json.RawMessage, into any) error {
+	if err := json.Unmarshal(config, into); err != nil && len(config) > 0 {
+		return fmt.Errorf("tracerConfig: %w", err)
+	}
+	return nil
 }
 
 var identifier = regexp.MustCompile(`^\w+$`)
@@ -44,6 +61,10 @@ func (d *Directory) build(code string, config json.RawMessage, where *tracers.Co
 	switch {
 	case code == "muxTracer":
 		return d.buildMux(config, where, chain)
+	case code == "callTracer":
+		return d.buildCallTree(config)
+	case tracers.DefaultDirectory.IsJS(code) && d.meter.NeedTurn() != nil: // no allowance bounds a script's memory
+		return nil, context.Cause(d.ctx)
 	case !identifier.MatchString(code):
 		return d.buildScript(code, config, where, chain)
 	}
@@ -55,6 +76,8 @@ func (d *Directory) build(code string, config json.RawMessage, where *tracers.Co
 		return nil, fmt.Errorf("tracerConfig: %w", err)
 	case isScript:
 		d.confine(made)
+	default:
+		d.gauge.count(code, config, made.Hooks, chain)
 	}
 	return made, nil
 }
@@ -62,8 +85,8 @@ func (d *Directory) build(code string, config json.RawMessage, where *tracers.Co
 // buildMux makes each part here, since go-ethereum's own muxTracer would run a script among them without limits.
 func (d *Directory) buildMux(config json.RawMessage, where *tracers.Context, chain *params.ChainConfig) (*tracers.Tracer, error) {
 	var configs map[string]json.RawMessage
-	if err := json.Unmarshal(config, &configs); err != nil && len(config) > 0 {
-		return nil, fmt.Errorf("tracerConfig: %w", err)
+	if err := decodeConfig(config, &configs); err != nil {
+		return nil, err
 	}
 	names := slices.Sorted(maps.Keys(configs))
 	parts := make([]*tracers.Tracer, len(names))
@@ -86,4 +109,4 @@ func (d *Directory) confine(script *tracers.Tracer) {
 }
 
 // scriptBytes is the memory that a request's scripts may take.
-func (d *Directory) scriptBytes() uint64 { return max(uint64(d.resultBytes), 64<<20) }
+func (d *Directory) scriptBytes() uint64 { return max(uint64(d.meter.Room()), 64<<20) }

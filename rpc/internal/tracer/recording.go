@@ -1,7 +1,7 @@
 // Package tracer watches transactions as the node runs them.
 //
 // A Recording gathers what Parity's and Otterscan's methods report: calls, changes of state and instructions. A
-// Directory makes go-ethereum's tracers for the debug methods, and keeps those in JavaScript within limits. None of
+// Directory makes the tracers of the debug methods. Each stops as soon as its result cannot fit in the reply. None of
 // them is safe for concurrent use.
 package tracer
 
@@ -165,7 +165,7 @@ func (r *Recording) end(*types.Receipt, error) {
 		r.StateDiff = r.state.diff()
 	}
 	if r.options.VMTrace {
-		r.VMTrace = r.steps.json.Bytes()
+		r.VMTrace, r.steps = r.steps.json.Bytes(), stepWriter{}
 	}
 	r.done(r, nil)
 }

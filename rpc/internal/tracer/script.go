@@ -108,7 +108,7 @@ func (d *Directory) buildScript(source string, config json.RawMessage, where *tr
 	if err != nil {
 		return nil, err
 	}
-	shell := fmt.Sprintf(scriptShell, quoted, d.resultBytes, d.scriptBytes(), ErrTooLarge)
+	shell := fmt.Sprintf(scriptShell, quoted, d.meter.Room(), d.scriptBytes(), ErrTooLarge)
 	script, err := tracers.DefaultDirectory.New(shell, where, config, chain)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package tracer
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -13,7 +12,7 @@ import (
 // stepWriter writes Parity's vmTrace as the instructions run. It keeps nothing but the JSON, whose size is then the
 // memory that it takes. An instruction stays open until its effects can be seen, at the next one of its frame.
 type stepWriter struct {
-	json   bytes.Buffer
+	json   Output
 	frames []stepFrame
 }
 

@@ -85,10 +85,17 @@ func refuse(w http.ResponseWriter, status, code int, message string) {
 	reply(w, status, errorReply(nil, code, message))
 }
 
-func reply(w http.ResponseWriter, status int, body []byte) {
+// reply writes a body that is in parts. Joining them would copy a large result.
+func reply(w http.ResponseWriter, status int, body ...[]byte) {
+	size := 0
+	for _, part := range body {
+		size += len(part)
+	}
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Content-Length", strconv.Itoa(size))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // a client that has left needs no answer
+	for _, part := range body {
+		_, _ = w.Write(part) // a client that has left needs no answer
+	}
 }

@@ -38,7 +38,7 @@ func (f *Front) takeShortcut(w http.ResponseWriter, r *http.Request, body []byte
 	} else if value == nil {
 		value = json.RawMessage("null")
 	}
-	reply(w, http.StatusOK, slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), call.ID, []byte(key), value, []byte("}")))
+	reply(w, http.StatusOK, slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), call.ID, []byte(key)), value, []byte("}"))
 	return true
 }
 

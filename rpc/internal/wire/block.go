@@ -11,12 +11,20 @@ import (
 
 const headerSize = 1800
 
+// BlockSize is about the size of what Block returns.
+func BlockSize(b *node.Block, full bool) int {
+	if full {
+		return headerSize + TransactionsSize(b.Txs)
+	}
+	return headerSize + 70*len(b.Txs)
+}
+
 // Block encodes a block with whole transactions or their hashes, and nil as null.
 func Block(b *node.Block, full bool) json.RawMessage {
 	if b == nil {
 		return nil
 	}
-	return encode(headerSize+70*len(b.Txs), func(w writer) {
+	return encode(BlockSize(b, full), func(w writer) {
 		w.Object(func() { w.block(b, full) })
 	})
 }
@@ -94,7 +102,14 @@ func (w writer) emptyLists(b *node.Block) {
 
 // Simulated encodes eth_simulateV1's reply: blocks, each with its calls' results.
 func Simulated(blocks []*node.Block, full bool) json.RawMessage {
-	return encode(headerSize*len(blocks), func(w writer) {
+	size := 0
+	for _, b := range blocks {
+		size += BlockSize(b, full)
+		for _, tx := range b.Txs {
+			size += 100 + 2*len(tx.Output) + logsSize(tx.Receipt.Logs)
+		}
+	}
+	return encode(size, func(w writer) {
 		objects(w, blocks, func(b *node.Block) {
 			w.block(b, full)
 			w.Key("calls")

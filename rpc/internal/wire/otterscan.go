@@ -77,7 +77,7 @@ func (w writer) countedBlock(b *node.Block) {
 
 // OtsBlockPage encodes some of a block's transactions with their receipts. Each input is cut to its selector.
 func OtsBlockPage(b *node.Block, txs []*node.Tx, chain *params.ChainConfig) json.RawMessage {
-	return encode(headerSize+(transactionSize+receiptSize)*len(txs), func(w writer) {
+	return encode(headerSize+transactionSize*len(txs)+ReceiptsSize(txs...), func(w writer) {
 		w.Object(func() {
 			w.object("fullblock", func() {
 				w.countedBlock(b)

@@ -100,9 +100,24 @@ func MinedCall(call *tracer.Call, tx node.TraceInfo) json.RawMessage {
 	})
 }
 
+// BlockTrace encodes the result of one of the transactions that a debug method traced.
+func BlockTrace(hash common.Hash, result json.RawMessage) json.RawMessage {
+	return encode(100+len(result), func(w writer) {
+		w.Object(func() {
+			w.hash("txHash", hash)
+			w.Key("result")
+			w.RawValue(result)
+		})
+	})
+}
+
 // Replay encodes all that was recorded of a transaction, with its hash unless that is nil.
 func Replay(r *tracer.Recording, hash *common.Hash) json.RawMessage {
-	return encode(1024+len(r.VMTrace), func(w writer) {
+	size := 1024 + len(r.VMTrace) + 2*len(r.Output)
+	for i := range r.Calls {
+		size += callSize(&r.Calls[i])
+	}
+	return encode(size, func(w writer) {
 		w.Object(func() {
 			w.bytes("output", r.Output)
 			w.Key("trace")

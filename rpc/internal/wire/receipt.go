@@ -7,10 +7,19 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
 )
 
 const receiptSize = 1200
+
+// ReceiptsSize is about the size of mined transactions' receipts.
+func ReceiptsSize(txs ...*node.Tx) (size int) {
+	for _, tx := range txs {
+		size += receiptSize + logsSize(tx.Receipt.Logs)
+	}
+	return size
+}
 
 // Receipt encodes a transaction's receipt, which is null until it is mined.
 func Receipt(tx *node.Tx, chain *params.ChainConfig) json.RawMessage {
@@ -25,7 +34,7 @@ func Receipts(b *node.Block, chain *params.ChainConfig) json.RawMessage {
 	if b == nil {
 		return nil
 	}
-	return encode(receiptSize*len(b.Txs), func(w writer) {
+	return encode(ReceiptsSize(b.Txs...), func(w writer) {
 		objects(w, b.Txs, func(tx *node.Tx) { w.receipt(tx, chain) })
 	})
 }
@@ -77,13 +86,7 @@ func Logs(logs []*types.Log) json.RawMessage {
 	return encode(logsSize(logs), func(w writer) { objects(w, logs, w.log) })
 }
 
-func logsSize(logs []*types.Log) int {
-	size := 2
-	for _, log := range logs {
-		size += 380 + 69*len(log.Topics) + 2*len(log.Data)
-	}
-	return size
-}
+func logsSize(logs []*types.Log) int { return 2 + budget.LogBytes(logs) }
 
 func (w writer) log(log *types.Log) {
 	w.address("address", &log.Address)

@@ -20,9 +20,17 @@ func Transaction(tx *node.Tx) json.RawMessage {
 	return encode(transactionSize+2*len(tx.Data()), func(w writer) { w.Object(func() { w.transaction(tx) }) })
 }
 
+// TransactionsSize is about the size of a list of transactions.
+func TransactionsSize(txs []*node.Tx) (size int) {
+	for _, tx := range txs {
+		size += transactionSize + 2*int(tx.Size())
+	}
+	return size
+}
+
 // Transactions encodes a list of transactions.
 func Transactions(txs []*node.Tx) json.RawMessage {
-	return encode(transactionSize*len(txs), func(w writer) { objects(w, txs, w.transaction) })
+	return encode(TransactionsSize(txs), func(w writer) { objects(w, txs, w.transaction) })
 }
 
 // Filled encodes eth_fillTransaction's reply: a transaction with a zero
