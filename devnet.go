@@ -20,10 +20,13 @@ import (
 	"github.com/tatami/tatami/world/system"
 )
 
-// Devnet is a running chain with its JSON-RPC server. It has every method of [node.Node], among them the dev
-// controls: Snapshot, Revert, Reset, Mine, SetAutomine, IncreaseTime, Impersonate, SetBalance and the rest.
+// Devnet is a running chain with its JSON-RPC server. It has the methods of [Chain], among them the dev controls:
+// Snapshot, Revert, Reset, Mine, SetAutomine, IncreaseTime, Impersonate, SetBalance and the rest.
 type Devnet struct {
-	*node.Node
+	Chain
+	// Node is the same chain with all its methods, such as traces, proofs and subscriptions. Close closes it.
+	Node *node.Node
+
 	server  *rpc.Server
 	client  *ethclient.Client
 	owner   wallet.Account // of the genesis world
@@ -66,7 +69,7 @@ func New(cfg Config) (*Devnet, error) {
 		return nil, err
 	}
 
-	d := &Devnet{Node: chain, owner: owner, systems: slices.Clone(cfg.Systems)}
+	d := &Devnet{Chain: chain, Node: chain, owner: owner, systems: slices.Clone(cfg.Systems)}
 	cfg.RPC.Version = Version()
 	cfg.RPC.Info = rpc.Info{
 		World: genesis.World, Executor: genesis.Executor, Base: genesis.Base, Rooms: genesis.Rooms,
@@ -77,7 +80,7 @@ func New(cfg Config) (*Devnet, error) {
 	}
 	d.client = ethclient.NewClient(d.server.Client())
 	if err := d.start(cfg); err != nil {
-		return nil, errors.Join(err, d.Abandon(), d.Close())
+		return nil, errors.Join(err, d.Node.Abandon(), d.Close())
 	}
 	return d, nil
 }

@@ -54,7 +54,7 @@ func Example_snapshot() {
 
 	_, err = devnet.Revert(id)
 	check(err)
-	fmt.Println(devnet.Head().Number(), devnet.NextBlockTimestamp() < 4_000_000_000)
+	fmt.Println(devnet.Head().Number(), devnet.Node.NextBlockTimestamp() < 4_000_000_000)
 	// Output:
 	// 1 4000000000
 	// 0 true

@@ -65,7 +65,7 @@ func TestTheWorldNeedsShanghai(t *testing.T) {
 		body, _ := io.ReadAll(reply.Body)
 		answers["GraphQL"], answers["Query"] = string(body), devnet.Query(t.Context(), "{ worlds { name } }", nil, new(any))
 		allSay(t, "needs the Shanghai hardfork or a later one, and this chain runs london", answers)
-		if code, err := devnet.Code(t.Context(), genesis.World, node.Latest); len(code) > 0 || err != nil || len(devnet.GenesisLogs()) > 0 {
+		if code, err := devnet.Code(t.Context(), genesis.World, node.Latest); len(code) > 0 || err != nil || len(devnet.Node.GenesisLogs()) > 0 {
 			t.Errorf("genesis holds a world: %d bytes, %v", len(code), err)
 		}
 		must(t, devnet.Close())

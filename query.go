@@ -28,7 +28,7 @@ func (d *Devnet) openIndex(cfg Config) error {
 		d.server.RefuseIndex(d.CheckWorld())
 		return nil
 	}
-	config := index.Config{Source: &nodeSource{node: d.With(node.Options{AllTransactions: true})}, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
+	config := index.Config{Source: &nodeSource{node: d.Node.With(node.Options{AllTransactions: true})}, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
 	if cfg.Chain.Dir != "" {
 		config.Path = filepath.Join(cfg.Chain.Dir, indexFile)
 	}

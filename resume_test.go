@@ -59,7 +59,7 @@ func TestAResumedChainStartsWhateverItsCheats(t *testing.T) {
 				d := start(native.Actions)
 				must(t, cheat(d))
 				before, limit := settings(d), d.Info().GasLimit
-				owner, err := d.Account(t.Context(), d.Address(0), node.Latest)
+				owner, err := d.Node.Account(t.Context(), d.Address(0), node.Latest)
 				must(t, errors.Join(err, d.Close()))
 
 				if d = start(native.Actions); settings(d) != before {
@@ -70,7 +70,7 @@ func TestAResumedChainStartsWhateverItsCheats(t *testing.T) {
 				d = start(native.Actions, scores)
 				_, err = d.World().System(t.Context(), "scores")
 				must(t, err)
-				after, err := d.Account(t.Context(), d.Address(0), node.Latest)
+				after, err := d.Node.Account(t.Context(), d.Address(0), node.Latest)
 				must(t, errors.Join(err, d.Close()))
 				if d.Info().GasLimit != limit || after.Balance.Cmp(owner.Balance) > 0 || after.Nonce < owner.Nonce {
 					t.Errorf("the install left the gas limit at %d, not %d, and its sender with %+v, after %+v", d.Info().GasLimit, limit, after, owner)

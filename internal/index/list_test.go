@@ -129,7 +129,7 @@ func TestSQLIndexesComeAndGo(t *testing.T) {
 	setEntity := must(d.World().ABI.Function("setEntity", 3))
 	data := must(setEntity.Encode("Score", make([]byte, 32), make([]byte, 32)))
 	for range 1000 {
-		must(d.SendUnsigned(ctx, node.Request{From: d.Address(0), To: &genesis.World, Gas: new(uint64(200_000)), Data: data}))
+		must(d.Node.SendUnsigned(ctx, node.Request{From: d.Address(0), To: &genesis.World, Gas: new(uint64(200_000)), Data: data}))
 	}
 	snapshot := must(d.Snapshot())
 	check(d.World().Install(ctx, []schema.Model{model("Score", "uint32 id", "uint32 points, uint256 bonus")}, nil))

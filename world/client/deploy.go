@@ -61,19 +61,19 @@ func (w *World) RegisterModel(ctx context.Context, class common.Address) (*types
 	return w.Send(ctx, "registerModel", class)
 }
 
-// SystemAddress returns where [World.DeploySystem] puts a system, for the client's account.
+// SystemAddress returns where [World.Install] puts a system, for the client's account.
 func (w *World) SystemAddress(name string) common.Address {
 	return world.SystemAddress(w.Address, w.client.From(), schema.NameID(name))
 }
 
-// DeploySystem deploys a system that runs a class, at [World.SystemAddress]. The name is only its salt until
+// deploySystem deploys a system that runs a class, at [World.SystemAddress]. The name is only its salt until
 // [World.DescribeSystem] is called.
-func (w *World) DeploySystem(ctx context.Context, name string, class common.Address) (*types.Receipt, error) {
+func (w *World) deploySystem(ctx context.Context, name string, class common.Address) (*types.Receipt, error) {
 	return w.Send(ctx, "deployContract", name, class)
 }
 
-// UpgradeSystem changes a system's class. Its address and storage stay.
-func (w *World) UpgradeSystem(ctx context.Context, system, class common.Address) (*types.Receipt, error) {
+// upgradeSystem changes a system's class. Its address and storage stay.
+func (w *World) upgradeSystem(ctx context.Context, system, class common.Address) (*types.Receipt, error) {
 	return w.Send(ctx, "upgradeContract", system, class)
 }
 

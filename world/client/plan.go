@@ -230,9 +230,9 @@ func (pl *Plan) planSystem(ctx context.Context, system CompiledSystem) error {
 			case err != nil:
 				return err
 			case isNew:
-				return errorOf(pl.world.DeploySystem(ctx, system.Name, class))
+				return errorOf(pl.world.deploySystem(ctx, system.Name, class))
 			}
-			return errorOf(pl.world.UpgradeSystem(ctx, current.Address, class))
+			return errorOf(pl.world.upgradeSystem(ctx, current.Address, class))
 		})
 	}
 	if current.Name != system.Name || current.ABIJSON != string(system.ABI) {

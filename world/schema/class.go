@@ -24,7 +24,7 @@ func (m Model) ClassCode() []byte {
 		{"schema()", executor.Encode(m.Encode())},
 		{"layout()", executor.Encode(widths)},
 		{"unpackedSize()", executor.Encode(len(fields))},
-		{"packedSize()", executor.Encode(m.PackedSize())},
+		{"packedSize()", executor.Encode(m.packedSize())},
 	})
 }
 

@@ -33,8 +33,8 @@ type Model struct {
 // Members returns the keys, then the fields.
 func (m Model) Members() []abitype.Member { return slices.Concat(m.Keys, m.Fields) }
 
-// PackedSize returns the number of storage words that the fixed-size fields fill.
-func (m Model) PackedSize() (words int) {
+// packedSize returns the number of storage words that the fixed-size fields fill.
+func (m Model) packedSize() (words int) {
 	free := 0
 	for _, field := range abitype.Flatten(m.Fields) {
 		if field.Type.Width() > free {

@@ -29,7 +29,7 @@ func TestFieldsFillWordsInOrder(t *testing.T) {
 		for text := range strings.FieldsSeq(types) {
 			model.Fields = append(model.Fields, abitype.Member{Type: abitest.Typed(text)})
 		}
-		abitest.Same(t, model.PackedSize(), words)
+		abitest.Same(t, model.packedSize(), words)
 	}
 }
 

@@ -97,7 +97,7 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 	n := &Node{Devnet: devnet, config: cfg, printer: printer, dev: work != nil, asAnvil: c.App.Name == AnvilName, threadsSet: threads > 0}
 	if err := n.open(c, game); err != nil {
 		// Close alone would replace the file of --dump-state with the state of a node that never ran.
-		return errors.Join(err, devnet.Server().Close(), devnet.Abandon())
+		return errors.Join(err, devnet.Server().Close(), devnet.Node.Abandon())
 	}
 	printer.start(c.App.Writer)
 	if work != nil {

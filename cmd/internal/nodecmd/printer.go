@@ -18,7 +18,7 @@ import (
 	"github.com/tatami/tatami/node"
 )
 
-// printerRest is how late a line may be.
+// printerRest is how long the printer sleeps when it has nothing to print, and so the most that a line is delayed.
 const printerRest = 20 * time.Millisecond
 
 // printer reports what a running node does. No method waits for whoever reads the output.
@@ -72,9 +72,9 @@ func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, 
 
 func (p *printer) subscribe() *node.Subscription {
 	if p.style.verbosity >= traceFailures {
-		return p.devnet.Subscribe(node.Logs | node.Drops | node.Replays)
+		return p.devnet.Node.Subscribe(node.Logs | node.Drops | node.Replays)
 	}
-	return p.devnet.Subscribe(node.Logs | node.Drops)
+	return p.devnet.Node.Subscribe(node.Logs | node.Drops)
 }
 
 // setEnabled switches reporting. Exactly the transactions that are mined while it is on are reported.
@@ -166,7 +166,7 @@ func (p *printer) reportBlock(format *txFormatter, event node.Event) {
 	}
 	var err error
 	if slices.ContainsFunc(txs, wanted) {
-		err = p.devnet.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
+		err = p.devnet.Node.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
 			if printUpTo(info.TxIndex); !wanted(txs[info.TxIndex]) {
 				return new(tracing.Hooks), nil
 			}
