@@ -87,12 +87,30 @@ interface IWorld {
 
     // Access. Rights follow `msg.sender`, and an owner of the resource changes them.
 
+    /// @notice Makes `account` an owner of a resource, and emits `OwnerUpdated`. An owner may upgrade the resource,
+    /// and grant and revoke its rights, those of other owners included.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
+    /// @param account The new owner.
     function grantOwner(bytes32 resource, address account) external;
 
+    /// @notice Ends the ownership that `account` has of this very resource, and emits `OwnerUpdated`. The last owner
+    /// can be revoked too. An owner of the world keeps its rights over every resource.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
+    /// @param account The owner to remove. It need not be one.
     function revokeOwner(bytes32 resource, address account) external;
 
+    /// @notice Lets `account` set and delete every record of a model, and emits `WriterUpdated`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the model or the world. The model must be registered.
+    /// @param model The model's name.
+    /// @param account The new writer, usually a system.
     function grantWriter(bytes32 model, address account) external;
 
+    /// @notice Undoes `grantWriter`, and emits `WriterUpdated`. An owner of the model or the world can still write.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the model or the world. The model must be registered.
+    /// @param model The model's name.
+    /// @param account The writer to remove. It need not be one.
     function revokeWriter(bytes32 model, address account) external;
 
     /// @notice Whether `account` was made an owner of this very resource.
