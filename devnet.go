@@ -45,7 +45,7 @@ func New(cfg Config) (*Devnet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.checkHardfork(cfg.Chain.Hardfork); err != nil { // before a store is made
+	if err := cfg.checkHardfork(cfg.Chain.Hardfork); err != nil { // checked first, so that a refusal leaves no store behind
 		return nil, err
 	}
 	if !cfg.Chain.Hardfork.Before(node.Shanghai) {
@@ -86,7 +86,7 @@ func New(cfg Config) (*Devnet, error) {
 }
 
 func (d *Devnet) start(cfg Config) error {
-	if err := cfg.checkHardfork(d.Info().Hardfork); err != nil { // which may be a store's
+	if err := cfg.checkHardfork(d.Info().Hardfork); err != nil { // a resumed store may have another hardfork than the Config
 		return err
 	}
 	if err := d.openIndex(cfg); err != nil || len(d.systems) == 0 {

@@ -45,7 +45,7 @@ func (s *nodeSource) Logs(ctx context.Context, from uint64, to indexdb.Block, to
 		}
 		return logs, err
 	}
-	block, err := s.node.Block(ctx, query.From) // whose logs no limit on clients may hide
+	block, err := s.node.Block(ctx, query.From) // read whole: one block cannot be split to fit the limit on logs
 	if block == nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (d *Devnet) hasSystem(ctx context.Context, spec client.SystemSpec) bool {
 }
 
 // install is [client.World.Install] for a devnet that is starting. Cheats on a resumed chain may keep the owner from
-// sending, and only a running node could undo them. So after a failure it tries again with them set aside.
+// sending, and only a running node could undo them. So after a failure it tries again under liftLimits.
 func (d *Devnet) install(ctx context.Context, models []schema.Model, systems []client.SystemSpec) (err error) {
 	if d.World().Install(ctx, models, systems) == nil {
 		return nil

@@ -45,7 +45,7 @@ func (v *VM) startPayments(msg *core.Message) {
 	}
 }
 
-// canTransfer is the first that the VM hears of a creation, or of a call with ether.
+// canTransfer is the first hook that the EVM calls for a creation, or for a call with ether.
 func (v *VM) canTransfer(db vm.StateDB, from common.Address, amount *uint256.Int) bool {
 	p := &v.payments
 	p.endowment = *amount
@@ -55,7 +55,7 @@ func (v *VM) canTransfer(db vm.StateDB, from common.Address, amount *uint256.Int
 	return p.canTransfer(db, from, amount)
 }
 
-// transfer begins every call and creation.
+// transfer is the EVM's hook for moving ether. It runs at the start of every call and creation, even with none.
 func (v *VM) transfer(db vm.StateDB, from, to common.Address, amount *uint256.Int, rules *params.Rules) {
 	v.limiter.rules = rules
 	if !amount.IsZero() && from != to && v.refuses(to, amount) {

@@ -113,7 +113,8 @@ var emptyLog = []byte{byte(vm.MSIZE), byte(vm.MSIZE), byte(vm.LOG0)}
 
 const emptyLogGas = 1000
 
-// isStatic reports whether the current call may not write. The EVM keeps that private, so this tries.
+// isStatic reports whether the current call may not write. The EVM keeps that flag private, so this runs an
+// empty LOG0 and sees whether it fails.
 func (v *VM) isStatic() bool {
 	tracer := v.evm.Config.Tracer
 	v.evm.Config.Tracer, v.probing = nil, true

@@ -33,10 +33,10 @@ func ParseDialect(name string) (Dialect, error) {
 	return "", fmt.Errorf("unknown dialect %q: use auto, anvil or hardhat", name)
 }
 
-// speak returns a Server that answers in a dialect. The handlers are written in
+// inDialect returns a Server that answers in a dialect. The handlers are written in
 // anvil's. Hardhat's is the same handlers on a node with other options, with
 // the methods of dialect_*.go in place of their namesakes.
-func (sh *shared) speak(n *node.Node, dialect Dialect) (*Server, error) {
+func (sh *shared) inDialect(n *node.Node, dialect Dialect) (*Server, error) {
 	s := &Server{shared: sh, node: n}
 	if n == nil || dialect != DialectHardhat {
 		return s, s.serveMethods(nil)

@@ -65,7 +65,7 @@ func (h hardhatEth) SendTransaction(r wire.Request) (common.Hash, error) {
 func (h hardhatEth) SendRawTransaction(tx wire.Signed) (common.Hash, error) {
 	hash, err := h.s.node.SendRaw(h.s.ctx, tx.Transaction)
 	if err != nil {
-		if known, _ := h.s.transaction(tx.Hash()); known != nil && known.Receipt == nil { // else the refusal says enough
+		if known, _ := h.s.transaction(tx.Hash()); known != nil && known.Receipt == nil { // otherwise the node's own error is clear enough
 			return hash, hardhatError(codeServer, "Known transaction: %s", tx.Hash())
 		}
 		return hash, h.s.hardhatRefusal(err, requestOf(tx.Transaction))

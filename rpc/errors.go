@@ -67,7 +67,7 @@ func coded(err error) error {
 // answer passes on what the node returned, with its error coded.
 func answer[T any](value T, err error) (T, error) { return value, coded(err) }
 
-// done is the answer of the few controls that say true where others say null.
+// done is the result of the few dev methods that return true on success, where most return null.
 func done(err error) (bool, error) { return err == nil, coded(err) }
 
 // isSet reads an optional flag.

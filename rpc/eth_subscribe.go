@@ -66,7 +66,7 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 		}
 	}()
 	go func() {
-		defer s.busy.Done()
+		defer s.running.Done()
 		defer s.filters.release(feed)
 		defer cancel()
 		for ctx.Err() == nil {

@@ -45,7 +45,7 @@ func newFilterTable(limit int) *filterTable {
 	return &filterTable{limit: limit, life: filterLife, filters: map[gethrpc.ID]*filter{}}
 }
 
-// admit counts one more filter or subscription, with its feed if it has one. release must end it, once. At the
+// admit counts one more filter or subscription against the limit, with its feed if it has one. release must end it, once. At the
 // limit, admit closes the feed itself.
 func (t *filterTable) admit(feed *node.Subscription) error {
 	t.mu.Lock()

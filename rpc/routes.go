@@ -28,7 +28,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, public bool) {
 		http.Error(w, errClosed.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	defer s.busy.Done()
+	defer s.running.Done()
 	if !s.access.Admit(w, r, public) {
 		return
 	}

@@ -61,7 +61,7 @@ type shared struct {
 
 	mu      sync.Mutex
 	closers []func() error
-	busy    sync.WaitGroup // listeners, requests, connections and subscriptions
+	running sync.WaitGroup // listeners, requests, connections and subscriptions
 }
 
 // New returns a Server that listens nowhere yet. With a nil node it has no
@@ -83,11 +83,11 @@ func New(n *node.Node, config Config) (*Server, error) {
 	sh := &shared{config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
 	sh.budget = budget.New(limits.WorkBytes, limits.ReplyBytes)
 	sh.ctx, sh.cancel = context.WithCancel(context.Background())
-	s, err := sh.speak(n, config.Dialect)
+	s, err := sh.inDialect(n, config.Dialect)
 	if err != nil {
 		return nil, err
 	}
-	sh.hardhat = sync.OnceValues(func() (*Server, error) { return sh.speak(n, DialectHardhat) })
+	sh.hardhat = sync.OnceValues(func() (*Server, error) { return sh.inDialect(n, DialectHardhat) })
 	if n != nil {
 		s.mux.Handle("/", explorer.Handler())
 	}
@@ -119,7 +119,7 @@ func (s *Server) serveMethods(overrides []gethrpc.API) error {
 	if !s.enter(func() error { s.front.RPC.Stop(); return nil }) {
 		return errClosed
 	}
-	defer s.busy.Done()
+	defer s.running.Done()
 	services := append(s.services(), overrides...)
 	s.handlers = sync.OnceValue(func() map[string]reflect.Value { return findHandlers(services) })
 	if s.node == nil {
@@ -157,8 +157,8 @@ func (s *Server) Listen(hostport string) (net.Addr, error) {
 		return nil, errors.Join(errClosed, l.Close())
 	}
 	go func() {
-		defer s.busy.Done()
-		_ = server.Serve(l) // it rides out passing faults, and ends with Close
+		defer s.running.Done()
+		_ = server.Serve(l) // Serve retries temporary errors itself, and returns at Close
 	}()
 	return addr, nil
 }
@@ -177,10 +177,10 @@ func (s *Server) ListenIPC(path string) error {
 		return errors.Join(errClosed, l.Close())
 	}
 	go func() {
-		defer s.busy.Done()
+		defer s.running.Done()
 		for s.ctx.Err() == nil {
 			if conn, err := l.Accept(); err == nil {
-				s.busy.Go(func() { s.front.ServeIPC(s.ctx, conn) })
+				s.running.Go(func() { s.front.ServeIPC(s.ctx, conn) })
 			} else if s.ctx.Err() == nil {
 				time.Sleep(50 * time.Millisecond) // out of file descriptors, for now
 			}
@@ -197,7 +197,7 @@ func (s *Server) Client() *gethrpc.Client {
 	}
 	client := gethrpc.DialInProc(s.front.RPC)
 	if s.enter(func() error { client.Close(); return nil }) {
-		s.busy.Done()
+		s.running.Done()
 	} else {
 		client.Close()
 	}
@@ -215,7 +215,7 @@ func (s *Server) enter(closer func() error) bool {
 	if closer != nil {
 		s.closers = append(s.closers, closer)
 	}
-	s.busy.Add(1)
+	s.running.Add(1)
 	return true
 }
 
@@ -232,7 +232,7 @@ func (s *Server) Close() error {
 	for _, closer := range slices.Backward(closers) { // listeners and clients before the servers behind them
 		err = errors.Join(err, closer())
 	}
-	s.busy.Wait()
+	s.running.Wait()
 	s.filters.clear()
 	return errors.Join(err, s.index.close())
 }

@@ -12,8 +12,8 @@ import (
 // overHTTP marks the context of a call that took the shortcut.
 type overHTTP struct{}
 
-// shortcut calls a handler whose arguments are in order. go-ethereum's server
-// gets every other call, and words its fault.
+// shortcut calls a handler directly, if the method exists and its arguments decode. Any other
+// call is left to go-ethereum's server, so that the error message is that server's.
 //
 // That server starts a goroutine for each call, which costs a thread's wake-up
 // and a stack that must grow again to hold the EVM. The connection's own

@@ -59,8 +59,8 @@ func untilSignal() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first of these asks for a clean stop; a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	// A closing terminal and its shell each send SIGHUP, so that stays caught while the state is saved. To catch
-	// it under nohup would undo nohup.
+	// A closing terminal and its shell each send SIGHUP, so it stays caught while the state is saved. Under
+	// nohup it is ignored, and is left so.
 	if !signal.Ignored(syscall.SIGHUP) {
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}

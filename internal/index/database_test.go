@@ -71,7 +71,7 @@ func (unreachable) Head(context.Context) (indexdb.Block, error) {
 func TestFormatVersion1(t *testing.T) {
 	dir := t.TempDir()
 	check(os.CopyFS(dir, os.DirFS("../../testdata/formats/v1/index")))
-	x := open(t, index.Config{Source: unreachable{}, Path: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", Patience: time.Hour})
+	x := open(t, index.Config{Source: unreachable{}, Path: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", MaxWait: time.Hour})
 	same(t, "SQL", cell(x, `SELECT "vec.x" || ' ' || remaining || ' ' || last_direction FROM Position JOIN Moves USING (player)`), "11 9 Right")
 	read(x, func(v *indexdb.View) {
 		const player = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266"

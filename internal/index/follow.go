@@ -78,7 +78,7 @@ func (f *follower) rest(pause time.Duration) {
 	}
 }
 
-// pass brings the index up to a head that the chain had after the pass began.
+// pass catches up with the chain: afterwards the index has every block that was mined before the call.
 func (f *follower) pass(ctx context.Context) error {
 	for moves := 0; ctx.Err() == nil; {
 		done, err := f.step(ctx)

@@ -199,7 +199,7 @@ func TestAnImpatientIndexAnswersWithoutItsChain(t *testing.T) {
 		}
 		return down.Load()
 	})
-	x := open(t, index.Config{Source: source, Patience: time.Hour})
+	x := open(t, index.Config{Source: source, MaxWait: time.Hour})
 	same(t, "before", scores(x), "1")
 	down.Store(true)
 	same(t, "after", scores(x), "1")

@@ -30,10 +30,10 @@ type Config struct {
 	Scope string
 	// FromBlock is the first block to read.
 	FromBlock uint64
-	// Patience bounds how long a reader waits for the newest blocks. If it is set, a reader also does not wait
+	// MaxWait bounds how long a reader waits for the newest blocks. If it is set, a reader also does not wait
 	// for an index that is far behind or cannot reach its source. Zero means that no reader sees stale data.
-	Patience time.Duration
-	Limits   Limits
+	MaxWait time.Duration
+	Limits  Limits
 
 	// OnProgress hears of each step along the chain, and OnError of each failure that will be retried.
 	OnProgress func(Progress)
@@ -131,13 +131,13 @@ func (x *Index) start() error {
 	return nil
 }
 
-// Sync returns once the index holds all that the chain did when it was called. See [Config.Patience].
+// Sync returns once the index holds all that the chain did when it was called. See [Config.MaxWait].
 func (x *Index) Sync(ctx context.Context) error {
 	done := make(chan error, 1)
 	x.mu.Lock()
 	err := x.start()
-	patient := x.config.Patience == 0
-	wait := err == nil && (patient || !x.behind.Load())
+	waitsForever := x.config.MaxWait == 0
+	wait := err == nil && (waitsForever || !x.behind.Load())
 	if wait {
 		x.waiters = append(x.waiters, done)
 	}
@@ -147,17 +147,17 @@ func (x *Index) Sync(ctx context.Context) error {
 	}
 	signal(x.demand)
 
-	var tired <-chan time.Time
-	if !patient {
-		tired = time.After(x.config.Patience)
+	var timeout <-chan time.Time
+	if !waitsForever {
+		timeout = time.After(x.config.MaxWait)
 	}
 	select {
 	case err := <-done:
-		if patient {
+		if waitsForever {
 			return err
 		}
 		return nil
-	case <-tired:
+	case <-timeout:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -151,7 +151,7 @@ func fetchAll[T any](ctx context.Context, r *remote, method string, hashes []com
 		switch err := r.callAll(ctx, batch); {
 		case err == nil:
 			done += len(batch)
-		case len(batch) > 1 && ctx.Err() == nil && !passing(err):
+		case len(batch) > 1 && ctx.Err() == nil && !temporary(err):
 			r.batch = len(batch) / 2
 		default:
 			return nil, err
@@ -183,11 +183,11 @@ func (r *remote) Wait(ctx context.Context) error {
 
 // refused reports whether the provider heard a request and declined it, so that the same again would not help.
 func refused(err error) bool {
-	return !passing(err) && (errors.As(err, new(rpc.Error)) || errors.As(err, new(rpc.HTTPError)))
+	return !temporary(err) && (errors.As(err, new(rpc.Error)) || errors.As(err, new(rpc.HTTPError)))
 }
 
-// passing reports whether the provider was busy or out of reach.
-func passing(err error) bool {
+// temporary reports whether the provider was overloaded or out of reach, so that a retry may succeed.
+func temporary(err error) bool {
 	var status rpc.HTTPError
 	if errors.As(err, &status) {
 		return status.StatusCode == http.StatusTooManyRequests || status.StatusCode >= http.StatusInternalServerError

@@ -28,7 +28,7 @@ func Text(data []byte) io.Reader {
 }
 
 func toUTF8(data []byte) []byte {
-	if len(data) == 0 || data[0] < utf8.RuneSelf { // no mark begins so, and a copy of a state file would be large
+	if len(data) == 0 || data[0] < utf8.RuneSelf { // no byte order mark, so spare a copy of what may be a large file
 		return data
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, not refused
@@ -42,7 +42,7 @@ func Unmarshal(data []byte, v any) error {
 	return inMemory(data).explain(json.Unmarshal(toUTF8(data), v, options))
 }
 
-// explain words an error of the JSON library for the file's owner.
+// explain rewrites an error of the JSON library for the user who wrote the file.
 func (s Source) explain(err error) error {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		return s.placed(semantic.ByteOffset, semantic.JSONPointer, whyRefused(semantic))
@@ -62,7 +62,7 @@ func (s Source) explain(err error) error {
 	return err
 }
 
-// ErrorAt words cause as Unmarshal would, for a mistake that is found after decoding. The path is made of member names
+// ErrorAt adds the line and member to cause, as Unmarshal does, for a mistake that is found after decoding. The path is made of member names
 // and array indexes. If the file lacks that member, the line is that of its nearest parent.
 func ErrorAt(data []byte, cause error, path ...any) error {
 	return inMemory(data).ErrorAt(cause, path...)
@@ -99,7 +99,7 @@ func seek(decoder *jsontext.Decoder, name string) (found bool, err error) {
 // plainName matches the member names that a message can show without quotes.
 var plainName = regexp.MustCompile(`^[\w$-]{1,66}$`)
 
-// placed puts the line of offset and the member's path before cause. Only here is the file read a second time.
+// placed puts the line of offset and the member's path before cause. It reads the file again to count lines.
 func (s Source) placed(offset int64, pointer jsontext.Pointer, cause error) error {
 	const mostNames = 12
 	line := s.lineAt(offset)

@@ -66,7 +66,7 @@ func (s Source) lineAt(offset int64) int {
 	return 1 + int(count)
 }
 
-// newlines counts those that are written to it.
+// newlines is a writer that counts line ends.
 type newlines int
 
 func (n *newlines) Write(text []byte) (int, error) {

@@ -109,7 +109,7 @@ func (c *Client) Send(ctx context.Context, to common.Address, value *big.Int, da
 	if err != nil || receipt.Status == types.ReceiptStatusSuccessful {
 		return receipt, err
 	}
-	// A receipt holds no reason, so run the call again to hear it.
+	// A receipt holds no revert reason, so the call is run again to get it.
 	call.Gas = tx.Gas()
 	if _, err = c.backend.CallContract(ctx, call, receipt.BlockNumber); err == nil {
 		err = errors.New("the same call now succeeds")

@@ -218,7 +218,7 @@ func remember[K comparable, V any](cache map[K]*V, key K, find func() (*V, error
 	return value
 }
 
-// ask calls a function of a world. If that reverts or answers rubbish, it returns neither values nor an error.
+// ask calls a function of a world. If that reverts or its reply does not decode, it returns neither values nor an error.
 func (d *Decoder) ask(ctx context.Context, world common.Address, function string, args ...any) ([]abitype.Value, error) {
 	entry, data, err := Contract{ABI: worldABI()}.encode(function, args)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/tatami/tatami/world/solidity"
 )
 
-// SystemSpec is a system as it should be.
+// SystemSpec describes a system for [World.Install].
 type SystemSpec struct {
 	Name string
 	// Code is its class's runtime code, and ABI its JSON ABI.

@@ -211,7 +211,7 @@ func (pl *Plan) planSystem(ctx context.Context, system CompiledSystem) error {
 			pl.Systems = append(pl.Systems, Installed{current.Name, current.Address, classHash})
 			return pl.requireTrustedRooms(ctx, current.Address, system.Writes)
 		}
-		// Even with the same code: its owner could change that, and keep the grants.
+		// The account must own the system even if its code is right: another owner could upgrade it, and keep the grants.
 		if err := pl.requireOwner(ctx, "system "+system.Name, SystemResource(current.Address)); err != nil {
 			return err
 		}

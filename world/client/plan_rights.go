@@ -72,7 +72,7 @@ func (pl *Plan) requireTrustedRooms(ctx context.Context, system common.Address, 
 	return nil
 }
 
-// requireOwner asks more than the world does, whose owners may change anything: a plan must not take over a
+// requireOwner is stricter than the world, which lets its own owners change anything. A plan must not take over a
 // stranger's model or system because it happens to have the same name.
 func (pl *Plan) requireOwner(ctx context.Context, what string, resource Resource) error {
 	owns, err := pl.world.IsOwner(ctx, resource, pl.world.client.From())

@@ -23,7 +23,7 @@ func BlockFlag(usage string, value rpc.BlockNumber, name string) cli.Flag {
 	return flags.Custom(input.Block, "", usage, rpc.BlockNumberOrHashWithNumber(value), defaultText, name)
 }
 
-// Checkpoint is a block's number and hash. The hash is the node's own word, since not every chain hashes a header
+// Checkpoint is a block's number and hash. The hash is as the node reports it, since not every chain hashes a header
 // as Ethereum does.
 type Checkpoint struct {
 	Number hexutil.Uint64

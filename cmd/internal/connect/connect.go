@@ -30,10 +30,10 @@ import (
 
 const (
 	localURL = "http://127.0.0.1:8545"
-	// greetingTime bounds the first request, which shows whether a node is there at all.
-	greetingTime = 30 * time.Second
-	// patience is how long a transaction may be pending before the user is told what is being waited for.
-	patience = 3 * time.Second
+	// connectTimeout bounds the first request, which shows whether a node is there at all.
+	connectTimeout = 30 * time.Second
+	// pendingNotice is how long a transaction may be pending before the user is told what is being waited for.
+	pendingNotice = 3 * time.Second
 )
 
 // ChainFlags are the flags of every command that talks to a chain. [connect] reads them.
@@ -145,7 +145,7 @@ func connect(ctx context.Context, c *cli.Context) (*Conn, error) {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, greetingTime)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if conn.Eth, err = ethclient.DialContext(ctx, conn.Endpoint.Full()); err == nil {
 		if conn.chainID, err = conn.Eth.ChainID(ctx); err == nil {
@@ -193,7 +193,7 @@ func (conn *Conn) Sender(ctx context.Context) (*client.Client, error) {
 	sender := client.New(conn.Eth, signer)
 	var notice *time.Timer
 	sender.OnSent = func(tx *types.Transaction) {
-		notice = time.AfterFunc(patience, func() {
+		notice = time.AfterFunc(pendingNotice, func() {
 			fmt.Fprintf(conn.CLI.App.ErrWriter, "waiting for transaction %s to be mined\n", tx.Hash())
 		})
 	}

@@ -23,7 +23,7 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// PrintableLines is printable for text that may span lines. It puts prefix before each.
+// PrintableLines is [Printable] for text that may span lines. It puts prefix before each.
 func PrintableLines(text, prefix string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {

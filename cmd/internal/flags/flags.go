@@ -1,4 +1,4 @@
-// Package flags declares and reads the flags and arguments of every command, and words their errors.
+// Package flags declares and reads the flags and arguments of every command, and formats their errors.
 package flags
 
 import (
@@ -113,7 +113,8 @@ func NewReader(c *cli.Context) *Reader {
 	return &Reader{Context: c, given: c.LocalFlagNames()}
 }
 
-// IsSet spares the start a millisecond: the library's runs a regular expression over every flag's names.
+// IsSet reports whether a flag was given. The library's own IsSet runs a regular expression over every flag's names,
+// which adds a millisecond to the start.
 func (f *Reader) IsSet(name string) bool { return slices.Contains(f.given, name) }
 
 func (f *Reader) Fail(name string, err error) {

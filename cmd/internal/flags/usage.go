@@ -11,7 +11,7 @@ import (
 	"github.com/tatami/tatami/internal/input"
 )
 
-// UsageError replaces the library's page of help with one line. That may quote a misplaced URL.
+// UsageError replaces the library's page of help with one line. URLs in it are shortened, as they may hold keys.
 func UsageError(c *cli.Context, err error, _ bool) error {
 	return fmt.Errorf("%s (see %s --help)", input.ShortenURLs(valueProblem(c, err)), c.Command.HelpName)
 }

@@ -29,7 +29,7 @@ const (
 type traceStep struct {
 	depth int
 	kind  string // a frame's opcode, or stepLog or stepStore
-	// A log or a write has only to: the account whose it is.
+	// A log or a write sets only the field to: its account.
 	from, to      common.Address
 	value         *big.Int
 	input, output traceData // a log's data is in input
@@ -164,7 +164,7 @@ func (f *txFormatter) addTraceJSON(to display.Object, t *callTrace) {
 
 func (s *traceStep) creates() bool { return strings.HasPrefix(s.kind, "CREATE") }
 
-// account is whose ABI explains a frame. A system delegates to its class, which has none of its own.
+// account returns the contract whose ABI decodes a frame. A system delegates to its class, which has none of its own.
 func (s *traceStep) account() common.Address {
 	if s.kind == vm.DELEGATECALL.String() {
 		return s.from

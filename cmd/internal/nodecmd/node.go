@@ -56,7 +56,7 @@ func (n *Node) SetLogging(enabled bool) { n.printer.setEnabled(enabled) }
 // Run starts the node that the Flags of c describe, and runs it until a signal. Work, which only tatami dev gives,
 // runs once the node listens, and the node stops when it returns.
 func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) error {
-	// A launcher that closes our output must not cost the user the state that is saved on exit.
+	// A broken pipe must not kill the process, or a launcher that closes its output would lose the state saved on exit.
 	signal.Ignore(syscall.SIGPIPE)
 
 	// A young chain's heap is so small that the collector would run every few hundred requests. This counts as heap,

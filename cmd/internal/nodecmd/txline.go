@@ -179,7 +179,7 @@ type headReader struct{ chain *node.Node }
 // decoderRead is the context key that marks a headReader's calls, which --print-traces leaves out.
 type decoderRead struct{}
 
-// CallContract answers nothing for a call that fails, which a decoder remembers as it does any other rubbish.
+// CallContract returns no data and no error for a call that fails, so that a decoder caches it and does not ask again.
 func (r headReader) CallContract(ctx context.Context, call ethereum.CallMsg, _ *big.Int) ([]byte, error) {
 	ctx = context.WithValue(ctx, decoderRead{}, true)
 	output, err := r.chain.Call(ctx, node.Request{To: call.To, Gas: &call.Gas, Data: call.Data}, node.Latest, node.Overrides{})

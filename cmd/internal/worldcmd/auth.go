@@ -36,7 +36,7 @@ func authCommand() *cli.Command {
 	}
 }
 
-// right is what the auth commands are about.
+// right is an owner's or a writer's role on a resource, as the auth commands name it.
 type right struct {
 	role     string // as the world's functions spell it, in grantWriter and isOwner
 	resource client.Resource

@@ -14,8 +14,8 @@ import (
 
 const (
 	defaultPoll = time.Second
-	// indexerPatience is how long a query waits for an indexer to fetch the newest blocks.
-	indexerPatience = 2 * time.Second
+	// indexerMaxWait is how long a query waits for an indexer to fetch the newest blocks.
+	indexerMaxWait = 2 * time.Second
 )
 
 // indexerConfig describes an index of some other node's chain.
@@ -46,7 +46,7 @@ func startIndexer(chain *gethrpc.Client, cfg indexerConfig) (*rpc.Server, error)
 		return nil, err
 	}
 	x, err := server.ServeIndex(index.Config{
-		Source: index.Remote(chain, cfg.World, cmp.Or(cfg.Poll, defaultPoll)), FromBlock: cfg.FromBlock, Patience: indexerPatience,
+		Source: index.Remote(chain, cfg.World, cmp.Or(cfg.Poll, defaultPoll)), FromBlock: cfg.FromBlock, MaxWait: indexerMaxWait,
 		Path: cfg.Database, Scope: index.Scope(cfg.World, cfg.FromBlock), OnProgress: cfg.OnProgress, OnError: cfg.OnError,
 	}, cfg.Limits)
 	if err == nil {

@@ -157,7 +157,7 @@ func defineType(named map[string]abitype.Type, kind abitype.Kind, text string) (
 			t.Variants = append(t.Variants, strings.TrimSpace(variant))
 		}
 	}
-	// Structs that each hold two of the last would double at every step.
+	// Each struct is bounded as it is declared: if each held two of the one before, their sizes would double.
 	if most := max(schema.MaxFields, schema.MaxKeys); len(abitype.Flatten(t.Members)) > most {
 		return fmt.Errorf("%s has more than the %d fields that a model may", t.Name, most)
 	}

@@ -59,7 +59,7 @@ func BenchmarkIndex(b *testing.B) {
 				began := time.Now()
 				run()
 				first := time.Since(began)
-				run() // waits for the lookup that the first asked for
+				run() // waits for the SQL index that the first asked for
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
 						run()

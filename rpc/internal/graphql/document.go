@@ -69,11 +69,11 @@ func (s *Service) parse(schema *worldSchema, query string) (*document, error) {
 	if err != nil {
 		syntax := gqlerrors.FormatError(err)
 		first, _, _ := strings.Cut(syntax.Message, "\n") // the rest quotes the query
-		worded := describe(errors.New(first))
+		described := describe(errors.New(first))
 		for _, at := range syntax.Locations {
-			worded[0].Locations = append(worded[0].Locations, Location(at))
+			described[0].Locations = append(described[0].Locations, Location(at))
 		}
-		return nil, invalid(worded)
+		return nil, invalid(described)
 	}
 	d := &document{text: text, ast: tree, fragments: map[string]*ast.FragmentDefinition{}}
 	for _, definition := range tree.Definitions {

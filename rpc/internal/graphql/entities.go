@@ -47,7 +47,7 @@ func (b *builder) addRecords() {
 			}
 			return r.Records(a.text("model"), conditions, a.order())
 		}))
-	b.connectionOf(b.entity) // takes its names before any model can
+	b.connectionOf(b.entity) // reserves its type names before a model can take them
 }
 
 func (b *builder) entityOfRecord() *gql.Field {

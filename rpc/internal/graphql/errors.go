@@ -41,15 +41,15 @@ func describe(err error) []Error {
 	return []Error{{Message: fmt.Sprintf("%.*s", maxMessage, err)}}
 }
 
-// locate words the library's errors. The library is not given a query's source, which it would scan again for
+// locate converts the library's errors, and finds the line and column of each. The library is not given a query's source, which it would scan again for
 // each of any number of errors, so it counts every place as a column of line 1.
 func (d *document) locate(found []gqlerrors.FormattedError) (list []Error) {
 	for _, e := range found[:min(len(found), maxErrors)] {
-		worded := Error{Message: fmt.Sprintf("%.*s", maxMessage, e.Message), Path: e.Path}
+		described := Error{Message: fmt.Sprintf("%.*s", maxMessage, e.Message), Path: e.Path}
 		for _, at := range e.Locations[:min(len(e.Locations), maxErrors)] {
-			worded.Locations = append(worded.Locations, Location(location.GetLocation(&source.Source{Body: d.text}, at.Column-1)))
+			described.Locations = append(described.Locations, Location(location.GetLocation(&source.Source{Body: d.text}, at.Column-1)))
 		}
-		list = append(list, worded)
+		list = append(list, described)
 	}
 	return list
 }

@@ -35,7 +35,6 @@ func MountRefusal(mux Mux, why error) {
 	}
 }
 
-
 func worldOf(r *http.Request) string { return r.URL.Query().Get("world") }
 
 func (s *Service) serveGraphQL(w http.ResponseWriter, r *http.Request) {

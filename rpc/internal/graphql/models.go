@@ -51,7 +51,7 @@ func (b *builder) addModel(m *indexdb.Model) *gql.Object {
 			if r.Model == m {
 				return member.Type, r.Values[i]
 			}
-			// A subscriber may be shown a record of another version.
+			// A subscription may deliver a record whose model has been upgraded or rewound since this type was built.
 			if own := r.Model.Members(); i < len(own) && own[i].Name == member.Name && own[i].Type.ABI() == member.Type.ABI() {
 				return own[i].Type, r.Values[i]
 			}

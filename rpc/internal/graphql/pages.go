@@ -11,7 +11,7 @@ import (
 	"github.com/tatami/tatami/internal/limit"
 )
 
-// connection reads only what is asked of it.
+// connection is a page of a list. It reads its rows and its count only if the query asks for them.
 type connection struct {
 	page  func() (indexdb.Page, error)
 	count func() (int64, error)

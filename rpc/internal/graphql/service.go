@@ -138,7 +138,7 @@ type run struct {
 	schema *worldSchema
 	limits Limits
 	bytes  int
-	abort  error // spoils the whole answer
+	abort  error // if set, the answer is this error and no data
 }
 
 type runKey struct{}

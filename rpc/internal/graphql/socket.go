@@ -16,8 +16,8 @@ import (
 
 const (
 	protocol = "graphql-transport-ws"
-	// patience is how long a client may take to greet, and to take each message.
-	patience = 30 * time.Second
+	// clientTimeout is how long a client may take to send connection_init, and to read each message.
+	clientTimeout = 30 * time.Second
 )
 
 // The protocol's reasons for closing.
@@ -44,7 +44,7 @@ type socket struct {
 	world   string
 	conn    *websocket.Conn
 	greeted bool
-	busy    sync.WaitGroup
+	running sync.WaitGroup
 
 	writing sync.Mutex
 	streams sync.Map // id -> *func() that ends it
@@ -56,10 +56,10 @@ func (s *Service) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return // Upgrade has answered
 	}
 	k := &socket{service: s, world: worldOf(r), conn: conn}
-	defer k.busy.Wait()
+	defer k.running.Wait()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	k.busy.Go(func() {
+	k.running.Go(func() {
 		<-ctx.Done()
 		k.close(websocket.CloseGoingAway, "")
 	})
@@ -67,7 +67,7 @@ func (s *Service) serveSocket(w http.ResponseWriter, r *http.Request) {
 		k.close(closeBadProtocol, "the subprotocol must be "+protocol)
 		return
 	}
-	for err = conn.SetReadDeadline(time.Now().Add(patience)); err == nil; {
+	for err = conn.SetReadDeadline(time.Now().Add(clientTimeout)); err == nil; {
 		var m message[json.RawMessage]
 		if m, err = k.read(); err == nil {
 			err = k.handle(ctx, m)
@@ -149,9 +149,9 @@ func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) erro
 		}
 	}
 	if st.updates == nil {
-		serve() // a client that does not read its answers is not read either
+		serve() // in this goroutine, so that a client which stops reading cannot queue more work
 	} else {
-		k.busy.Go(serve)
+		k.running.Go(serve)
 	}
 	return nil
 }
@@ -159,7 +159,7 @@ func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) erro
 func (k *socket) send(id, kind string, payload any) error {
 	k.writing.Lock()
 	defer k.writing.Unlock()
-	err := errors.Join(k.conn.SetWriteDeadline(time.Now().Add(patience)), k.conn.WriteJSON(message[any]{id, kind, payload}))
+	err := errors.Join(k.conn.SetWriteDeadline(time.Now().Add(clientTimeout)), k.conn.WriteJSON(message[any]{id, kind, payload}))
 	if err != nil {
 		k.close(websocket.ClosePolicyViolation, "the client is not reading")
 	}
@@ -178,7 +178,7 @@ func (k *socket) refuse(code int, reason string) error {
 }
 
 func (k *socket) close(code int, reason string) {
-	// The goodbye is a courtesy that a full or broken connection cannot take.
+	// The close frame is best effort: writing it fails on a full or broken connection.
 	_ = k.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(100*time.Millisecond))
 	_ = k.conn.Close()
 }

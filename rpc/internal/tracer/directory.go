@@ -23,7 +23,7 @@ type Directory struct {
 	meter    *budget.Meter
 	gauge    gauge         // of the transaction being traced
 	watching bool          // watchMemory is running
-	release  []func() bool // each lets go of a script that ctx would stop
+	release  []func() bool // each unregisters a script from being stopped when ctx ends
 }
 
 // NewDirectory returns a Directory for a context from package budget. Its JavaScript stops when ctx ends, as it must

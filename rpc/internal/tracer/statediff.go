@@ -35,7 +35,7 @@ type stateWatcher struct {
 }
 
 func (s *stateWatcher) hook(hooks *tracing.Hooks) {
-	// Each hook fires after its change, so a first sight of an account has all but that one value as it was.
+	// Each hook fires after its change. So when an account is first seen, only that hook's value differs from before.
 	hooks.OnBalanceChange = func(address common.Address, before, _ *big.Int, _ tracing.BalanceChangeReason) {
 		if account, first := s.see(address); first {
 			account.Before.Balance = new(big.Int).Set(before)

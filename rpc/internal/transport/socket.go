@@ -93,7 +93,7 @@ func (s *Socket) next() ([]byte, error) {
 			s.Drop(err.Error())
 			return nil, err
 		case errors.Is(err, errHalfClosed):
-			// `echo ... | nc -U` looks the same as a client that left.
+			// A client that closes only its sending half, as `echo ... | nc -U` does, looks like one that left.
 			time.AfterFunc(time.Second, s.cancel)
 			return nil, io.EOF
 		default:

@@ -65,7 +65,7 @@ func (f wsFramer) close(reason string) {
 	if reason != "" {
 		code = websocket.ClosePolicyViolation
 	}
-	// The goodbye is a courtesy that a full or broken connection cannot take.
+	// The close frame is best effort: writing it fails on a full or broken connection.
 	_ = f.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(100*time.Millisecond))
 	_ = f.conn.Close()
 }

@@ -188,7 +188,7 @@ func (w writer) action(call *tracer.Call) {
 	w.text("type", kind)
 }
 
-// parityError words the common failures as anvil's traces do. The others keep go-ethereum's words.
+// parityError gives the common failures the text that anvil's traces have. The others keep go-ethereum's.
 func parityError(err error) string {
 	for _, known := range [][2]string{
 		{"execution reverted", "Reverted"}, {"write protection", "StateChangeDuringStaticCall"},

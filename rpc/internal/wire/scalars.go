@@ -101,7 +101,7 @@ type Word common.Hash
 // UnmarshalJSON implements json.Unmarshaler.
 func (w *Word) UnmarshalJSON(raw []byte) error {
 	if len(raw) == 2*common.HashLength+2 && !hasHexPrefix(raw[1:]) {
-		return fmt.Errorf("%s lacks its 0x", raw) // or it could pass for decimal
+		return fmt.Errorf("%s lacks its 0x", raw) // without it, hex digits could be read as decimal
 	}
 	n, err := parseNumber(raw)
 	if err == nil {

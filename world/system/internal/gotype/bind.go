@@ -11,7 +11,7 @@ import (
 	"github.com/tatami/tatami/world/abitype"
 )
 
-// binding converts between one Go type and the values of one schema type. Package schema checks what get returns,
+// binding converts between one Go type and the values of one schema type. Package abitype checks what get returns,
 // and has checked what set takes.
 type binding struct {
 	get func(reflect.Value) abitype.Value

@@ -55,7 +55,7 @@ func (f *faults) err() error {
 	return errors.Join(errs...)
 }
 
-// is reports whether it is present and of the kind. One of another kind is a mistake.
+// is reports whether an item is present and of the given kind. It records a mistake for one of another kind.
 func (f *faults) is(it *item, kind unstable.Kind, example string) bool {
 	if it != nil && it.kind != kind {
 		f.add(it, "%s has the wrong form: write it as in %s", cmp.Or(it.key, "this entry"), example)
