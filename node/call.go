@@ -16,6 +16,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // call is a request made ready to run in a scene, any number of times.
@@ -138,7 +139,7 @@ func (n *Node) Call(ctx context.Context, r Request, at BlockRef, o Overrides) ([
 		n.config.OnConsoleLog(line)
 	}
 	if errors.Is(result.Err, vm.ErrOutOfGas) && msg.GasLimit == n.config.CallGas {
-		return nil, overLimit("max-call-gas", "out of gas: a call may have at most %d", n.config.CallGas)
+		return nil, limit.CallGas.Errorf("out of gas: a call may have at most %d", n.config.CallGas)
 	}
 	if err := failure(result); err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/vm"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // Errors to test for with errors.Is. The messages of the errors that match them
@@ -102,14 +104,6 @@ func failure(result *core.ExecutionResult) error {
 	}
 }
 
-// LimitError is work that was refused or stopped at a limit of the Config.
-type LimitError struct {
-	Limit  string // the name of the limit's flag
-	Detail string
-}
-
-func (e *LimitError) Error() string { return fmt.Sprintf("%s (limit --%s)", e.Detail, e.Limit) }
-
-func overLimit(limit, format string, args ...any) error {
-	return &LimitError{limit, fmt.Sprintf(format, args...)}
-}
+// LimitError is work that was refused or stopped at a limit of the Config. Its Limit names the limit, and its Detail
+// says what passed it.
+type LimitError = limit.Error

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/core/types"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // Topics choose what a subscription hears. They combine with |.
@@ -211,7 +213,7 @@ func (s *Subscription) push(w news, continued bool) bool {
 	case len(s.queue) < s.feed.limit:
 		s.queue = append(s.queue, w)
 	default:
-		s.queue, s.err = nil, overLimit("max-subscriber-queue", "%v: more than %d changes", ErrSlowSubscriber, s.feed.limit)
+		s.queue, s.err = nil, limit.SubscriberQueue.Errorf("%v: more than %d changes", ErrSlowSubscriber, s.feed.limit)
 		s.err = &kindError{ErrSlowSubscriber, s.err}
 	}
 	return s.err == nil

@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/internal/budget"
+	"github.com/tatami/tatami/internal/limit"
 	"github.com/tatami/tatami/node/internal/archive"
 )
 
@@ -54,7 +55,7 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	var tooMany error
 	err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, func(number uint64, found []*types.Log) bool {
 		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
-			tooMany = overLimit("max-logs", "query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
+			tooMany = limit.Logs.Errorf("query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
 		} else if err := budget.MeterOf(ctx).Count(budget.LogBytes(found)); err != nil {
 			tooMany = fmt.Errorf("%w: it passes that in block %d", err, number)
 		}

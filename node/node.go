@@ -17,6 +17,7 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/limit"
 	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/atomicfile"
 	"github.com/tatami/tatami/node/internal/kv"
@@ -66,7 +67,7 @@ func New(config Config) (*Node, error) {
 		config:     config,
 		retention:  retention{blocks: uint64(config.PruneHistory), undo: config.Dir != "" || config.savePath() != ""},
 		keys:       make(map[common.Address]*ecdsa.PrivateKey, len(config.Accounts)),
-		timeoutErr: overLimit("max-call-time", "execution took longer than %v", config.CallTimeout),
+		timeoutErr: limit.CallTime.Errorf("execution took longer than %v", config.CallTimeout),
 		reschedule: make(chan struct{}, 1),
 	}}
 	n.archiver.wake, n.decoder = make(chan struct{}, 1), newDecoder()

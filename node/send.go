@@ -15,6 +15,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/crypto/kzg4844"
 	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // SendRaw adds a signed transaction to the pool. Under automine, one that is
@@ -145,7 +147,7 @@ func (n *Node) admit(d *draft, tx *Tx) error {
 	case old != nil && tx.GasFeeCapCmp(old.Transaction) <= 0:
 		return rejected("replacement transaction underpriced: it must offer more than %v", old.GasFeeCap())
 	case !passing && old == nil && d.pool.size >= n.config.PoolSize:
-		return rejection(overLimit("max-pool", "the pool is full, with %d transactions", d.pool.size))
+		return rejection(limit.Pool.Errorf("the pool is full, with %d transactions", d.pool.size))
 	case !passing && d.pool.bytes+tx.weight() > maxPoolBytes:
 		return rejected("the pool is full: it holds at most %d MiB", maxPoolBytes>>20)
 	}

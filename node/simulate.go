@@ -16,6 +16,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/internal/budget"
+	"github.com/tatami/tatami/internal/limit"
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
@@ -166,7 +167,7 @@ func (s *simulator) call(ctx context.Context, r *run, request Request) error {
 	assign(&nonce, request.Nonce)
 	assign(&gas, request.Gas)
 	if gas <= r.gas.Available(false) && (gas > s.gas || s.gas < params.TxGas) {
-		return &SimulateError{codeOverLimit, overLimit("max-call-gas", "a simulation may have at most %d gas in all", s.node.config.CallGas)}
+		return &SimulateError{codeOverLimit, limit.CallGas.Errorf("a simulation may have at most %d gas in all", s.node.config.CallGas)}
 	}
 	tx := request.unsigned(r.rules, nonce, gas)
 	msg := r.message(tx)

@@ -3,7 +3,6 @@ package rpc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	gethrpc "github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/internal/limit"
 	"github.com/tatami/tatami/node"
 )
 
@@ -54,7 +54,7 @@ func (t *filterTable) admit(feed *node.Subscription) error {
 	t.mu.Unlock()
 	if over {
 		t.release(feed)
-		return fmt.Errorf("open filters and subscriptions are at the limit of %d (--max-filters)", t.limit)
+		return limit.Filters.Errorf("%d filters and subscriptions are open already", t.limit)
 	}
 	return nil
 }

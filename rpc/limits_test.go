@@ -46,9 +46,9 @@ func TestRequestLimits(t *testing.T) {
 		"IPC":       func(text string) []byte { return exchange(path, text) },
 	} {
 		for _, c := range []struct{ under, over, refusal string }{
-			{ofSize(size), ofSize(size + 1), "limit of 100000 bytes (--max-request-bytes)"},
-			{ofDepth(depth), ofDepth(depth + 1), "limit of 128 (--max-json-depth)"},
-			{ofCalls(batch), ofCalls(batch + 1), "limit of 50 (--max-batch)"},
+			{ofSize(size), ofSize(size + 1), "than 100000 bytes (limit --max-request-bytes)"},
+			{ofDepth(depth), ofDepth(depth + 1), "than 128 deep (limit --max-json-depth)"},
+			{ofCalls(batch), ofCalls(batch + 1), "than 50 calls (limit --max-batch)"},
 		} {
 			if reply := post(c.under); bytes.Contains(reply, []byte("error")) || !bytes.Contains(reply, []byte("result")) {
 				t.Errorf("%s, at the %s: %.200s", name, c.refusal, reply)
@@ -106,7 +106,7 @@ func TestFilterLimit(t *testing.T) {
 	d := startWith(t, node.Config{}, Config{Limits: Limits{Filters: 2}})
 	ws, filter := d.dial(), d.call("eth_newFilter", object{})
 	ws.subscribe("newPendingTransactions")
-	d.refused(codeServer, "limit of 2 (--max-filters)", "eth_newBlockFilter")
+	d.refused(codeServer, "2 filters and subscriptions are open already (limit --max-filters)", "eth_newBlockFilter")
 	d.isError(decode[message](ws.post(request("eth_subscribe", "newHeads"))), codeServer, "--max-filters")
 	d.stillMines()
 	d.call("eth_uninstallFilter", filter)

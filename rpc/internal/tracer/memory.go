@@ -3,9 +3,10 @@ package tracer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime/metrics"
 	"time"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 // maxStackGrowth is far below the gigabyte at which Go ends the whole process for one goroutine's stack.
@@ -27,9 +28,9 @@ func readMemory() memoryUse {
 	return memoryUse{samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()}
 }
 
-// watchMemory cancels ctx if the heap grows by more than limit from where it started. The JavaScript engine keeps no
+// watchMemory cancels ctx if the heap grows by more than `most` bytes from where it started. The JavaScript engine keeps no
 // account of its own memory, and a script that fills the machine's would end the node.
-func watchMemory(ctx context.Context, cancel context.CancelCauseFunc, start memoryUse, limit uint64) {
+func watchMemory(ctx context.Context, cancel context.CancelCauseFunc, start memoryUse, most uint64) {
 	usual := max(start.heap, min(start.goal, 8*start.heap)) // with GOGC=off the goal is endless
 	ticker := time.NewTicker(2 * time.Millisecond)
 	defer ticker.Stop()
@@ -40,8 +41,8 @@ func watchMemory(ctx context.Context, cancel context.CancelCauseFunc, start memo
 		case <-ticker.C:
 		}
 		now := readMemory()
-		if now.heap > usual+limit {
-			cancel(fmt.Errorf("the JavaScript tracer was stopped: memory grew by more than %d bytes while it ran (--max-reply-bytes raises this)", limit))
+		if now.heap > usual+most {
+			cancel(limit.ReplyBytes.Errorf("the JavaScript tracer was stopped: memory grew by more than %d bytes while it ran", most))
 		}
 		if now.stacks > start.stacks+maxStackGrowth {
 			cancel(errTooDeep)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 const (
@@ -26,7 +28,7 @@ func (l Limits) nameReplyLimit(reply []byte) []byte {
 	if !bytes.HasSuffix(bytes.TrimSpace(reply), []byte(plain+"]")) {
 		return reply
 	}
-	named := fmt.Appendf(nil, `"message":"not run: the batch's replies are past the limit of %d bytes (--max-reply-bytes)"}}`, l.ReplyBytes)
+	named := fmt.Appendf(nil, `"message":%q}}`, limit.ReplyBytes.Errorf("not run: the batch's replies are past %d bytes", l.ReplyBytes))
 	return bytes.ReplaceAll(reply, []byte(plain), named)
 }
 
@@ -47,7 +49,7 @@ func (l Limits) screen(msg []byte) []byte {
 				batch = msg[i] == '['
 			}
 			if depth++; depth > l.Depth {
-				return refuseAll(msg, fmt.Sprintf("JSON nests deeper than the limit of %d (--max-json-depth)", l.Depth))
+				return refuseAll(msg, limit.JSONDepth.Errorf("JSON nests more than %d deep", l.Depth).Error())
 			}
 		case ']', '}':
 			depth--
@@ -56,7 +58,7 @@ func (l Limits) screen(msg []byte) []byte {
 				continue
 			}
 			if calls++; calls > l.Batch {
-				return errorReply(nil, codeInvalidRequest, fmt.Sprintf("batch holds more calls than the limit of %d (--max-batch)", l.Batch))
+				return errorReply(nil, codeInvalidRequest, limit.Batch.Errorf("batch holds more than %d calls", l.Batch).Error())
 			}
 		}
 	}

@@ -1,11 +1,12 @@
 package transport
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"regexp"
 	"sync"
+
+	"github.com/tatami/tatami/internal/limit"
 )
 
 const (
@@ -34,7 +35,7 @@ func (l Limits) checkSize(head []byte, size int64) error {
 	case size <= int64(l.Bytes):
 		return nil
 	case !l.States || !loadsState().Match(head[:min(len(head), headBytes)]):
-		return tooLargeError(fmt.Sprintf("request is larger than the limit of %d bytes (--max-request-bytes)", l.Bytes))
+		return tooLargeError(limit.RequestBytes.Errorf("request is larger than %d bytes", l.Bytes).Error())
 	case size > stateBytes:
 		return tooLargeError("the state is larger than the limit of 2 GiB: pass it as a file to --load-state")
 	}
