@@ -15,6 +15,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 
+	"github.com/ethereum/go-ethereum/core"
+
 	"github.com/tatami/tatami/node/internal/console"
 )
 
@@ -242,18 +244,18 @@ func TestSimulate(t *testing.T) {
 	equal(t, "hash of an imagined block", common.Hash(blocks[2].Txs[1].Output), blocks[1].Hash)
 	equal(t, "real height", n.Head().Number(), 0)
 
-	for code, c := range map[int]Simulation{
-		-38011: {Validation: true, Blocks: []SimulatedBlock{{Calls: []Request{{From: alice, Nonce: new(uint64(1)), GasPrice: gwei(1)}}}}},
-		-38012: {Validation: true, Blocks: []SimulatedBlock{{Calls: []Request{{From: alice}}}}},
-		-38014: {Blocks: []SimulatedBlock{{Calls: []Request{pay}}}},
-		-38015: {Blocks: []SimulatedBlock{{Calls: []Request{{Gas: new(uint64(DefaultGasLimit + 1))}}}}},
-		-38020: {Blocks: []SimulatedBlock{{Overrides: Overrides{Block: BlockOverride{Number: new(uint64)}}}}},
-		-38021: {Blocks: []SimulatedBlock{{Overrides: Overrides{Block: BlockOverride{Time: new(uint64)}}}}},
-		-38026: {Blocks: make([]SimulatedBlock, maxSimulatedBlocks+1)},
+	for want, c := range map[error]Simulation{
+		core.ErrNonceTooHigh:      {Validation: true, Blocks: []SimulatedBlock{{Calls: []Request{{From: alice, Nonce: new(uint64(1)), GasPrice: gwei(1)}}}}},
+		core.ErrFeeCapTooLow:      {Validation: true, Blocks: []SimulatedBlock{{Calls: []Request{{From: alice}}}}},
+		core.ErrInsufficientFunds: {Blocks: []SimulatedBlock{{Calls: []Request{pay}}}},
+		core.ErrGasLimitReached:   {Blocks: []SimulatedBlock{{Calls: []Request{{Gas: new(uint64(DefaultGasLimit + 1))}}}}},
+		ErrBlockOrder:             {Blocks: []SimulatedBlock{{Overrides: Overrides{Block: BlockOverride{Number: new(uint64)}}}}},
+		ErrTimestampOrder:         {Blocks: []SimulatedBlock{{Overrides: Overrides{Block: BlockOverride{Time: new(uint64)}}}}},
+		ErrSimulationSize:         {Blocks: make([]SimulatedBlock, maxSimulatedBlocks+1)},
 	} {
 		_, err := n.Simulate(t.Context(), c, Latest)
-		if refusal, ok := errors.AsType[*SimulateError](err); !ok || refusal.Code != code {
-			t.Errorf("error = %v, want code %d", err, code)
+		if !errors.Is(err, want) {
+			t.Errorf("error = %v, want %v", err, want)
 		}
 	}
 }

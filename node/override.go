@@ -109,9 +109,9 @@ func (s *scene) overrideState(overrides map[common.Address]AccountOverride) erro
 		case before[address] == nil:
 			return invalid("account %s is not a precompile", address)
 		case *to == address:
-			return &SimulateError{codeMoveToSelf, invalid("precompile %s is moved to itself", address)}
+			return &kindError{ErrPrecompileSelf, invalid("precompile %s is moved to itself", address)}
 		case moved[*to]:
-			return &SimulateError{codeMoveTwice, invalid("two precompiles are moved to %s", to)}
+			return &kindError{ErrPrecompileOverlap, invalid("two precompiles are moved to %s", to)}
 		default:
 			after[*to], moved[*to] = before[address], true
 		}

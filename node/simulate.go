@@ -33,31 +33,19 @@ type SimulatedBlock struct {
 	Calls []Request
 }
 
-// SimulateError is a refusal to which eth_simulateV1 gives a code of its own.
-type SimulateError struct {
-	Code int
-	Err  error
-}
-
-func (e *SimulateError) Error() string { return e.Err.Error() }
-func (e *SimulateError) Unwrap() error { return e.Err }
+// The refusals that eth_simulateV1 tells apart, to test for with errors.Is. The last two are of any [Overrides].
+var (
+	ErrBlockOrder        = errors.New("block numbers must be in order")
+	ErrTimestampOrder    = errors.New("block timestamps must be in order")
+	ErrSimulationSize    = errors.New("the simulation is too large")
+	ErrPrecompileSelf    = errors.New("a precompile is moved to itself")
+	ErrPrecompileOverlap = errors.New("two precompiles are moved to one address")
+)
 
 const (
 	maxSimulatedBlocks = 256
 	simulatedBlockTime = 12
-
-	codeBlockFull  = -38015
-	codeBadNumber  = -38020
-	codeBadTime    = -38021
-	codeMoveToSelf = -38022
-	codeMoveTwice  = -38023
-	codeOverLimit  = -38026
 )
-
-var simulateCodes = map[error]int{
-	core.ErrNonceTooLow: -38010, core.ErrNonceTooHigh: -38011, core.ErrFeeCapTooLow: -38012,
-	ErrIntrinsicGasLow: -38013, core.ErrInsufficientFunds: -38014, core.ErrGasLimitReached: codeBlockFull,
-}
 
 // simulator is a Simulation under way.
 type simulator struct {
@@ -91,10 +79,10 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 		number := s.parent.Number() + 1
 		assign(&number, block.Block.Number)
 		if number <= s.parent.Number() {
-			return nil, &SimulateError{codeBadNumber, invalid("block numbers must be in order: %d <= %d", number, s.parent.Number())}
+			return nil, invalid("%w: %d <= %d", ErrBlockOrder, number, s.parent.Number())
 		}
 		if number-base.header.Number.Uint64() > maxSimulatedBlocks {
-			return nil, &SimulateError{codeOverLimit, invalid("too many blocks: the limit is %d", maxSimulatedBlocks)}
+			return nil, &kindError{ErrSimulationSize, invalid("too many blocks: the limit is %d", maxSimulatedBlocks)}
 		}
 		for s.parent.Number()+1 < number {
 			if err := s.add(ctx, SimulatedBlock{}); err != nil {
@@ -127,7 +115,7 @@ func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 		return err
 	}
 	if next.header.Time <= parent.Time {
-		return &SimulateError{codeBadTime, invalid("block timestamps must be in order: %d <= %d", next.header.Time, parent.Time)}
+		return invalid("%w: %d <= %d", ErrTimestampOrder, next.header.Time, parent.Time)
 	}
 	var r *run
 	var tracer *tracing.Hooks
@@ -146,11 +134,6 @@ func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 	defer r.release()
 	for _, request := range block.Calls {
 		if err := s.call(ctx, r, request); err != nil {
-			for cause, code := range simulateCodes {
-				if errors.Is(err, cause) {
-					return &SimulateError{code, err}
-				}
-			}
 			return err
 		}
 	}
@@ -167,7 +150,7 @@ func (s *simulator) call(ctx context.Context, r *run, request Request) error {
 	assign(&nonce, request.Nonce)
 	assign(&gas, request.Gas)
 	if gas <= r.gas.Available(false) && (gas > s.gas || s.gas < params.TxGas) {
-		return &SimulateError{codeOverLimit, limit.CallGas.Errorf("a simulation may have at most %d gas in all", s.node.config.CallGas)}
+		return &kindError{ErrSimulationSize, limit.CallGas.Errorf("a simulation may have at most %d gas in all", s.node.config.CallGas)}
 	}
 	tx := request.unsigned(r.rules, nonce, gas)
 	msg := r.message(tx)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"github.com/ethereum/go-ethereum/core"
+
 	"github.com/tatami/tatami/node"
 )
 
@@ -19,6 +21,10 @@ const (
 	codeRejected = -32003
 	codeInvalid  = -32602
 	codeCrashed  = -32603 // a bug of ours
+
+	// These are eth_simulateV1's, and serve every method that takes overrides.
+	codeMovedToSelf = -38022
+	codeMovedTwice  = -38023
 )
 
 // codedError is an error as JSON-RPC carries it.
@@ -43,16 +49,17 @@ func coded(err error) error {
 	}
 	out := &codedError{code: codeServer, message: err.Error()}
 	var (
-		own      *codedError
-		revert   *node.RevertError
-		halt     *node.HaltError
-		simulate *node.SimulateError
+		own    *codedError
+		revert *node.RevertError
+		halt   *node.HaltError
 	)
 	switch {
 	case errors.As(err, &own):
 		return own
-	case errors.As(err, &simulate):
-		out.code = simulate.Code
+	case errors.Is(err, node.ErrPrecompileSelf):
+		out.code = codeMovedToSelf
+	case errors.Is(err, node.ErrPrecompileOverlap):
+		out.code = codeMovedTwice
 	case errors.As(err, &revert):
 		out.code, out.data = codeReverted, hexutil.Bytes(revert.Data)
 	case errors.Is(err, node.ErrIntrinsicGasLow), errors.Is(err, node.ErrIntrinsicGasHigh):
@@ -62,6 +69,29 @@ func coded(err error) error {
 		out.code = codeInvalid
 	}
 	return out
+}
+
+// simulateCodes are the codes that the specification of eth_simulateV1 gives its refusals.
+var simulateCodes = map[error]int{
+	core.ErrNonceTooLow:       -38010,
+	core.ErrNonceTooHigh:      -38011,
+	core.ErrFeeCapTooLow:      -38012,
+	node.ErrIntrinsicGasLow:   -38013,
+	core.ErrInsufficientFunds: -38014,
+	core.ErrGasLimitReached:   -38015,
+	node.ErrBlockOrder:        -38020,
+	node.ErrTimestampOrder:    -38021,
+	node.ErrSimulationSize:    -38026,
+}
+
+// codedSimulation is coded for the error of a simulation.
+func codedSimulation(err error) error {
+	for cause, code := range simulateCodes {
+		if errors.Is(err, cause) {
+			return &codedError{code: code, message: err.Error()}
+		}
+	}
+	return coded(err)
 }
 
 // answer passes on what the node returned, with its error coded.

@@ -91,7 +91,7 @@ func (e ethCalls) SimulateV1(ctx context.Context, simulation wire.Simulation, at
 	return runJob(ctx, e.s, func(job *job) (json.RawMessage, error) {
 		blocks, err := e.s.node.Simulate(job.ctx, simulation.Simulation(), at.Ref())
 		if err != nil {
-			return nil, coded(err)
+			return nil, codedSimulation(err)
 		}
 		return wire.Simulated(blocks, simulation.ReturnFullTransactions), nil
 	})
