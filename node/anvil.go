@@ -46,7 +46,13 @@ func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
 	if leftOut := slices.Concat(dump.LeftOut, s.lostTraces()); len(leftOut) > 0 {
 		n.report(fmt.Errorf("%w %s", ErrLeftOut, strings.Join(leftOut, "; ")))
 	}
-	return func(v *view) error { return damaged(s.mergeInto(n, v)) }, nil
+	return func(v *view) error {
+		err := s.mergeInto(n, v)
+		if err != nil && n.Health() != nil { // a disk that fails is not the file's fault
+			return n.Health()
+		}
+		return damaged(err)
+	}, nil
 }
 
 // lostTraces names the transactions that cannot be traced. anvil saves their traces, while the node makes a trace by

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -234,4 +235,45 @@ func (n testNode) overwrite(count uint64) {
 	for i := range count {
 		must(n.SendUnsigned(n.t.Context(), Request{From: stranger, To: &recorder, Data: word(i % 50).Bytes(), Gas: new(uint64(60_000))}))
 	}
+}
+
+func TestCheatsCountTowardsTheWindow(t *testing.T) {
+	n := start(t, Config{HistoryWindow: 100_000})
+	for i := range byte(10) {
+		check(t, n.SetCode(stranger, append(make([]byte, 50_000), i)))
+		n.mineBlocks(1)
+	}
+	if kept := n.view().chain.window.links.Len(); kept > 5 {
+		t.Errorf("%d blocks are in memory, each with its own 50 KB of code", kept)
+	}
+}
+
+func TestRefusedStartDeletesNothing(t *testing.T) {
+	config := Config{Dir: t.TempDir(), HistoryWindow: 1}
+	n := start(t, config)
+	n.record(1)
+	n.record(2)
+	want := n.describe(true)
+	check(t, n.Close())
+
+	refused := &Node{shared: &shared{config: config, decoder: newDecoder(), life: t.Context()}}
+	check(t, refused.openStore(&view{}))
+	for range 20 { // as if the start took long to fail, with nothing left that holds its chain
+		runtime.GC()
+		time.Sleep(time.Millisecond)
+	}
+	check(t, errors.Join(refused.archive.Close(), refused.store.close()))
+	sameLines(t, "after the refusal", start(t, config).describe(true), want)
+}
+
+func TestTemporaryFolderThatCannotBeUsedIsReported(t *testing.T) {
+	home := filepath.Join(t.TempDir(), "tmp")
+	check(t, os.WriteFile(home, nil, 0o600))
+	t.Setenv("TMPDIR", home)
+	n := start(t, Config{HistoryWindow: 1})
+	wantError(t, errorOf(n.Mine(t.Context(), MineOptions{Blocks: 1})), nil, "cannot make a temporary store")
+	wantError(t, n.Health(), nil, home)
+	check(t, os.Remove(home))
+	equal(t, "the first block", n.record(1).Block.Number(), 1)
+	check(t, n.Health())
 }

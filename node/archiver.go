@@ -60,7 +60,8 @@ func (n *Node) trimmed(c chain) (chain, error) {
 
 func (n *Node) shouldArchive(c *chain) bool { return c.weight()-c.weight()/5 > n.config.HistoryWindow }
 
-// archiveOldest writes the blocks by which c's window is too large, unless the last step did.
+// archiveOldest writes c's oldest blocks to the archive, until the rest fit the window. If that has been done
+// already, it returns that step.
 func (n *Node) archiveOldest(c *chain) (*archiveStep, error) {
 	n.archiver.writing.Lock()
 	defer n.archiver.writing.Unlock()

@@ -38,7 +38,7 @@ func (t *tip) advance(b format.Block) {
 	}
 }
 
-// withBody returns the record that follows t with a body, though it be a repeat.
+// withBody gives the record that follows t a body of its own, if it is a repeat and so has none.
 func (t *tip) withBody(b format.Block) format.Block {
 	if b.Body == nil {
 		b.Body = format.RepeatBody(t.body, t.hash, t.end, b.Time)
@@ -85,7 +85,7 @@ func (b *chainBuilder) add(record format.Block) error {
 		}
 	}
 	b.recent, b.weight = append(b.recent, record), b.weight+recordWeight(record)
-	// A store is left with up to twice the window. Opening it should not have to write.
+	// A running node keeps up to twice the window outside the archive. Allow as much, so that a restart only reads.
 	if b.weight/2 <= b.room && b.writer == nil {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (b *chainBuilder) add(record format.Block) error {
 	return nil
 }
 
-// check refuses a record that does not follow the last, or that could not be decoded when it is needed.
+// check refuses a record that does not follow the last, or whose header or rules could not be used.
 func (b *chainBuilder) check(record format.Block) error {
 	last, body := b.newest, record.Body
 	if body == nil {
@@ -124,6 +124,13 @@ func (b *chainBuilder) check(record format.Block) error {
 func (b *chainBuilder) archiveOldest() error {
 	oldest := b.recent[0]
 	b.recent[0], b.recent, b.weight = format.Block{}, b.recent[1:], b.weight-recordWeight(oldest)
+	if oldest.Body != nil {
+		for _, mined := range oldest.Body.Txs { // what could not be read back must not be stored
+			if _, err := txOf(mined.Tx); err != nil {
+				return fmt.Errorf("block %d: %w", oldest.Body.Header.Number, err)
+			}
+		}
+	}
 	if b.writer == nil {
 		b.writer, oldest = b.chain.archived.Extend(), b.left.withBody(oldest)
 	}
@@ -156,7 +163,7 @@ func (b *chainBuilder) finish(sealed ledger.State) (c chain, err error) {
 		if err != nil {
 			return c, err
 		}
-		c.window = c.window.with(block)
+		c.window = c.window.with(block, recordWeight(record))
 	}
 	c.history.oldest = c.history.saved
 	state := sealed

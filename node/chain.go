@@ -160,7 +160,7 @@ func (c chain) with(b *Block) chain {
 	}
 	s.parent, s.hasParent = last.end, true
 	c.history.put(b.Number(), s)
-	c.window = c.window.with(b)
+	c.window = c.window.with(b, b.weight(s.parent.Diff(s.start)))
 	return c
 }
 

@@ -161,8 +161,8 @@ func (n *Node) readMoment(file *format.StateFile, next nextRecord) (m moment, er
 	return m, nil
 }
 
-// withOlderStates returns the present chain's own blocks in place of a loaded chain that is an earlier stage of it, and
-// has fewer of its old states.
+// withOlderStates keeps old states when the node loads its own earlier dump, which may lack them: it returns the
+// present chain, cut back to the dump's head. Any other loaded chain it returns as it is.
 func (n *Node) withOlderStates(loaded, present chain) (chain, error) {
 	head := loaded.end() - 1
 	if present.history.saved >= loaded.history.saved || present.history.oldest > loaded.history.oldest {

@@ -75,7 +75,7 @@ func (n *Node) genesisMoment(r *rules) moment {
 	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
 	m.head = newBlock(header, nil, r, nil)
 	m.head.genesisLogs = c.GenesisLogs
-	m.chain = chain{first: m.head, archived: n.archive.Empty(), decoder: n.decoder, window: window{}.with(m.head)}
+	m.chain = chain{first: m.head, archived: n.archive.Empty(), decoder: n.decoder, window: window{}.with(m.head, blockWeight)}
 	m.chain.history = history{oldest: c.Number, saved: c.Number}
 	m.chain.history.put(c.Number, &states{end: state})
 	return m

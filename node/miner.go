@@ -257,7 +257,7 @@ func (n *Node) mineAtIntervals() {
 			return
 		case <-n.reschedule:
 		case <-ticker.C:
-			if failed {
+			if failed && n.Health() != nil {
 				continue
 			}
 			n.report(n.write(func(d *draft) error {
@@ -267,7 +267,7 @@ func (n *Node) mineAtIntervals() {
 				_, _, err := n.With(d.intervalOptions).mine(d, wallTime(), n.config.Order, false)
 				return err
 			}))
-			failed = n.Health() != nil // it has been reported, and lasts
+			failed = n.Health() != nil // it has been reported
 		}
 	}
 }

@@ -142,9 +142,16 @@ func (n *Node) checkStateFileIsTheStores(v *view) error {
 	}
 	return n.withStateFile(func(file *io.SectionReader) error {
 		path := n.config.loadPath()
-		switch same, err := n.store.hasHeld(file, v); {
+		saved, err := openState(file)
+		var same bool
+		if err == nil {
+			same, err = n.store.hasHeld(saved, file, v)
+		}
+		switch {
 		case err != nil:
 			return fmt.Errorf("cannot load %s: %w", path, err)
+		case same && saved.own == nil:
+			return keepCopy(path, file)
 		case same:
 			return nil
 		}
@@ -154,10 +161,9 @@ func (n *Node) checkStateFileIsTheStores(v *view) error {
 }
 
 // hasHeld reports whether a state file was saved from the store, is the one that it began with, or has its chain v.
-func (s *diskStore) hasHeld(file *io.SectionReader, v *view) (bool, error) {
-	saved, err := openState(file)
-	if err != nil || saved.own != nil && saved.meta.Store == s.identity.ID {
-		return err == nil, err
+func (s *diskStore) hasHeld(saved savedState, file *io.SectionReader, v *view) (bool, error) {
+	if saved.own != nil && saved.meta.Store == s.identity.ID {
+		return true, nil
 	}
 	if digest, err := digestOf(file); err != nil || digest == s.identity.Seed {
 		return err == nil, err
@@ -166,7 +172,7 @@ func (s *diskStore) hasHeld(file *io.SectionReader, v *view) (bool, error) {
 		return false, nil
 	}
 	var head common.Hash
-	err = saved.own.Blocks(func(record format.Block) error {
+	err := saved.own.Blocks(func(record format.Block) error {
 		head = record.Hash
 		return nil
 	})

@@ -129,6 +129,21 @@ func TestAnvilsFileIsKeptBesideTheOneThatReplacesIt(t *testing.T) {
 	equal(t, "the copy is the original", bytes.Equal(must(os.ReadFile(copies[0])), original), true)
 }
 
+func TestAnvilsFileIsKeptThoughAStoreHasLoadedItBefore(t *testing.T) {
+	dir, path := t.TempDir(), scratchFile(t)
+	check(t, os.WriteFile(path, must(os.ReadFile(anvilFile)), 0o644))
+	start(t, Config{Dir: dir, LoadState: path}).restart(Config{Dir: dir, State: path})
+	equal(t, "copies", len(must(filepath.Glob(path+".anvil-*"))), 1)
+}
+
+func TestLinkToAStateFileThatIsYetToBeMadeStaysALink(t *testing.T) {
+	link := scratchFile(t)
+	check(t, os.Symlink("target.json", link))
+	check(t, start(t, Config{State: link}).Close())
+	equal(t, "the link", must(os.Readlink(link)), "target.json")
+	start(t, Config{LoadState: filepath.Join(filepath.Dir(link), "target.json")})
+}
+
 func TestStateFileThatCannotBeWrittenIsRefusedAtStart(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	check(t, os.WriteFile(file, nil, 0o444))

@@ -43,7 +43,7 @@ type metaRecord struct {
 	NextSnapshot uint64 `json:"nextSnapshot"`
 }
 
-// storeIdentity tells which state files hold nothing that a store has not held.
+// storeIdentity lets a store know its own state files, which it may save over.
 type storeIdentity struct {
 	ID   common.Hash `json:"id"`   // random; a state file that is saved from the store carries it
 	Seed common.Hash `json:"seed"` // the digest of the state file that the store began with, if any
@@ -60,13 +60,14 @@ type accountRecord struct {
 	Balance *uint256.Int
 }
 
-// diskStore mirrors the current view on disk. It is read only at start.
+// diskStore mirrors the current view on disk. Apart from the archive, it is read only at start.
 type diskStore struct {
 	db         *kv.Store
 	identity   storeIdentity
-	leftBehind uint64 // kindBlock may have entries below this number that opening the store has archived
-	meta       []byte // as last written
-	cheats     uint64 // entries of kindCheat
+	leftBehind uint64        // if not 0, opening the store has archived the blocks below this, and the next save removes them from kindBlock
+	archived   archive.Chain // the one that the store leads to; holding it keeps its blocks from being deleted
+	meta       []byte        // as last written
+	cheats     uint64        // entries of kindCheat
 }
 
 func (s *diskStore) close() error {
@@ -135,7 +136,7 @@ func (s *diskStore) save(before, after *view) error {
 		return b.err
 	})
 	if err == nil {
-		s.meta, s.cheats, s.leftBehind = meta, cheats, 0
+		s.meta, s.cheats, s.leftBehind, s.archived = meta, cheats, 0, after.chain.archived
 	}
 	return err
 }
@@ -212,6 +213,9 @@ func (n *Node) loadStore(v *view) error {
 		return invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, wanted)
 	}
 	if v.moment, err = n.loadMoment(meta.nextRecord); err != nil {
+		if failure := s.db.Err(); failure != nil && !kv.IsDamage(failure) {
+			return failure // a full disk, say, which leaves the store sound
+		}
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
@@ -237,11 +241,10 @@ func (n *Node) loadChain() (c chain, err error) {
 	if err != nil {
 		return c, err
 	}
-	var archived archive.Chain
-	if n.archive, archived, err = archive.Open(s.db, saved.Spans); err != nil {
+	if n.archive, s.archived, err = archive.Open(s.db, saved.Spans); err != nil {
 		return c, err
 	}
-	builder, err := n.newBuilder(n.life, archived, saved.StatesFrom)
+	builder, err := n.newBuilder(n.life, s.archived, saved.StatesFrom)
 	if err != nil {
 		return c, err
 	}
@@ -249,7 +252,7 @@ func (n *Node) loadChain() (c chain, err error) {
 	if err := scan(s.db, kindBlock, numberKey(builder.newest.end), func(_ []byte, record format.Block) error { return builder.add(record) }); err != nil {
 		return c, err
 	}
-	if c, err = builder.finish(sealed); err == nil && !c.archived.Equal(archived) {
+	if c, err = builder.finish(sealed); err == nil && !c.archived.Equal(s.archived) {
 		s.leftBehind = c.window.from
 	}
 	return c, err

@@ -7,6 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/node/internal/format"
+	"github.com/tatami/tatami/node/internal/ledger"
 	"github.com/tatami/tatami/node/internal/list"
 )
 
@@ -35,13 +36,14 @@ const (
 	repeatWeight = 512
 	blockWeight  = 2 << 10
 	txWeight     = 6 << 10
+	cheatWeight  = 1 << 10 // for each account and slot that cheats changed before the block
 	gasPerByte   = 16
 )
 
-func (b *Block) weight() uint64 {
-	weight := blockWeight + b.Header.GasUsed/gasPerByte
+func (b *Block) weight(cheats ledger.Diff) uint64 {
+	weight := blockWeight + b.Header.GasUsed/gasPerByte + cheatsWeight(cheats)
 	for _, tx := range b.Txs {
-		weight += txWeight + tx.weight()
+		weight += txWeight + tx.weight() + outputWeight(tx.Output, tx.Console)
 	}
 	return weight
 }
@@ -52,10 +54,28 @@ func recordWeight(b format.Block) uint64 {
 		return repeatWeight
 	}
 	weight := blockWeight + b.Body.Header.GasUsed/gasPerByte
+	if len(b.Body.Undo) > 1 {
+		weight += cheatsWeight(b.Body.Undo[1])
+	}
 	for _, mined := range b.Body.Txs {
-		weight += txWeight + uint64(len(mined.Tx.Raw))
+		weight += txWeight + uint64(len(mined.Tx.Raw)) + outputWeight(mined.Output, mined.Console)
 	}
 	return weight
+}
+
+func cheatsWeight(cheats ledger.Diff) (weight uint64) {
+	for _, change := range cheats {
+		weight += uint64(cheatWeight*(1+len(change.Slots)) + len(change.Code))
+	}
+	return weight
+}
+
+func outputWeight(revertData []byte, console []string) uint64 {
+	weight := len(revertData)
+	for _, line := range console {
+		weight += len(line)
+	}
+	return uint64(weight)
 }
 
 func (w *window) end() uint64             { return w.from + uint64(w.links.Len()) }
@@ -90,8 +110,8 @@ func (w *window) withTxsIndex(number uint64) int {
 }
 
 // with returns the window with b added. Only the writer may call it, as with withRepeat.
-func (w window) with(b *Block) window {
-	l := link{b.Hash, b.Header.Time, b, b.weight()}
+func (w window) with(b *Block, weight uint64) window {
+	l := link{b.Hash, b.Header.Time, b, weight}
 	if w.links.Len() == 0 {
 		w.from, w.parent = b.Number(), b.Header.ParentHash
 	} else {

@@ -22,6 +22,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/lru"
+	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/node/internal/kv"
 )
@@ -37,19 +38,21 @@ const (
 
 // Archive is the blocks on one disk.
 type Archive struct {
-	open  func() (*kv.Store, error)
-	store atomic.Pointer[kv.Store] // nil until the first block comes
-	owned bool                     // Close closes the store
+	open      func() (*kv.Store, error)
+	store     atomic.Pointer[kv.Store] // nil until the first block comes
+	openError atomic.Pointer[error]    // of the last try to open it
+	owned     bool                     // Close closes the store
 
 	writing sync.Mutex // held from a Writer's start to its end
 	next    uint64     // the first position that is free; under writing
 
 	repeats *lru.Cache[uint64, []common.Hash] // the hashes of an entry's blocks, which take long to work out
+	hashes  *lru.Cache[uint64, common.Hash]   // by position, as BLOCKHASH may ask for the same few without end
 	sweeper *sweeper
 }
 
 func newArchive() *Archive {
-	a := &Archive{repeats: lru.NewCache[uint64, []common.Hash](16)}
+	a := &Archive{repeats: lru.NewCache[uint64, []common.Hash](16), hashes: lru.NewCache[uint64, common.Hash](params.HistoryServeWindow)}
 	a.sweeper = newSweeper(a)
 	return a
 }
@@ -91,6 +94,9 @@ func (a *Archive) Empty() Chain { return Chain{archive: a} }
 func (a *Archive) Err() error {
 	if store := a.store.Load(); store != nil {
 		return store.Err()
+	}
+	if err := a.openError.Load(); err != nil {
+		return *err
 	}
 	return nil
 }

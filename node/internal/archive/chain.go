@@ -7,7 +7,7 @@ import (
 	"sort"
 )
 
-// lastPosition is above every block's, and leaves room for the steps of the state's index.
+// lastPosition is above every block's. Twice it still fits a uint64, as the keys of old state need.
 const lastPosition = math.MaxUint64 >> 2
 
 // Span is blocks that follow each other both on their chain and in the archive. It is part of the store's format.
@@ -41,7 +41,7 @@ func (c Chain) Has(number uint64) bool {
 // End is the number after the last block's. The chain must not be empty.
 func (c Chain) End() uint64 { return c.spans[len(c.spans)-1].endNumber() }
 
-// Equal reports whether both are the very same stored blocks. A block has one parent, so the last tells.
+// Equal reports whether both are the very same stored blocks. Chains that end at one position are.
 func (c Chain) Equal(other Chain) bool {
 	if c.IsEmpty() || other.IsEmpty() {
 		return c.IsEmpty() == other.IsEmpty()

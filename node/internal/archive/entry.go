@@ -95,7 +95,13 @@ func (c Chain) Block(ctx context.Context, number uint64) (format.Block, error) {
 
 // Hash returns the hash of one of the chain's blocks.
 func (c Chain) Hash(ctx context.Context, number uint64) (common.Hash, error) {
+	if hash, known := c.archive.hashes.Get(c.Position(number)); known {
+		return hash, nil
+	}
 	b, err := c.Block(ctx, number)
+	if err == nil {
+		c.archive.hashes.Add(c.Position(number), b.Hash)
+	}
 	return b.Hash, err
 }
 

@@ -131,7 +131,8 @@ func (s *sweeper) takeDead() (dead []interval) {
 	return dead
 }
 
-// delete removes the entries that begin at some positions. An entry that begins before them stays whole.
+// delete removes the entries that begin at some positions. One that begins earlier is still in use, though
+// some of its repeats are not, so it stays.
 func (s *sweeper) delete(positions interval) error {
 	store := s.archive.store.Load()
 	for positions.start < positions.end {

@@ -3,6 +3,7 @@ package archive
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -43,6 +44,7 @@ func (c Chain) Extend() *Writer {
 		if store, w.err = a.open(); w.err != nil {
 			w.err = fmt.Errorf("cannot make a temporary store for old blocks: %w", w.err)
 		}
+		a.openError.Store(new(w.err))
 		a.store.Store(store)
 	}
 	return w
@@ -95,6 +97,7 @@ func (w *Writer) flush() {
 func (w *Writer) Finish() (Chain, error) {
 	a := w.base.archive
 	defer a.writing.Unlock()
+	defer runtime.KeepAlive(w.lease) // until the new chain has a lease of its own
 	defer a.sweeper.end(w.lease.id)
 	w.flush()
 	a.next = w.added.endPosition()

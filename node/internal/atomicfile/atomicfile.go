@@ -55,11 +55,18 @@ func replace(path string, fill func(io.Writer) error) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
+// follow returns where a symbolic link leads, though nothing be there yet.
 func follow(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
-	return path
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path
+	} else if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(filepath.Dir(path), target)
 }
 
 func tempPrefix(path string) string { return "." + filepath.Base(path) + ".tatami-partial-" }

@@ -31,15 +31,15 @@ func Claim(path string) (*Owned, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &Owned{path, lock}
-	if err := file.rehearse(); err != nil {
-		return nil, errors.Join(err, file.Release())
-	}
 	siblings, _ := os.ReadDir(filepath.Dir(path)) // tidying is no reason to refuse
 	for _, sibling := range siblings {
 		if strings.HasPrefix(sibling.Name(), tempPrefix(path)) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), sibling.Name()))
 		}
+	}
+	file := &Owned{path, lock}
+	if err := file.rehearse(); err != nil {
+		return nil, errors.Join(err, file.Release())
 	}
 	return file, nil
 }

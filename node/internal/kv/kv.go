@@ -140,6 +140,9 @@ func (l logger) Fatalf(format string, args ...any) {
 	select {}
 }
 
+// IsDamage reports whether an error says that the files are damaged, and not only that the disk has failed.
+func IsDamage(err error) bool { return pebble.IsCorruptionError(err) }
+
 // enter counts one more user. If it returns nil, the caller must call s.users.Done.
 func (s *Store) enter() error {
 	s.mu.Lock()

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,7 +24,11 @@ func OpenTemporary(disk vfs.FS) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(dir, nil, disk, true)
+	s, err := open(dir, nil, disk, true)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return s, nil
 }
 
 // RemoveAbandoned removes the temporary stores of processes that were killed. It is tidying, so it reports nothing.

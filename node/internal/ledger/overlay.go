@@ -19,7 +19,7 @@ type Source interface {
 type Overlay struct {
 	top     State
 	source  Source         // nil if top is the whole state
-	written trie.Map[bool] // what top answers for even where it holds nothing, by accountMark and its like
+	written trie.Map[bool] // marks the accounts and slots that were written, as top drops those that became zero
 }
 
 // Overlay returns s as an Overlay.
