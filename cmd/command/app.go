@@ -14,6 +14,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"time"
+
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
@@ -57,8 +59,9 @@ func Main(opts Options) {
 // untilSignal returns a context that ends when the process is asked to stop, or its terminal closes.
 func untilSignal() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first of these asks for a clean stop; a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
+	// The first of these asks for a clean stop, and a later one ends the process at once. One that comes within a
+	// second does not count, since timeout(1) and other launchers signal both the process and its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// A closing terminal and its shell each send SIGHUP, so it stays caught while the state is saved. Under
 	// nohup it is ignored, and is left so.
 	if !signal.Ignored(syscall.SIGHUP) {

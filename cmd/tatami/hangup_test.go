@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func TestAClosedTerminalSavesTheState(t *testing.T) {
@@ -36,4 +37,18 @@ func TestUnderNohupTheNodeOutlivesItsTerminal(t *testing.T) {
 		p.send(object{"to": stranger})
 	}
 	equal(t, strings.Count(strings.Join(p.report(), "\n"), " ok "), 20)
+}
+
+// timeout(1) signals the process and then its whole group, so one request to stop arrives more than once.
+func TestARepeatedSignalStillSavesTheState(t *testing.T) {
+	t.Parallel()
+	state := filepath.Join(t.TempDir(), "state.json")
+	p := startNode(t, "--state", state)
+	p.send(object{"to": stranger})
+	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
+	for first := time.Now(); time.Since(first) < 50*time.Millisecond; {
+		_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+	}
+	equal(t, p.wait(), 0)
+	equal(t, startNode(t, "--state", state).call("eth_blockNumber"), "0x1")
 }
