@@ -24,28 +24,115 @@ linters:
     # Imports go one way: see docs/architecture.md. Tests may start a whole devnet.
     depguard:
       rules:
-        executor-and-internal:
-          files: ["${base-path}/executor/**", "${base-path}/internal/**", "!$test"]
+        shared:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/world/**", "!${base-path}/internal/index/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/limit
+          deny: [{ pkg: github.com/tatami/tatami }]
+        executor:
+          files: ["${base-path}/executor/**", "!$test"]
           deny: [{ pkg: github.com/tatami/tatami }]
         node:
-          files: ["${base-path}/node/**", "!$test"]
+          files: ["${base-path}/node/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/budget
+            - github.com/tatami/tatami/internal/input
+            - github.com/tatami/tatami/internal/jsonfile
+            - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/node
+          deny: [{ pkg: github.com/tatami/tatami }]
+        node-parts:
+          files: ["${base-path}/node/*/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/budget
+            - github.com/tatami/tatami/internal/input
+            - github.com/tatami/tatami/internal/jsonfile
+            - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/node/internal
+          deny: [{ pkg: github.com/tatami/tatami }]
+        types:
+          files: ["${base-path}/world/abitype/**", "${base-path}/world/schema/**", "${base-path}/world/solidity/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/input
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/world/abitype
+          deny: [{ pkg: github.com/tatami/tatami }]
+        twins:
+          files: ["${base-path}/internal/world/**", "!${base-path}/internal/world/example/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/internal/world
+            - github.com/tatami/tatami/world/abitype
+            - github.com/tatami/tatami/world/schema
+            - github.com/tatami/tatami/world/solidity
+          deny: [{ pkg: github.com/tatami/tatami }]
+        world:
+          files: ["${base-path}/world/**", "${base-path}/internal/world/example/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/input
+            - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/internal/world
+            - github.com/tatami/tatami/world
+          deny: [{ pkg: github.com/tatami/tatami }]
+        index:
+          files: ["${base-path}/internal/index/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/internal/world
+            - github.com/tatami/tatami/world
+            - github.com/tatami/tatami/internal/index
+          deny: [{ pkg: github.com/tatami/tatami }]
+        rpc:
+          files: ["${base-path}/rpc/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/tatami/tatami/internal
             - github.com/tatami/tatami/executor
             - github.com/tatami/tatami/node
+            - github.com/tatami/tatami/world
+            - github.com/tatami/tatami/rpc/internal
           deny: [{ pkg: github.com/tatami/tatami }]
-        world:
-          files: ["${base-path}/world/**", "!$test"]
+        root:
+          files: ["${base-path}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/tatami/tatami/internal
             - github.com/tatami/tatami/executor
+            - github.com/tatami/tatami/node
             - github.com/tatami/tatami/world
+            - github.com/tatami/tatami/rpc
           deny: [{ pkg: github.com/tatami/tatami }]
-        rpc:
-          files: ["${base-path}/rpc/**", "!$test"]
-          deny: [{ pkg: github.com/tatami/tatami$ }, { pkg: github.com/tatami/tatami/cmd }]
+        commands-parts:
+          files: ["${base-path}/cmd/internal/**", "!${base-path}/cmd/internal/*cmd/**", "!$test"]
+          deny:
+            - pkg: github.com/tatami/tatami$
+            - pkg: github.com/tatami/tatami/cmd/internal/nodecmd
+            - pkg: github.com/tatami/tatami/cmd/internal/worldcmd
+            - pkg: github.com/tatami/tatami/cmd/internal/projectcmd
+        commands:
+          files: ["${base-path}/cmd/internal/**", "${base-path}/cmd/bench/**", "!$test"]
+          deny:
+            - pkg: github.com/tatami/tatami/cmd/command
+            - pkg: github.com/tatami/tatami/cmd/internal/worldcmd
+            - pkg: github.com/tatami/tatami/cmd/internal/projectcmd
+        sql:
+          files: ["$all", "!${base-path}/internal/index/indexdb/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: all SQL is in internal/index/indexdb }
+            - { pkg: modernc.org/sqlite, desc: all SQL is in internal/index/indexdb }
+        debug-routes:
+          files: ["$all"]
+          deny:
+            - { pkg: net/http/pprof, desc: it adds routes to the default mux of every program that embeds Tatami }
+            - { pkg: github.com/ethereum/go-ethereum/graphql, desc: it links net/http/pprof }
     errcheck:
       exclude-functions:
         # Text for a terminal: there is nowhere left to report a failure.
