@@ -28,7 +28,7 @@ type dumpedMeta struct {
 
 // writeState writes v as a state file, with or without the state of old blocks.
 func (n *Node) writeState(ctx context.Context, w io.Writer, v *view, history bool) error {
-	meta := dumpedMeta{nextRecord: nextRecord{v.clock, v.plan}, settingsRecord: v.settings.record()}
+	meta := dumpedMeta{nextRecord: nextRecord{v.clock, v.plan}, settingsRecord: v.record()}
 	if n.store != nil {
 		meta.Store = n.store.identity.ID
 	}
