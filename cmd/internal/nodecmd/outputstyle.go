@@ -28,7 +28,7 @@ func readOutputStyle(f *flags.Reader) outputStyle {
 		json: f.On("json"), consoleLog: !f.On("disable-console-log"), traceCalls: f.On("print-traces"),
 	}
 	if f.On("verbosity") {
-		style.verbosity = f.Count("verbosity")
+		style.verbosity = f.Context.Count("verbosity")
 	}
 	if style.traceCalls {
 		style.verbosity = max(style.verbosity, traceAll)
