@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/internal/world/genesis"
+	"github.com/tatami/tatami/world/schema"
 )
 
 // copyOfFormat copies a fixture, since opening a store changes it. testdata/formats/README.md says what they hold.
@@ -67,6 +69,59 @@ func format1(t *testing.T, window string) {
 			a.process = startNode(t, flags...) // now in the newest format
 			equal(t, []any{a.block("latest"), a.call("eth_getTransactionReceipt", moveHash)}, []any{head, move})
 			equal(t, a.call("eth_getBalance", stranger, quantity(height-1)), "0x5")
+		})
+	}
+}
+
+func TestFormat2(t *testing.T) { withEachWindow(t, format2) }
+
+func format2(t *testing.T, window string) {
+	const (
+		height, headHash           = 719, "0xba184f4ee4d79106c4fca4a3a2c4055d31ae4c6fefdbfbb3a002f0e54701883f"
+		emptyHeight, emptyHash     = 600, "0x843e80141d6540d0d3b0619341860c36256364d000981b66a16e892dd6fb1c19"
+		moveHeight, moveHash       = 11, "0xd4387db77b3601299b0b51120b005d241bdc2ad6864c69fa42fcec1c619774bf"
+		impersonatedHash           = "0x7c50781f0660cc7ef69204852930c0c0fa2841f45272eb6ced737d1750a8506d"
+		branchHeight, revertedHash = 713, "0x82be38c8abe37b5e05aaf57e4bcf1a67e849d32c522d0f0abf9502f2cfba8ae7"
+		revertedMoveHash           = "0x81a41ca6ed853bb7b910dbc7086bf0c30cfa094d54bf82e9a4c59f49bb66a3a6"
+		nextTime                   = 4_000_002_000
+	)
+	for name, flag := range map[string]string{"store": "--db", "state": "--state"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := enterArena(startNode(t, flag, copyOfFormat(t, "v2/"+name), window))
+			player := a.players[0]
+			a.players = a.players[:1] // the others have not spawned
+			positionAt := func(number int) []uint64 {
+				read := invocation(player, genesis.World, "entity(bytes32,bytes)", schema.NameID("Position"), executor.Encode(player))
+				reply := hexutil.MustDecode(a.call("eth_call", read, quantity(number)).(string))
+				return []uint64{binary.BigEndian.Uint64(reply[88:]), binary.BigEndian.Uint64(reply[120:])}
+			}
+			equal(t, []any{a.call("eth_chainId"), a.call("eth_blockNumber"), a.block("latest")["hash"]}, []string{"0x9", quantity(height), headHash})
+
+			equal(t, a.call("eth_getTransactionReceipt", moveHash).(object)["blockNumber"], quantity(moveHeight))
+			equal(t, a.call("debug_traceTransaction", moveHash, object{"tracer": "callTracer"}).(object)["to"], a.actions)
+			equal(t, [][]uint64{positionAt(moveHeight - 1), positionAt(moveHeight), positionAt(emptyHeight)}, [][]int{{10, 10}, {11, 10}, {11, 10}})
+
+			equal(t, a.call("eth_getBlockByHash", emptyHash, false).(object)["number"], quantity(emptyHeight))
+			equal(t, a.block(quantity(emptyHeight + 1))["parentHash"], emptyHash)
+
+			// The reverted branch went down from here, and the chain goes right.
+			equal(t, []any{a.call("eth_getBlockByHash", revertedHash, false), a.call("eth_getTransactionReceipt", revertedMoveHash)}, []any{nil, nil})
+			equal(t, [][]uint64{positionAt(branchHeight), positionAt(height)}, [][]int{{12, 10}, {18, 10}})
+			logs := a.call("eth_getLogs", object{"fromBlock": quantity(emptyHeight), "address": genesis.World}).([]any)
+			equal(t, len(logs), 3*(height-branchHeight+1))
+
+			equal(t, a.call("eth_getTransactionByHash", impersonatedHash).(object)["from"], stranger)
+			equal(t, a.call("eth_accounts").([]any)[10:], []string{stranger})
+			ecrecover := object{"to": common.Address{19: 1}, "data": executor.Word(0).Hex() + executor.Word(27).Hex()[2:] + strings.Repeat("11", 64)}
+			equal(t, a.call("eth_call", ecrecover), common.HexToHash(stranger)) // the impersonated signature
+			equal(t, a.call("eth_getBalance", stranger), "0x2a")                // a cheat that no block has seen
+			equal(t, a.call("txpool_status"), object{"pending": "0x0", "queued": "0x1"})
+
+			a.succeeds(invocation(player, a.actions, "move(uint8)", uint64(2)))
+			equal(t, a.block("latest")["timestamp"], hexutil.Uint64(nextTime))
+			equal(t, a.record("Position", player), []int{19, 10})
+			a.checkIndex()
 		})
 	}
 }
