@@ -44,6 +44,14 @@ func (b *Block) Eth() *types.Block {
 	return types.NewBlockWithHeader(b.Header).WithBody(body)
 }
 
+// BlobBaseFee is the price of blob gas in the block, under the rules that it was mined with. It is nil before Cancun.
+func (b *Block) BlobBaseFee() *big.Int {
+	if b.Header.ExcessBlobGas == nil {
+		return nil
+	}
+	return b.rules.blobFee(b.Header)
+}
+
 // Logs returns the logs of all its transactions.
 func (b *Block) Logs() []*types.Log {
 	var logs []*types.Log

@@ -418,13 +418,14 @@ func (m *modelRun) start() {
 	m.follow()
 }
 
-// refuseTwoChains starts a node on a store and a file that another node saved. It may start only if they agree.
+// refuseTwoChains starts a node on a store and a file that another node saved. It may start only if the file's
+// blocks are the store's.
 func (m *modelRun) refuseTwoChains(c Config) {
 	before := must(os.ReadFile(m.file))
 	n, err := New(withDefaults(c))
 	if stored, saved := m.inStore.chain, m.inFile.chain; err == nil {
 		check(m.t, n.Abandon())
-		equal(m.t, "head of the file that a store may replace", saved.blocks[saved.head()].hash, stored.blocks[stored.head()].hash)
+		equal(m.t, "head of the file that a store may replace", saved.blocks[saved.head()].hash, stored.blocks[saved.head()].hash)
 		return
 	}
 	wantError(m.t, err, ErrInvalid, "holds one chain")

@@ -36,7 +36,8 @@ type shared struct {
 	retention        retention
 	keys             map[common.Address]*ecdsa.PrivateKey
 	genesis          genesis
-	resumed          bool // see Info.Resumed
+	resumed          bool             // see Info.Resumed
+	newAccounts      []wallet.Account // the dev accounts that a saved chain may not have funded
 	timeoutErr       error
 	life             context.Context // ends with ErrClosed
 	end              context.CancelCauseFunc
@@ -111,13 +112,13 @@ func (n *Node) start(flags startFlags) (err error) {
 	}
 	v.chain = v.chain.pruned(n.retention)
 	n.publish(&window{}, v)
-	if v.pool.size == 0 {
+	if v.pool.size == 0 && len(n.newAccounts) == 0 {
 		return nil
 	}
 	// Like any write, this one mines what is ready and drops what the rules now forbid. Nobody else can listen yet.
 	drops := n.Subscribe(Drops)
 	defer drops.Close()
-	err = n.set(func(*draft) {})
+	err = n.set(n.fundNewAccounts)
 	for e, ok, _ := drops.Poll(); ok; e, ok, _ = drops.Poll() {
 		n.report(fmt.Errorf("the saved transaction %s was dropped: %w", e.Dropped.Hash(), e.Reason))
 	}

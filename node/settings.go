@@ -2,11 +2,13 @@ package node
 
 import (
 	"cmp"
+	"math"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/node/internal/ledger"
 )
 
 // settingsRecord is the settings that a store or state file brings to the next start.
@@ -21,19 +23,27 @@ type settingsRecord struct {
 	Flags           startFlags       `json:"flags"`
 }
 
-// startFlags are the Config fields that cheats can also set, as one start was given them. They are kept so that
+// startFlags are the Config fields whose effect a cheat can change, as one start was given them. They are kept so that
 // starting again with the same flags does not undo a cheat.
 type startFlags struct {
 	GasLimit        uint64         `json:"gasLimit"` // 0 if it was not given
+	BaseFee         *big.Int       `json:"baseFee,omitempty"`
 	Coinbase        common.Address `json:"coinbase"`
 	AutoImpersonate bool           `json:"autoImpersonate"`
+
+	// The dev accounts that were funded: how many, and the first, which stands for their mnemonic.
+	Accounts     int            `json:"accounts"`
+	FirstAccount common.Address `json:"firstAccount"`
 }
 
 // startFlags must be called before complete fills in the defaults.
 func (c *Config) startFlags() startFlags {
-	flags := startFlags{c.GasLimit, c.Coinbase, c.AutoImpersonate}
+	flags := startFlags{GasLimit: c.GasLimit, BaseFee: c.BaseFee, Coinbase: c.Coinbase, AutoImpersonate: c.AutoImpersonate, Accounts: len(c.Accounts)}
 	if c.DisableBlockGasLimit {
-		flags.GasLimit = ^uint64(0)
+		flags.GasLimit = math.MaxUint64
+	}
+	if len(c.Accounts) > 0 {
+		flags.FirstAccount = c.Accounts[0].Address
 	}
 	return flags
 }
@@ -59,7 +69,8 @@ func (r *settingsRecord) check() error {
 
 // restore gives a starting node the settings that its chain was saved with. A flag wins over them if it is given,
 // and is not what the last start was given.
-func (v *view) restore(saved settingsRecord, c *Config) {
+func (n *Node) restore(v *view, saved settingsRecord) {
+	c := &n.config
 	chainID := c.ChainID
 	if chainID == 0 || chainID == saved.FirstChainID || chainID == saved.ChainID {
 		chainID, v.firstChainID = saved.ChainID, saved.FirstChainID
@@ -73,7 +84,24 @@ func (v *view) restore(saved settingsRecord, c *Config) {
 	if v.flags.GasLimit != saved.Flags.GasLimit {
 		v.plan.GasLimit = cmp.Or(v.flags.GasLimit, v.plan.GasLimit)
 	}
+	feesAreBack := v.head.rules.Free && !v.rules.Free && v.plan.BaseFee.Sign() == 0 // or else they would stay at 0
+	if given := v.flags.BaseFee; feesAreBack || given != nil && (saved.Flags.BaseFee == nil || given.Cmp(saved.Flags.BaseFee) != 0) {
+		v.plan.BaseFee = c.BaseFee
+	}
+	if n.newAccounts = c.Accounts; v.flags.FirstAccount == saved.Flags.FirstAccount {
+		n.newAccounts = c.Accounts[min(max(saved.Flags.Accounts, 0), len(c.Accounts)):]
+	}
 	if v.flags.Coinbase != saved.Flags.Coinbase {
 		v.plan.Coinbase = cmp.Or(v.flags.Coinbase, v.plan.Coinbase)
+	}
+}
+
+// fundNewAccounts gives the dev accounts that a saved chain has never seen the balance that genesis would have.
+func (n *Node) fundNewAccounts(d *draft) {
+	for _, dev := range n.newAccounts {
+		if a := d.state.Account(dev.Address); a == (ledger.Account{Address: dev.Address}) {
+			a.Balance.SetFromBig(n.config.Balance)
+			d.state = d.state.Update(a)
+		}
 	}
 }

@@ -94,7 +94,7 @@ func (n *Node) loadStateFile(v *view) (digest common.Hash, err error) {
 	err = n.withStateFile(func(file *io.SectionReader) error {
 		own, err := n.loadInto(v, file)
 		if err == nil && !own && n.savesOverItsSource() {
-			err = keepCopy(n.config.loadPath(), file)
+			err = keepCopy(n.config.loadPath(), "anvil", file)
 		}
 		if err == nil && n.store != nil {
 			digest, err = digestOf(file)
@@ -118,16 +118,16 @@ func (n *Node) loadInto(v *view, file *io.SectionReader) (own bool, err error) {
 		err = load(v)
 	}
 	if err == nil && s.own != nil {
-		v.restore(s.meta.settingsRecord, &n.config)
+		n.restore(v, s.meta.settingsRecord)
 	}
 	return s.own != nil, err
 }
 
-// keepCopy copies a file of anvil's that a save will replace, since anvil could not read its chain from the new one.
-func keepCopy(path string, file *io.SectionReader) error {
+// keepCopy copies a file that holds what the next save will not, such as a chain that anvil can read.
+func keepCopy(path, label string, file *io.SectionReader) error {
 	digest, err := digestOf(file)
 	if err == nil {
-		err = atomicfile.Copy(fmt.Sprintf("%s.anvil-%x", path, digest[:4]), fromStart(file))
+		err = atomicfile.Copy(fmt.Sprintf("%s.%s-%x", path, label, digest[:4]), fromStart(file))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot keep a copy of it: %w", err)
@@ -142,17 +142,10 @@ func (n *Node) checkStateFileIsTheStores(v *view) error {
 	}
 	return n.withStateFile(func(file *io.SectionReader) error {
 		path := n.config.loadPath()
-		saved, err := openState(file)
-		var same bool
-		if err == nil {
-			same, err = n.store.hasHeld(saved, file, v)
-		}
-		switch {
+		switch may, err := n.store.maySaveOver(path, file, &v.chain); {
 		case err != nil:
 			return fmt.Errorf("cannot load %s: %w", path, err)
-		case same && saved.own == nil:
-			return keepCopy(path, file)
-		case same:
+		case may:
 			return nil
 		}
 		return invalid("the store in %s holds one chain, and the state file %s another, which a save would replace: "+
@@ -160,23 +153,29 @@ func (n *Node) checkStateFileIsTheStores(v *view) error {
 	})
 }
 
-// hasHeld reports whether a state file was saved from the store, is the one that it began with, or has its chain v.
-func (s *diskStore) hasHeld(saved savedState, file *io.SectionReader, v *view) (bool, error) {
-	if saved.own != nil && saved.meta.Store == s.identity.ID {
-		return true, nil
-	}
-	if digest, err := digestOf(file); err != nil || digest == s.identity.Seed {
+// maySaveOver reports whether a state file was saved from the store, is the one that it began with, or ends at a block
+// of its chain c. Where a save could still lose something of the file, it keeps a copy.
+func (s *diskStore) maySaveOver(path string, file *io.SectionReader, c *chain) (bool, error) {
+	saved, err := openState(file)
+	if err != nil || saved.own != nil && saved.meta.Store == s.identity.ID {
 		return err == nil, err
 	}
-	if saved.own == nil || saved.own.Accounts.Root() != v.state.Root() {
-		return false, nil
+	switch digest, err := digestOf(file); {
+	case err != nil:
+		return false, err
+	case digest == s.identity.Seed && saved.own == nil:
+		return true, keepCopy(path, "anvil", file)
+	case digest == s.identity.Seed || saved.own == nil:
+		return saved.own != nil, nil
 	}
 	var head common.Hash
-	err := saved.own.Blocks(func(record format.Block) error {
-		head = record.Hash
-		return nil
-	})
-	return head == v.head.Hash, damaged(err)
+	if err := saved.own.Blocks(func(record format.Block) error { head = record.Hash; return nil }); err != nil {
+		return false, damaged(err)
+	}
+	if hash, err := c.hash(saved.own.Height); err != nil || hash != head {
+		return false, err
+	}
+	return true, keepCopy(path, "earlier", file) // its cheats and its pool may be its own
 }
 
 // saveStateFile also works while the node closes, for the last save.

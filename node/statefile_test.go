@@ -3,6 +3,7 @@ package node
 import (
 	"bytes"
 	"fmt"
+	"math/big"
 	"os"
 	"path/filepath"
 	"strings"
@@ -152,4 +153,36 @@ func TestStateFileThatCannotBeWrittenIsRefusedAtStart(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.Mkdir(filepath.Join(dir, "state.json"), 0o755))
 	refusedStart(t, Config{DumpState: dir}, "not a regular file")
+}
+
+func TestEarlierSaveOfAStoresChainIsKeptAndReplaced(t *testing.T) {
+	dir, path := t.TempDir(), scratchFile(t)
+	n := start(t, Config{Dir: dir})
+	n.record(1)
+	plain := start(t, Config{DumpState: path}) // so the file names no store, as those of version 1 do not
+	check(t, plain.LoadState(must(n.DumpState(true))))
+	check(t, plain.Close())
+	n.record(2)
+	equal(t, "height", n.restart(Config{Dir: dir, State: path}).Head().Number(), 2)
+	equal(t, "copies", len(must(filepath.Glob(path+".earlier-*"))), 1)
+}
+
+func TestNewFeesAndAccountsApplyToASavedChain(t *testing.T) {
+	for name, config := range map[string]Config{"store": {Dir: t.TempDir()}, "file": {State: scratchFile(t)}} {
+		few := config
+		few.Accounts, few.DisableFee = dev[:2], true
+		n := testNode{must(New(few)), t}
+		check(t, n.SetBalance(bob, new(big.Int)))
+		n.mineBlocks(1)
+		n = n.restart(config).restart(config)
+		equal(t, name+": base fee once fees are back", n.Info().BaseFee.String(), gwei(1).String())
+		equal(t, name+": a new dev account", n.balance(dev[9].Address, Latest), n.Info().DevBalance.String())
+		equal(t, name+": an old one that a cheat emptied", n.balance(bob, Latest), "0")
+
+		config.BaseFee = gwei(7)
+		n = n.restart(config)
+		equal(t, name+": base fee from a new flag", n.mineBlocks(1).Header.BaseFee.String(), gwei(7).String())
+		next := n.Info().BaseFee.String()
+		equal(t, name+": under the same flag", n.restart(config).Info().BaseFee.String(), next)
+	}
 }

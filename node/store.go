@@ -219,7 +219,7 @@ func (n *Node) loadStore(v *view) error {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
-	v.restore(meta.settingsRecord, &n.config)
+	n.restore(v, meta.settingsRecord)
 	if err := s.loadImpersonation(&v.settings); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}

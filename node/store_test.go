@@ -161,6 +161,8 @@ func TestStoreKeepsSettingsUntilTheirFlagsChange(t *testing.T) {
 	equal(t, "genesis logs, which are the store's", len(n.GenesisLogs()), 1)
 
 	first := n.record(1)
+	n = n.restart(Config{Dir: config.Dir, Hardfork: Paris})
+	equal(t, "an old block's blob fee", n.blockAt(1).BlobBaseFee().String(), "1")
 	n = n.restart(Config{Dir: config.Dir, Hardfork: Osaka})
 	equal(t, "a block under the new hardfork", n.record(2).Block.Header.RequestsHash != nil, true)
 	check(t, n.TraceTransaction(t.Context(), first.Hash(), func(info TraceInfo) (*tracing.Hooks, error) {

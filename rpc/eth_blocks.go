@@ -50,7 +50,7 @@ func (e ethBlocks) GetBlockReceipts(ctx context.Context, id wire.BlockID) (json.
 	if b == nil {
 		return nil, err
 	}
-	return sized(ctx, e.s, wire.ReceiptsSize(b.Txs...), func() (json.RawMessage, error) { return wire.Receipts(b, e.s.node.ChainConfig()), nil })
+	return sized(ctx, e.s, wire.ReceiptsSize(b.Txs...), func() (json.RawMessage, error) { return wire.Receipts(b), nil })
 }
 
 func (e ethBlocks) GetBlockTransactionCountByNumber(ctx context.Context, id wire.BlockID) (*hexutil.Uint, error) {
@@ -147,7 +147,7 @@ func (e ethBlocks) GetTransactionReceipt(ctx context.Context, hash common.Hash) 
 	if tx == nil || tx.Receipt == nil {
 		return nil, err
 	}
-	return sized(ctx, e.s, wire.ReceiptsSize(tx), func() (json.RawMessage, error) { return wire.Receipt(tx, e.s.node.ChainConfig()), nil })
+	return sized(ctx, e.s, wire.ReceiptsSize(tx), func() (json.RawMessage, error) { return wire.Receipt(tx), nil })
 }
 
 func (e ethBlocks) GetLogs(ctx context.Context, filter wire.LogFilter) (json.RawMessage, error) {

@@ -75,7 +75,7 @@ func (e ethSend) receipt(ctx context.Context, hash common.Hash, milliseconds *wi
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, &codedError{codeTimedOut, fmt.Sprintf("transaction %s is in the pool, but was not mined within %s", hash, wait), hash}
 	}
-	return wire.Receipt(tx, e.s.node.ChainConfig()), coded(err)
+	return wire.Receipt(tx), coded(err)
 }
 
 func (e ethSend) FillTransaction(ctx context.Context, r wire.Request) (json.RawMessage, error) {

@@ -85,5 +85,5 @@ func (o otsAPI) GetBlockTransactions(ctx context.Context, id wire.BlockID, page,
 	size := min(pageSize, count)
 	end := count - min(count, min(page, count)*size)
 	txs := b.Txs[end-min(end, size) : end]
-	return sized(ctx, o.s, wire.ReceiptsSize(txs...), func() (json.RawMessage, error) { return wire.OtsBlockPage(b, txs, o.s.node.ChainConfig()), nil })
+	return sized(ctx, o.s, wire.ReceiptsSize(txs...), func() (json.RawMessage, error) { return wire.OtsBlockPage(b, txs), nil })
 }

@@ -102,7 +102,7 @@ func (o otsSearch) search(job *job, address common.Address, from, to uint64, new
 			slices.Reverse(found)
 		}
 		for _, tx := range found {
-			receipt := wire.OtsReceipt(tx, o.s.node.ChainConfig())
+			receipt := wire.OtsReceipt(tx)
 			if err := cmp.Or(job.add(&page.Txs, wire.Transaction(tx)), job.add(&page.Receipts, receipt)); err != nil {
 				return nil, false, coded(err)
 			}

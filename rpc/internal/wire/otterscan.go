@@ -5,7 +5,6 @@ import (
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/core/vm"
-	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/rpc/internal/tracer"
@@ -76,7 +75,7 @@ func (w writer) countedBlock(b *node.Block) {
 }
 
 // OtsBlockPage encodes some of a block's transactions with their receipts. Each input is cut to its selector.
-func OtsBlockPage(b *node.Block, txs []*node.Tx, chain *params.ChainConfig) json.RawMessage {
+func OtsBlockPage(b *node.Block, txs []*node.Tx) json.RawMessage {
 	return encode(headerSize+transactionSize*len(txs)+ReceiptsSize(txs...), func(w writer) {
 		w.Object(func() {
 			w.object("fullblock", func() {
@@ -85,17 +84,17 @@ func OtsBlockPage(b *node.Block, txs []*node.Tx, chain *params.ChainConfig) json
 				objects(w, txs, func(tx *node.Tx) { w.transactionWithInput(tx, tx.Data()[:min(4, len(tx.Data()))]) })
 			})
 			w.Key("receipts")
-			objects(w, txs, func(tx *node.Tx) { w.otsReceipt(tx, chain) })
+			objects(w, txs, func(tx *node.Tx) { w.otsReceipt(tx) })
 		})
 	})
 }
 
-func (w writer) otsReceipt(tx *node.Tx, chain *params.ChainConfig) {
-	w.outcome(tx, chain)
+func (w writer) otsReceipt(tx *node.Tx) {
+	w.outcome(tx)
 	w.quantity("timestamp", tx.Block.Header.Time)
 }
 
 // OtsReceipt encodes a receipt with its block's time.
-func OtsReceipt(tx *node.Tx, chain *params.ChainConfig) json.RawMessage {
-	return encode(receiptSize+logsSize(tx.Receipt.Logs), func(w writer) { w.Object(func() { w.otsReceipt(tx, chain) }) })
+func OtsReceipt(tx *node.Tx) json.RawMessage {
+	return encode(receiptSize+logsSize(tx.Receipt.Logs), func(w writer) { w.Object(func() { w.otsReceipt(tx) }) })
 }

@@ -3,9 +3,7 @@ package wire
 import (
 	"encoding/json"
 
-	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/internal/budget"
 	"github.com/tatami/tatami/node"
@@ -22,31 +20,31 @@ func ReceiptsSize(txs ...*node.Tx) (size int) {
 }
 
 // Receipt encodes a transaction's receipt, which is null until it is mined.
-func Receipt(tx *node.Tx, chain *params.ChainConfig) json.RawMessage {
+func Receipt(tx *node.Tx) json.RawMessage {
 	if tx == nil || tx.Receipt == nil {
 		return nil
 	}
-	return encode(receiptSize+logsSize(tx.Receipt.Logs), func(w writer) { w.Object(func() { w.receipt(tx, chain) }) })
+	return encode(receiptSize+logsSize(tx.Receipt.Logs), func(w writer) { w.Object(func() { w.receipt(tx) }) })
 }
 
 // Receipts encodes a block's receipts, and nil as null.
-func Receipts(b *node.Block, chain *params.ChainConfig) json.RawMessage {
+func Receipts(b *node.Block) json.RawMessage {
 	if b == nil {
 		return nil
 	}
 	return encode(ReceiptsSize(b.Txs...), func(w writer) {
-		objects(w, b.Txs, func(tx *node.Tx) { w.receipt(tx, chain) })
+		objects(w, b.Txs, func(tx *node.Tx) { w.receipt(tx) })
 	})
 }
 
-func (w writer) receipt(tx *node.Tx, chain *params.ChainConfig) {
-	w.outcome(tx, chain)
+func (w writer) receipt(tx *node.Tx) {
+	w.outcome(tx)
 	w.number("blockTimestamp", tx.Block.Header.Time) // a plain number here, and hex everywhere else, as in anvil
 }
 
 // outcome writes the members of a receipt, but for its time.
-func (w writer) outcome(tx *node.Tx, chain *params.ChainConfig) {
-	r, header := tx.Receipt, tx.Block.Header
+func (w writer) outcome(tx *node.Tx) {
+	r := tx.Receipt
 	w.quantity("type", uint64(tx.Type()))
 	w.quantity("status", r.Status)
 	w.quantity("cumulativeGasUsed", r.CumulativeGasUsed)
@@ -60,11 +58,10 @@ func (w writer) outcome(tx *node.Tx, chain *params.ChainConfig) {
 	if tx.Type() == types.BlobTxType {
 		w.quantity("blobGasUsed", r.BlobGasUsed)
 	}
-	// Blocks loaded from a later fork than the chain's have no schedule to price them by.
-	if r.BlobGasPrice != nil {
-		w.big("blobGasPrice", r.BlobGasPrice)
-	} else if header.ExcessBlobGas != nil && chain.IsCancun(header.Number, header.Time) {
-		w.big("blobGasPrice", eip4844.CalcBlobFee(chain, header))
+	if price := r.BlobGasPrice; price != nil {
+		w.big("blobGasPrice", price)
+	} else if price = tx.Block.BlobBaseFee(); price != nil {
+		w.big("blobGasPrice", price)
 	}
 	w.address("from", &tx.From)
 	to := tx.To()
