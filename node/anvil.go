@@ -142,7 +142,7 @@ func (s *anvilState) mergeInto(n *Node, v *view) error {
 		v.pool.sweep(state)
 		return nil
 	}
-	next := plan{BaseFee: new(big.Int).SetUint64(s.Head.BaseFee), GasLimit: *cmp.Or(s.Head.GasLimit, &v.plan.GasLimit), Coinbase: s.Head.Coinbase}
+	next := nextBlock{BaseFee: new(big.Int).SetUint64(s.Head.BaseFee), GasLimit: *cmp.Or(s.Head.GasLimit, &v.nextBlock.GasLimit), Coinbase: s.Head.Coinbase}
 	for i, b := range s.Blocks {
 		s.records[i].Body.Rules = importedRules(b, v.rules.ruleChoice).record()
 	}
@@ -163,7 +163,7 @@ func (s *anvilState) mergeInto(n *Node, v *view) error {
 	}
 	s.addUndoSteps(records, state)
 
-	m, err := n.momentOf(records, state)
+	m, err := n.chainStateOf(records, state)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (s *anvilState) mergeInto(n *Node, v *view) error {
 	}
 	m.pool = v.pool
 	m.pool.sweep(state)
-	v.moment = m
+	v.chainState = m
 	return nil
 }
 

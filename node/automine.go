@@ -31,7 +31,7 @@ func (n *Node) automine(d *draft) error {
 // waitsForLowerFees reports whether a ready transaction, whose offer was enough when it came, is kept out of the next
 // block by fees that empty blocks will bring down to it.
 func (n *Node) waitsForLowerFees(v *view) bool {
-	s := n.nextScene(v, wallTime())
+	s := n.nextEnv(v, wallTime())
 	for ready := range v.ready().bySender.Values {
 		tx := (*ready)[0]
 		reachable := tx.GasFeeCapIntCmp(restingBaseFee) >= 0 || tx.GasFeeCapIntCmp(s.header.BaseFee) >= 0

@@ -198,21 +198,21 @@ func statesOf(body *format.Body, end ledger.State) (*states, error) {
 	return s, nil
 }
 
-// momentOf returns the moment at the last of a whole chain's records, which left the state sealed.
-func (n *Node) momentOf(records []format.Block, sealed ledger.State) (moment, error) {
+// chainStateOf returns the chain state at the last of a whole chain's records, which left the state sealed.
+func (n *Node) chainStateOf(records []format.Block, sealed ledger.State) (chainState, error) {
 	b, err := n.newBuilder(n.life, n.archive.Empty(), 0)
 	if err != nil {
-		return moment{}, err
+		return chainState{}, err
 	}
 	defer b.close()
 	for _, record := range records {
 		if err := b.add(record); err != nil {
-			return moment{}, err
+			return chainState{}, err
 		}
 	}
 	c, err := b.finish(sealed)
 	if err != nil {
-		return moment{}, err
+		return chainState{}, err
 	}
-	return momentOn(c), nil
+	return chainStateAt(c), nil
 }

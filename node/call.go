@@ -19,9 +19,9 @@ import (
 	"github.com/tatami/tatami/internal/limit"
 )
 
-// call is a request made ready to run in a scene, any number of times.
+// call is a request made ready to run in an environment, any number of times.
 type call struct {
-	scene
+	blockEnv
 	tx      *Tx
 	msg     *core.Message // its gas is the most that the call may have
 	balance uint256.Int   // of the sender
@@ -31,7 +31,7 @@ type call struct {
 
 // newCall readies a prepared request. It runs whatever its nonce, and however
 // little it offers for gas, but must be able to pay what it offers.
-func (n *Node) newCall(s scene, r Request) (*call, error) {
+func (n *Node) newCall(s blockEnv, r Request) (*call, error) {
 	gas := min(s.header.GasLimit, n.config.CallGas)
 	if r.Gas != nil {
 		gas = min(*r.Gas, n.config.CallGas) // clients ask for 2^63-1 to mean all there is
@@ -45,7 +45,7 @@ func (n *Node) newCall(s scene, r Request) (*call, error) {
 		sender.Nonce = *r.Nonce // it decides the address of a new contract
 		s.state = s.state.With(sender, nil, false)
 	}
-	c := &call{scene: s, tx: r.unsigned(s.rules, sender.Nonce, gas)}
+	c := &call{blockEnv: s, tx: r.unsigned(s.rules, sender.Nonce, gas)}
 	c.msg = s.message(c.tx).SkipNonceCheck()
 	if c.msg.GasFeeCap.Lt(c.msg.GasTipCap) {
 		return nil, rejection(core.ErrTipAboveFeeCap)
@@ -76,7 +76,7 @@ func (c *call) allowance() (uint64, error) {
 
 // startCall begins a run for the call with the given gas, which must be within its allowance.
 func (n *Node) startCall(c *call, gas uint64, tracer *tracing.Hooks) (*run, *core.Message) {
-	r, msg := n.begin(c.scene, tracer), *c.msg
+	r, msg := n.begin(c.blockEnv, tracer), *c.msg
 	r.gas, msg.GasLimit = core.NewGasPool(gas), gas
 	if msg.GasFeeCap.CmpBig(c.header.BaseFee) < 0 { // zero caps turn the base fee check off
 		msg.GasFeeCap, msg.GasTipCap = new(uint256.Int), new(uint256.Int)
@@ -96,7 +96,7 @@ func (n *Node) try(ctx context.Context, c *call, gas uint64, tracer *tracing.Hoo
 
 // callAt readies a request at a block. Its gas is what the sender can pay for.
 func (n *Node) callAt(ctx context.Context, r Request, at BlockRef, o Overrides) (*call, error) {
-	s, err := n.sceneAt(ctx, at)
+	s, err := n.envAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}

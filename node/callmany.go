@@ -32,7 +32,7 @@ type Bundle struct {
 func (n *Node) CallMany(ctx context.Context, series CallSeries) error {
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	s, err := n.wholeSceneAt(ctx, series.At)
+	s, err := n.wholeEnvAt(ctx, series.At)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (n *Node) CallMany(ctx context.Context, series CallSeries) error {
 }
 
 // callAndKeep runs a request, and moves s on to the state that it leaves.
-func (n *Node) callAndKeep(ctx context.Context, s *scene, request Request, newTracer NewTracer) (*core.ExecutionResult, error) {
+func (n *Node) callAndKeep(ctx context.Context, s *blockEnv, request Request, newTracer NewTracer) (*core.ExecutionResult, error) {
 	if err := request.prepare(s.rules); err != nil {
 		return nil, err
 	}

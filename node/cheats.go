@@ -108,7 +108,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
 	return n.write(func(d *draft) error {
-		c, err := n.newCall(n.nextScene(&d.view, wallTime()), Request{To: &contract, Data: data})
+		c, err := n.newCall(n.nextEnv(&d.view, wallTime()), Request{To: &contract, Data: data})
 		if err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 
 // SetCoinbase sets who gets the tips of the blocks to come.
 func (n *Node) SetCoinbase(address common.Address) error {
-	return n.set(func(d *draft) { d.plan.Coinbase = address })
+	return n.set(func(d *draft) { d.nextBlock.Coinbase = address })
 }
 
 // SetNextBaseFee sets the next block's base fee. Later ones follow from it.
@@ -159,7 +159,7 @@ func (n *Node) SetNextBaseFee(fee *big.Int) error {
 	if n.config.DisableFee && fee.Sign() > 0 {
 		return invalid("fees are disabled, so the base fee stays 0")
 	}
-	return n.set(func(d *draft) { d.plan.BaseFee = new(big.Int).Set(fee) })
+	return n.set(func(d *draft) { d.nextBlock.BaseFee = new(big.Int).Set(fee) })
 }
 
 // SetMinGasPrice refuses new transactions that offer less, and suggests no less.
@@ -172,12 +172,12 @@ func (n *Node) SetMinGasPrice(price *big.Int) error {
 
 // SetBlockGasLimit sets the gas limit of the blocks to come.
 func (n *Node) SetBlockGasLimit(limit uint64) error {
-	return n.set(func(d *draft) { d.plan.GasLimit = limit })
+	return n.set(func(d *draft) { d.nextBlock.GasLimit = limit })
 }
 
 // SetPrevRandao sets the next block's PREVRANDAO.
 func (n *Node) SetPrevRandao(value common.Hash) error {
-	return n.set(func(d *draft) { d.plan.PrevRandao = &value })
+	return n.set(func(d *draft) { d.nextBlock.PrevRandao = &value })
 }
 
 // SetChainID changes the chain's id. Mined blocks replay under the one they had.

@@ -28,7 +28,7 @@ type dumpedMeta struct {
 
 // writeState writes v as a state file, with or without the state of old blocks.
 func (n *Node) writeState(ctx context.Context, w io.Writer, v *view, history bool) error {
-	meta := dumpedMeta{nextRecord: nextRecord{v.clock, v.plan}, settingsRecord: v.record()}
+	meta := dumpedMeta{nextRecord: nextRecord{v.clock, v.nextBlock}, settingsRecord: v.record()}
 	if n.store != nil {
 		meta.Store = n.store.identity.ID
 	}
@@ -122,21 +122,21 @@ func (n *Node) prepareLoad(s savedState) (load func(*view) error, err error) {
 		}
 		return n.decodeAnvilState(text)
 	}
-	loaded, err := n.readMoment(s.own, s.meta.nextRecord)
+	loaded, err := n.readChainState(s.own, s.meta.nextRecord)
 	if err != nil {
 		return nil, cmp.Or(n.Health(), damaged(err)) // a disk that fails is not the file's fault
 	}
 	return func(v *view) (err error) {
 		if loaded.chain, err = n.withOlderStates(loaded.chain, v.chain); err == nil {
 			loaded.head = loaded.chain.window.block(loaded.head.Number())
-			v.moment = loaded
+			v.chainState = loaded
 		}
 		return err
 	}, nil
 }
 
-// readMoment builds the chain of a state file, whose older blocks go straight to the archive.
-func (n *Node) readMoment(file *format.StateFile, next nextRecord) (m moment, err error) {
+// readChainState builds the chain of a state file, whose older blocks go straight to the archive.
+func (n *Node) readChainState(file *format.StateFile, next nextRecord) (m chainState, err error) {
 	builder, err := n.newBuilder(n.life, n.archive.Empty(), 0)
 	if err != nil {
 		return m, err
@@ -152,7 +152,7 @@ func (n *Node) readMoment(file *format.StateFile, next nextRecord) (m moment, er
 	if err != nil {
 		return m, file.ErrorInChain(err)
 	}
-	if m = momentOn(c); len(file.Head.Cheats) > 0 {
+	if m = chainStateAt(c); len(file.Head.Cheats) > 0 {
 		m.state = file.Accounts
 	}
 	if err := errors.Join(m.pool.restore(file.Head.Pool), m.resume(next)); err != nil {

@@ -18,12 +18,12 @@ import (
 func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overrides) (uint64, error) {
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	var s scene
+	var s blockEnv
 	var err error
 	v := n.view()
 	if at == Latest {
-		s = n.nextScene(v, wallTime())
-	} else if s, err = n.sceneAt(ctx, at); err != nil {
+		s = n.nextEnv(v, wallTime())
+	} else if s, err = n.envAt(ctx, at); err != nil {
 		return 0, err
 	}
 	mayTick, time := v.mayTickBefore(s), s.header.Time
@@ -35,14 +35,14 @@ func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overri
 
 // mayTickBefore reports whether s is a block to come whose time is not fixed,
 // and whose state may already hold that time.
-func (v *view) mayTickBefore(s scene) bool {
+func (v *view) mayTickBefore(s blockEnv) bool {
 	return v.clock.Next == nil && v.clock.Step == nil && s.header.Number.Uint64() > v.head.Number() &&
 		(s.header.Time == v.head.Header.Time || v.pool.size > 0)
 }
 
 // estimate returns gas that is enough in s under either engine and, with mayTick,
 // a second later too: to store the time costs less where that same time is stored already.
-func (n *Node) estimate(ctx context.Context, s scene, r Request, mayTick bool) (uint64, error) {
+func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool) (uint64, error) {
 	if r.Gas != nil && *r.Gas == 0 {
 		r.Gas = nil
 	}

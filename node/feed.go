@@ -62,8 +62,8 @@ func (e Event) Logs() []*types.Log {
 	return logs
 }
 
-// news is what one subscriber has yet to hear of one write, however large. Blocks are read only as they are heard.
-type news struct {
+// backlog is what one subscriber has yet to hear of one write, however large. Blocks are read only as they are heard.
+type backlog struct {
 	pending  []*Tx
 	delta         // shrinks as its blocks are heard
 	rewound  bool // Rewound is still to come
@@ -73,7 +73,7 @@ type news struct {
 }
 
 // next returns the next event, if there is one.
-func (w *news) next() (e Event, ok bool, err error) {
+func (w *backlog) next() (e Event, ok bool, err error) {
 	ctx := context.Background()
 	if len(w.pending) > 0 {
 		e.Pending, w.pending = w.pending[0], w.pending[1:]
@@ -138,7 +138,7 @@ func (f *feed) send(write *draft, d delta) {
 	}
 	before := len(f.subscribers)
 	f.subscribers = slices.DeleteFunc(f.subscribers, func(s *Subscription) bool {
-		var w news
+		var w backlog
 		if s.topics&PendingTxs != 0 {
 			w.pending = write.arrived
 		}
@@ -182,7 +182,7 @@ type Subscription struct {
 	wake   chan struct{}
 
 	mu    sync.Mutex
-	queue []news
+	queue []backlog
 	err   error
 }
 
@@ -201,7 +201,7 @@ func (n *Node) Subscribe(topics Topics) *Subscription {
 }
 
 // push queues w, and reports whether the subscriber is still worth keeping.
-func (s *Subscription) push(w news, continued bool) bool {
+func (s *Subscription) push(w backlog, continued bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer notify(s.wake)
@@ -243,7 +243,7 @@ func (s *Subscription) Poll() (Event, bool, error) {
 		} else if ok {
 			return e, true, nil
 		} else {
-			s.queue[0] = news{}
+			s.queue[0] = backlog{}
 			s.queue = s.queue[1:]
 		}
 	}

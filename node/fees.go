@@ -28,7 +28,7 @@ func (v *view) baseFee() *big.Int {
 	if v.rules.Free {
 		return new(big.Int)
 	}
-	return new(big.Int).Set(v.plan.BaseFee)
+	return new(big.Int).Set(v.nextBlock.BaseFee)
 }
 
 func larger(a, b *big.Int) *big.Int {
@@ -65,7 +65,7 @@ func (n *Node) MaxPriorityFee() *big.Int { return n.tip(n.view()) }
 func (n *Node) BlobBaseFee() *big.Int { return n.view().blobFee() }
 
 func (v *view) blobFee() *big.Int {
-	return v.rules.chargedBlobFee(v.rules.childHeader(v.head, v.plan, v.clock.Floor))
+	return v.rules.chargedBlobFee(v.rules.childHeader(v.head, v.nextBlock, v.clock.Floor))
 }
 
 // fillFees gives r the fees that it lacks, in keeping with those that it has.
@@ -122,7 +122,7 @@ func (n *Node) FeeHistory(ctx context.Context, count uint64, newest BlockRef, pe
 		if err != nil {
 			return nil, err
 		} else if b == nil {
-			b = &Block{Header: n.nextScene(v, wallTime()).header, rules: v.rules}
+			b = &Block{Header: n.nextEnv(v, wallTime()).header, rules: v.rules}
 		}
 		h := b.Header
 		history.BaseFee = append(history.BaseFee, h.BaseFee)

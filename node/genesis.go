@@ -57,21 +57,21 @@ func accountsOf(alloc types.GenesisAlloc) ([]ledger.Account, error) {
 	return accounts, nil
 }
 
-func (n *Node) genesisMoment(r *rules) moment {
+func (n *Node) genesisChainState(r *rules) chainState {
 	c, state := &n.config, n.genesis.state
 	if history := state.Account(params.HistoryStorageAddress); r.IsPrague && history.Code() == nil {
 		history.SetCode(params.HistoryStorageCode)
 		state = state.Update(history)
 	}
-	m := moment{
+	m := chainState{
 		sealed: state, state: state,
-		clock: clock{Floor: n.genesis.time},
-		plan:  plan{BaseFee: c.BaseFee, GasLimit: c.GasLimit, Coinbase: c.Coinbase},
+		clock:     clock{Floor: n.genesis.time},
+		nextBlock: nextBlock{BaseFee: c.BaseFee, GasLimit: c.GasLimit, Coinbase: c.Coinbase},
 	}
 	if c.Timestamp != nil {
 		m.clock.set(n.genesis.time, wallTime())
 	}
-	header := r.newHeader(m.plan)
+	header := r.newHeader(m.nextBlock)
 	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
 	m.head = newBlock(header, nil, r, nil)
 	m.head.genesisLogs = c.GenesisLogs

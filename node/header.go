@@ -29,7 +29,7 @@ const (
 var maxBaseFee = new(big.Int).Rsh(math.MaxBig256, 256-baseFeeBits)
 
 // newHeader returns the header of an empty block with no place on a chain yet.
-func (r *rules) newHeader(p plan) *types.Header {
+func (r *rules) newHeader(p nextBlock) *types.Header {
 	h := &types.Header{
 		UncleHash: types.EmptyUncleHash, TxHash: types.EmptyTxsHash, ReceiptHash: types.EmptyReceiptsHash,
 		Difficulty: common.Big0, Coinbase: p.Coinbase, GasLimit: p.GasLimit, BaseFee: p.BaseFee,
@@ -50,7 +50,7 @@ func (r *rules) newHeader(p plan) *types.Header {
 }
 
 // childHeader returns the header of an empty child of parent, less its state root.
-func (r *rules) childHeader(parent *Block, p plan, time uint64) *types.Header {
+func (r *rules) childHeader(parent *Block, p nextBlock, time uint64) *types.Header {
 	h := r.newHeader(p)
 	h.ParentHash, h.Number, h.Time = parent.Hash, new(big.Int).SetUint64(parent.Number()+1), time
 	h.MixDigest = format.RandaoAfter(parent.Hash)
@@ -139,5 +139,5 @@ func checkHeader(h *types.Header) error {
 	return fmt.Errorf("the header of block %d is out of range: %s", h.Number, fault)
 }
 
-// checkPlan refuses a stored plan that no block could be mined with.
-func checkPlan(p plan) error { return needAmount("the base fee", p.BaseFee, baseFeeBits) }
+// checkNextBlock refuses a stored next block that no block could be mined with.
+func checkNextBlock(p nextBlock) error { return needAmount("the base fee", p.BaseFee, baseFeeBits) }

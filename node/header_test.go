@@ -46,12 +46,12 @@ func TestEveryHeaderThatOpensHasAChildThatOpens(t *testing.T) {
 		for _, limit := range []uint64{0, 1, 2, 3, params.TxGas, math.MaxUint64} {
 			for _, fee := range []*big.Int{common.Big0, common.Big1, dearest} {
 				for _, blobGas := range []uint64{0, 499_999_999, 900_000_000, math.MaxUint64} {
-					p := plan{BaseFee: fee, GasLimit: limit}
+					p := nextBlock{BaseFee: fee, GasLimit: limit}
 					h := r.newHeader(p)
 					h.Number, h.GasUsed, h.ExcessBlobGas, h.BlobGasUsed = common.Big1, limit, &blobGas, new(min(blobGas, 1<<20))
 					check(t, checkHeader(h))
 					p.BaseFee = r.baseFeeAfter(h)
-					check(t, checkPlan(p))
+					check(t, checkNextBlock(p))
 					child := r.childHeader(&Block{Header: h, rules: r}, p, maxTime)
 					check(t, checkHeader(child))
 					equal(t, "blob fees fit a word", max(r.blobFee(h).BitLen(), r.blobFee(child).BitLen()) <= 256, true)

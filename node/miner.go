@@ -16,9 +16,9 @@ const MaxMine = 10_000_000
 // mineBatch is how many blocks of a bulk mine are published together.
 const mineBatch = 4096
 
-// nextScene is the scene of the block that would be mined at wall time now.
-func (n *Node) nextScene(v *view, now int64) scene {
-	return scene{header: v.rules.childHeader(v.head, v.plan, n.nextTime(v, now)), state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}
+// nextEnv is the environment of the block that would be mined at wall time now.
+func (n *Node) nextEnv(v *view, now int64) blockEnv {
+	return blockEnv{header: v.rules.childHeader(v.head, v.nextBlock, n.nextTime(v, now)), state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}
 }
 
 // candidates is a heap of each sender's ready transactions, best first.
@@ -59,8 +59,8 @@ func (v *view) candidates(order Order) *candidates {
 // refusals are the pooled transactions that proved unable to run, with why.
 type refusals map[*Tx]error
 
-// build makes the block of scene s from c.
-func (n *Node) build(ctx context.Context, s scene, c *candidates) (*Block, refusals, error) {
+// build makes the block of environment s from c.
+func (n *Node) build(ctx context.Context, s blockEnv, c *candidates) (*Block, refusals, error) {
 	if c.Len() == 0 {
 		return s.seal(nil, s.state.Whole()), nil, nil
 	}
@@ -130,7 +130,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	if onlyBusy && c.Len() == 0 {
 		return false, nil, nil
 	}
-	s := n.nextScene(&d.view, now)
+	s := n.nextEnv(&d.view, now)
 	if err := checkHeader(s.header); err != nil { // a store or state file must be able to give the block back
 		return false, nil, err
 	}
@@ -148,7 +148,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	d.sealed, d.state = b.states.end, b.states.end
 	d.chain, d.head = d.chain.with(b), b
 	d.clock.tick(b.Header.Time, now)
-	d.plan.BaseFee, d.plan.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
+	d.nextBlock.BaseFee, d.nextBlock.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
 	d.pool.sweep(d.state)
 	return true, refused, nil
 }

@@ -141,7 +141,7 @@ func (n *Node) resume(v *view) error {
 	} else {
 		n.archive = archive.Lazy(func() (*kv.Store, error) { return kv.OpenTemporary(n.config.disk) })
 	}
-	v.moment = n.genesisMoment(v.rules)
+	v.chainState = n.genesisChainState(v.rules)
 	digest, err := n.loadStateFile(v)
 	if err != nil || n.store == nil {
 		return err
@@ -234,7 +234,7 @@ func (n *Node) Info() Info {
 	info := Info{
 		ChainID: v.rules.ChainID, Hardfork: v.rules.Hardfork, Engine: v.rules.Engine, Order: n.config.Order,
 		Head: v.head, Genesis: v.chain.first, InstanceID: v.instance, DevBalance: n.config.Balance,
-		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.plan.GasLimit, Coinbase: v.plan.Coinbase,
+		BaseFee: v.baseFee(), GasPrice: n.gasPrice(v), GasLimit: v.nextBlock.GasLimit, Coinbase: v.nextBlock.Coinbase,
 		Automine: v.automine, Interval: v.interval, SnapshotCount: v.snapshots.count(),
 	}
 	info.Subscribers, info.SlowSubscribers = n.feed.count()

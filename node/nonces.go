@@ -107,7 +107,7 @@ func (p *pool) queues(state ledger.State) iter.Seq2[[]*Tx, []*Tx] {
 }
 
 // nextNonce is the first nonce of an account that neither the chain nor the pool's ready transactions take.
-func (m *moment) nextNonce(address common.Address) uint64 {
+func (m *chainState) nextNonce(address common.Address) uint64 {
 	account := m.state.Account(address)
 	for nonce := account.Nonce; ; {
 		_, _, own := m.pool.split(account, nonce)
@@ -123,7 +123,7 @@ func (m *moment) nextNonce(address common.Address) uint64 {
 	}
 }
 
-func (m *moment) isReady(tx *Tx) bool {
+func (m *chainState) isReady(tx *Tx) bool {
 	sender := m.state.Account(tx.From)
 	_, _, next := m.pool.split(sender, sender.Nonce)
 	return tx.Nonce() < next

@@ -40,11 +40,11 @@ func assign[T any](to, from *T) {
 	}
 }
 
-func (s *scene) override(o Overrides) error {
+func (s *blockEnv) override(o Overrides) error {
 	return cmp.Or(s.overrideBlock(o.Block), s.overrideState(o.State))
 }
 
-func (s *scene) overrideBlock(o BlockOverride) error {
+func (s *blockEnv) overrideBlock(o BlockOverride) error {
 	err := cmp.Or(checkAmount("base fee", o.BaseFee, feeBits), checkAmount("blob base fee", o.BlobBaseFee, feeBits), checkAmount("difficulty", o.Difficulty, 256))
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (s *scene) overrideBlock(o BlockOverride) error {
 	return nil
 }
 
-func (s *scene) overrideState(overrides map[common.Address]AccountOverride) error {
+func (s *blockEnv) overrideState(overrides map[common.Address]AccountOverride) error {
 	if len(overrides) == 0 {
 		return nil
 	}

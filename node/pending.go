@@ -32,16 +32,16 @@ type pendingBlock struct {
 }
 
 type pendingInputs struct {
-	parent *Block
-	rules  *rules
-	state  ledger.State
-	plan   plan
-	time   uint64
-	txs    trie.Map[*Tx]
+	parent    *Block
+	rules     *rules
+	state     ledger.State
+	nextBlock nextBlock
+	time      uint64
+	txs       trie.Map[*Tx]
 }
 
 func (n *Node) pendingInputs(v *view, now int64) pendingInputs {
-	return pendingInputs{v.head, v.rules, v.state, v.plan, n.nextTime(v, now), v.pool.byHash}
+	return pendingInputs{v.head, v.rules, v.state, v.nextBlock, n.nextTime(v, now), v.pool.byHash}
 }
 
 // pending returns the block that v would mine now.
@@ -55,7 +55,7 @@ func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 	if last := n.lastPending.value; last != nil && last.inputs == inputs {
 		return last.block, nil
 	}
-	b, _, err := n.build(ctx, n.nextScene(v, now), v.candidates(n.config.Order))
+	b, _, err := n.build(ctx, n.nextEnv(v, now), v.candidates(n.config.Order))
 	if err != nil {
 		return nil, err
 	}
@@ -64,15 +64,15 @@ func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
 	return b, nil
 }
 
-// parentScene is wholeSceneAt for one who builds on the block, and so needs all of its header.
-func (n *Node) parentScene(ctx context.Context, ref BlockRef) (scene, error) {
+// parentEnv is wholeEnvAt for one who builds on the block, and so needs all of its header.
+func (n *Node) parentEnv(ctx context.Context, ref BlockRef) (blockEnv, error) {
 	v := n.view()
 	if ref != Pending || v.pool.size == 0 {
-		return n.wholeSceneAt(ctx, ref)
+		return n.wholeEnvAt(ctx, ref)
 	}
 	b, err := n.pending(ctx, v)
 	if err != nil {
-		return scene{}, err
+		return blockEnv{}, err
 	}
-	return scene{header: b.Header, state: b.states.end.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
+	return blockEnv{header: b.Header, state: b.states.end.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
 }

@@ -26,15 +26,15 @@ type pendingState struct {
 	worst    *Tx           // of all that it tried, the one that sorts last
 }
 
-// pendingScene is the scene after the pending block's transactions. Its header has none of their totals or roots.
-func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
+// pendingEnv is the environment after the pending block's transactions. Its header has none of their totals or roots.
+func (n *Node) pendingEnv(ctx context.Context, v *view) (blockEnv, error) {
 	now := wallTime()
-	s, ready := n.nextScene(v, now), v.ready()
+	s, ready := n.nextEnv(v, now), v.ready()
 	if ready.count == 0 {
 		return s, nil
 	}
 	if err := n.lastPendingState.lock(ctx); err != nil {
-		return scene{}, err
+		return blockEnv{}, err
 	}
 	defer n.lastPendingState.unlock()
 	inputs, from := n.pendingInputs(v, now), n.lastPendingState.value
@@ -46,7 +46,7 @@ func (n *Node) pendingScene(ctx context.Context, v *view) (scene, error) {
 	next := *from
 	next.inputs, next.ready = inputs, ready
 	if err := n.extend(ctx, &next, s, c); err != nil {
-		return scene{}, err
+		return blockEnv{}, err
 	}
 	n.lastPendingState.value = &next
 	s.state = next.state.Overlay()
@@ -101,7 +101,7 @@ func (p *pendingState) includedFrom(sender common.Address) int {
 }
 
 // extend runs c's transactions after those that p has, in the block of s.
-func (n *Node) extend(ctx context.Context, p *pendingState, s scene, c *candidates) error {
+func (n *Node) extend(ctx context.Context, p *pendingState, s blockEnv, c *candidates) error {
 	if c.Len() == 0 {
 		return nil
 	}

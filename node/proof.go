@@ -45,7 +45,7 @@ func (n *Node) Proof(ctx context.Context, address common.Address, slots []common
 
 func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, error) {
 	if at == Pending {
-		s, err := n.pendingScene(ctx, n.view())
+		s, err := n.pendingEnv(ctx, n.view())
 		return s.state.Whole(), err
 	}
 	v, b, err := n.find(ctx, at)

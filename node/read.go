@@ -18,7 +18,7 @@ func (n *Node) firstWithTxs(v *view) uint64 {
 	return v.chain.end() - min(kept, v.chain.end())
 }
 
-func (m *moment) block(ctx context.Context, number uint64) (*Block, error) {
+func (m *chainState) block(ctx context.Context, number uint64) (*Block, error) {
 	if number == m.head.Number() {
 		return m.head, nil
 	}

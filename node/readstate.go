@@ -10,14 +10,14 @@ import (
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// sceneAt is the scene at the end of a block. At the head it has the cheats.
-func (n *Node) sceneAt(ctx context.Context, ref BlockRef) (scene, error) {
-	return n.sceneWith(ctx, ref, n.stateForReads)
+// envAt is the environment at the end of a block. At the head it has the cheats.
+func (n *Node) envAt(ctx context.Context, ref BlockRef) (blockEnv, error) {
+	return n.envWith(ctx, ref, n.stateForReads)
 }
 
-// wholeSceneAt is sceneAt for a run that will be sealed, and so needs its state as a trie.
-func (n *Node) wholeSceneAt(ctx context.Context, ref BlockRef) (scene, error) {
-	return n.sceneWith(ctx, ref, n.rebuilding(nil))
+// wholeEnvAt is envAt for a run that will be sealed, and so needs its state as a trie.
+func (n *Node) wholeEnvAt(ctx context.Context, ref BlockRef) (blockEnv, error) {
+	return n.envWith(ctx, ref, n.rebuilding(nil))
 }
 
 // oldState gives the state that one of a chain's blocks left.
@@ -31,25 +31,25 @@ func (n *Node) rebuilding(only *common.Address) oldState {
 	}
 }
 
-func (n *Node) sceneWith(ctx context.Context, ref BlockRef, stateAfter oldState) (scene, error) {
+func (n *Node) envWith(ctx context.Context, ref BlockRef, stateAfter oldState) (blockEnv, error) {
 	if ref == Pending {
-		return n.pendingScene(ctx, n.view())
+		return n.pendingEnv(ctx, n.view())
 	}
 	v, b, err := n.find(ctx, ref)
 	if err != nil {
-		return scene{}, err
+		return blockEnv{}, err
 	}
 	if b == v.head {
-		return scene{header: b.Header, state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
+		return blockEnv{header: b.Header, state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
 	}
 	state, err := stateAfter(ctx, &v.chain, b.Number())
-	return scene{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, err
+	return blockEnv{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, err
 }
 
-// stateAt is sceneAt's state alone, which spares reading an archived block.
+// stateAt is envAt's state alone, which spares reading an archived block.
 func (n *Node) stateAt(ctx context.Context, ref BlockRef, stateAfter oldState) (ledger.Overlay, error) {
 	if ref == Pending {
-		s, err := n.pendingScene(ctx, n.view())
+		s, err := n.pendingEnv(ctx, n.view())
 		return s.state, err
 	}
 	v, number, err := n.locate(ctx, ref)
@@ -129,7 +129,7 @@ func (n *Node) Code(ctx context.Context, address common.Address, at BlockRef) ([
 
 // Storage returns one slot of an account as of a block.
 func (n *Node) Storage(ctx context.Context, address common.Address, slot common.Hash, at BlockRef) (common.Hash, error) {
-	s, err := n.sceneAt(ctx, at)
+	s, err := n.envAt(ctx, at)
 	if err != nil {
 		return common.Hash{}, err
 	}
@@ -137,7 +137,7 @@ func (n *Node) Storage(ctx context.Context, address common.Address, slot common.
 }
 
 // slot reads a slot as the EVM would.
-func (s *scene) slot(address common.Address, key common.Hash) (common.Hash, error) {
+func (s *blockEnv) slot(address common.Address, key common.Hash) (common.Hash, error) {
 	if address != params.HistoryStorageAddress {
 		return s.state.Slot(address, key)
 	}

@@ -72,7 +72,7 @@ func (r *readyIndex) from(sender common.Address) []*Tx {
 }
 
 // ready returns the index of the pool's ready transactions. Every write sweeps the pool, so this is usually at hand.
-func (m *moment) ready() readyIndex {
+func (m *chainState) ready() readyIndex {
 	own := m.pool
 	own.sweep(m.state)
 	return own.ready

@@ -152,21 +152,21 @@ func (c ruleChoice) check() error {
 
 // nextRecord is what the next block will be like.
 type nextRecord struct {
-	Clock clock `json:"clock"`
-	Plan  plan  `json:"plan"`
+	Clock     clock     `json:"clock"`
+	NextBlock nextBlock `json:"plan"`
 }
 
-// resume gives m a stored clock and plan. The clock keeps its offset, but never
+// resume gives m a stored clock and next block. The clock keeps its offset, but never
 // runs behind the last block.
-func (m *moment) resume(r nextRecord) error {
+func (m *chainState) resume(r nextRecord) error {
 	c, zero := r.Clock, new(uint64)
 	if max(c.Floor, *cmp.Or(c.Next, zero), *cmp.Or(c.Step, zero)) > maxTime || c.Offset > maxTime || c.Offset < -maxTime {
 		return errors.New("the clock is out of range")
 	}
-	if err := checkPlan(r.Plan); err != nil {
+	if err := checkNextBlock(r.NextBlock); err != nil {
 		return err
 	}
-	m.clock, m.plan = c, r.Plan
+	m.clock, m.nextBlock = c, r.NextBlock
 	m.clock.catchUp(wallTime())
 	return nil
 }

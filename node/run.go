@@ -20,8 +20,8 @@ import (
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// scene is the block and the state in which messages run.
-type scene struct {
+// blockEnv is the block and the state in which messages run.
+type blockEnv struct {
 	header *types.Header
 	state  ledger.Overlay
 	rules  *rules
@@ -35,20 +35,20 @@ type scene struct {
 	readTime    *bool // set if a message reads the block's timestamp
 }
 
-func (s *scene) history() ledger.History { return historyContract(s.header.Number.Uint64(), s.hash) }
+func (s *blockEnv) history() ledger.History { return historyContract(s.header.Number.Uint64(), s.hash) }
 
-// ownPrecompiles returns a copy of the scene's precompiles.
-func (s *scene) ownPrecompiles() vm.PrecompiledContracts {
+// ownPrecompiles returns a copy of the environment's precompiles.
+func (s *blockEnv) ownPrecompiles() vm.PrecompiledContracts {
 	if s.precompiles != nil {
 		return maps.Clone(s.precompiles)
 	}
 	return vm.ActivePrecompiledContracts(s.rules.Rules)
 }
 
-// run executes messages one after another in a scene. Mining, calls,
+// run executes messages one after another in an environment. Mining, calls,
 // simulations and replays all go through it.
 type run struct {
-	scene
+	blockEnv
 	executor *executor.Executor
 	session  *ledger.Session
 	vm       *executor.VM
@@ -62,8 +62,8 @@ type run struct {
 }
 
 // begin starts a run. The caller must release it.
-func (n *Node) begin(s scene, tracer *tracing.Hooks) *run {
-	r := &run{scene: s, executor: n.config.Executor, session: s.state.Open(s.history()), gas: core.NewGasPool(s.header.GasLimit)}
+func (n *Node) begin(s blockEnv, tracer *tracing.Hooks) *run {
+	r := &run{blockEnv: s, executor: n.config.Executor, session: s.state.Open(s.history()), gas: core.NewGasPool(s.header.GasLimit)}
 	r.trace(tracer)
 	return r
 }
@@ -189,22 +189,22 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 
 // seal makes the block of the included transactions, completing r's header.
 func (r *run) seal() *Block {
-	s := r.scene
+	s := r.blockEnv
 	if r.recovered != (signers{}) {
 		s.rules = s.rules.recording(r.recovered)
 	}
 	return s.seal(r.txs, r.session.Seal(r.rules.Rules))
 }
 
-func (s *scene) seal(txs []*Tx, end ledger.State) *Block {
+func (s *blockEnv) seal(txs []*Tx, end ledger.State) *Block {
 	commitTo(s.header, txs)
 	s.header.Root = end.Root()
 	return newBlock(s.header, txs, s.rules, &states{start: s.state.Whole(), end: end, replayable: true})
 }
 
-// message returns what tx asks of the EVM in this scene. As on any devnet, a
+// message returns what tx asks of the EVM in this environment. As on any devnet, a
 // sender may have code, and whoever admitted tx has seen to the cap of EIP-7825.
-func (s *scene) message(tx *Tx) *core.Message {
+func (s *blockEnv) message(tx *Tx) *core.Message {
 	feeCap, tip := tx.GasFeeCap(), tx.GasTipCap()
 	msg := &core.Message{
 		From: tx.From, To: tx.To(), Nonce: tx.Nonce(), Value: uint256.MustFromBig(tx.Value()), Data: tx.Data(),
@@ -224,8 +224,8 @@ func (s *scene) message(tx *Tx) *core.Message {
 	return msg.SkipEOACheck().SkipGasLimitCapCheck()
 }
 
-// underpriced says why tx cannot pay for a place in this scene's block, or nil.
-func (s *scene) underpriced(tx *Tx) error {
+// underpriced says why tx cannot pay for a place in this environment's block, or nil.
+func (s *blockEnv) underpriced(tx *Tx) error {
 	switch {
 	case s.rules.Free:
 		return nil

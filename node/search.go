@@ -37,7 +37,7 @@ func (n *Node) BlocksWithTxs(ctx context.Context, from, to uint64, newestFirst b
 
 // CodeByHash returns the code with a Keccak hash, or nil if no account has it as of a block.
 func (n *Node) CodeByHash(ctx context.Context, hash common.Hash, at BlockRef) ([]byte, error) {
-	s, err := n.wholeSceneAt(ctx, at)
+	s, err := n.wholeEnvAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (n *Node) StorageValues(ctx context.Context, slots map[common.Address][]com
 	if count > maxStorageValues {
 		return nil, invalid("cannot read %d slots at once: the limit is %d", count, maxStorageValues)
 	}
-	s, err := n.sceneAt(ctx, at)
+	s, err := n.envAt(ctx, at)
 	if err != nil {
 		return nil, err
 	}

@@ -131,7 +131,7 @@ func (r *rules) prepareTx(request *Request) (*types.BlobTxSidecar, error) {
 
 // admit puts tx in d's pool, or says why it may not be there.
 func (n *Node) admit(d *draft, tx *Tx) error {
-	s := n.nextScene(&d.view, wallTime())
+	s := n.nextEnv(&d.view, wallTime())
 	if err := n.check(&d.view, s, tx); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (n *Node) admit(d *draft, tx *Tx) error {
 
 // check refuses a transaction that could not run in s, v's next block, even with
 // the gap in its nonces filled.
-func (n *Node) check(v *view, s scene, tx *Tx) error {
+func (n *Node) check(v *view, s blockEnv, tx *Tx) error {
 	if err := v.rules.checkForm(tx.Transaction); err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (n *Node) fill(ctx context.Context, v *view, r Request, force bool) (*Tx, e
 	if r.Gas == nil {
 		ctx, cancel := n.bounded(ctx)
 		defer cancel()
-		s, err := n.pendingScene(ctx, v)
+		s, err := n.pendingEnv(ctx, v)
 		if err != nil {
 			return nil, err
 		}
@@ -224,7 +224,7 @@ func (n *Node) fill(ctx context.Context, v *view, r Request, force bool) (*Tx, e
 		if err != nil && (!force || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
-			gas = min(n.maxTxGas(v.plan.GasLimit), n.config.CallGas)
+			gas = min(n.maxTxGas(v.nextBlock.GasLimit), n.config.CallGas)
 		}
 		r.Gas = &gas
 	}

@@ -82,17 +82,17 @@ func (n *Node) restore(v *view, saved settingsRecord) {
 		v.autoImpersonate = saved.AutoImpersonate
 	}
 	if v.flags.GasLimit != saved.Flags.GasLimit {
-		v.plan.GasLimit = cmp.Or(v.flags.GasLimit, v.plan.GasLimit)
+		v.nextBlock.GasLimit = cmp.Or(v.flags.GasLimit, v.nextBlock.GasLimit)
 	}
-	feesAreBack := v.head.rules.Free && !v.rules.Free && v.plan.BaseFee.Sign() == 0 // or else they would stay at 0
+	feesAreBack := v.head.rules.Free && !v.rules.Free && v.nextBlock.BaseFee.Sign() == 0 // or else they would stay at 0
 	if given := v.flags.BaseFee; feesAreBack || given != nil && (saved.Flags.BaseFee == nil || given.Cmp(saved.Flags.BaseFee) != 0) {
-		v.plan.BaseFee = c.BaseFee
+		v.nextBlock.BaseFee = c.BaseFee
 	}
 	if n.newAccounts = c.Accounts; v.flags.FirstAccount == saved.Flags.FirstAccount {
 		n.newAccounts = c.Accounts[min(max(saved.Flags.Accounts, 0), len(c.Accounts)):]
 	}
 	if v.flags.Coinbase != saved.Flags.Coinbase {
-		v.plan.Coinbase = cmp.Or(v.flags.Coinbase, v.plan.Coinbase)
+		v.nextBlock.Coinbase = cmp.Or(v.flags.Coinbase, v.nextBlock.Coinbase)
 	}
 }
 

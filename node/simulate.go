@@ -51,7 +51,7 @@ const (
 type simulator struct {
 	Simulation
 	node   *Node
-	base   scene
+	base   blockEnv
 	parent *Block
 	state  ledger.State
 	blocks []*Block
@@ -66,7 +66,7 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	base, err := n.parentScene(ctx, at)
+	base, err := n.parentEnv(ctx, at)
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +105,8 @@ func (s *simulator) hash(number uint64) (common.Hash, error) {
 
 func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 	rules, parent := s.base.rules, s.parent.Header
-	p := plan{BaseFee: common.Big0, GasLimit: parent.GasLimit, Coinbase: parent.Coinbase, PrevRandao: new(common.Hash)}
-	next := scene{state: s.state.Overlay(), rules: rules, hash: s.hash, blobFee: common.Big0}
+	p := nextBlock{BaseFee: common.Big0, GasLimit: parent.GasLimit, Coinbase: parent.Coinbase, PrevRandao: new(common.Hash)}
+	next := blockEnv{state: s.state.Overlay(), rules: rules, hash: s.hash, blobFee: common.Big0}
 	if s.Validation {
 		p.BaseFee, next.blobFee = rules.baseFeeAfter(parent), nil
 	}

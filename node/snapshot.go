@@ -10,9 +10,9 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 )
 
-// snapshot is a kept moment, in a list that runs from newest to oldest.
+// snapshot is a kept chain state, in a list that runs from newest to oldest.
 type snapshot struct {
-	moment
+	chainState
 	id       uint64
 	earlier  int // how many snapshots are before it
 	previous *snapshot
@@ -46,7 +46,7 @@ func (n *Node) Snapshots() map[uint64]SnapshotInfo {
 func (n *Node) Snapshot() (id uint64, err error) {
 	err = n.write(func(d *draft) error {
 		id = d.nextSnapshot
-		d.snapshots = &snapshot{d.moment, id, d.snapshots.count(), d.snapshots}
+		d.snapshots = &snapshot{d.chainState, id, d.snapshots.count(), d.snapshots}
 		d.nextSnapshot++
 		return nil
 	})
@@ -59,7 +59,7 @@ func (n *Node) Revert(id uint64) (reverted bool, err error) {
 	err = n.write(func(d *draft) error {
 		for s := d.snapshots; s != nil && s.id >= id; s = s.previous {
 			if s.id == id {
-				d.moment, d.snapshots, reverted = s.moment, s.previous, true
+				d.chainState, d.snapshots, reverted = s.chainState, s.previous, true
 			}
 		}
 		return nil
@@ -71,7 +71,7 @@ func (n *Node) Revert(id uint64) (reverted bool, err error) {
 // id and impersonation stay as they are.
 func (n *Node) Reset() error {
 	return n.setMining(func(d *draft) error {
-		d.moment, d.snapshots, d.instance = n.genesisMoment(d.rules), nil, randomID()
+		d.chainState, d.snapshots, d.instance = n.genesisChainState(d.rules), nil, randomID()
 		if n.options.FullReset {
 			d.resetModes(&n.config)
 		}
@@ -99,8 +99,8 @@ func (n *Node) rollback(ctx context.Context, d *draft, depth uint64) error {
 	if err != nil {
 		return err
 	}
-	m := momentOn(shorter)
-	d.chain, d.head, d.sealed, d.state, d.plan.BaseFee = m.chain, m.head, m.sealed, m.state, firstRemoved.Header.BaseFee
+	m := chainStateAt(shorter)
+	d.chain, d.head, d.sealed, d.state, d.nextBlock.BaseFee = m.chain, m.head, m.sealed, m.state, firstRemoved.Header.BaseFee
 	d.pool.sweep(d.state)
 	// Undo the removed blocks' jumps in time, but not the passing of real time.
 	slowest := min(d.clock.Offset, 0)

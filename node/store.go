@@ -107,7 +107,7 @@ func (b *batch) encode(kind byte, key []byte, record any, err error) {
 
 // save writes the difference between two views as one batch.
 func (s *diskStore) save(before, after *view) error {
-	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.plan}, after.recordWithoutLists(), s.identity, after.nextSnapshot})
+	meta, err := json.Marshal(metaRecord{nextRecord{after.clock, after.nextBlock}, after.recordWithoutLists(), s.identity, after.nextSnapshot})
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *diskStore) save(before, after *view) error {
 		b.putState(before.sealed.Diff(after.sealed))
 		b.putImpersonated(before.impersonated, after.impersonated)
 		b.putSignatures(before.rules, after.rules)
-		cheats = b.putCheats(s.cheats, &before.moment, &after.moment)
+		cheats = b.putCheats(s.cheats, &before.chainState, &after.chainState)
 		before.pool.byHash.Diff(after.pool.byHash, func(was, is **Tx) {
 			if is == nil {
 				b.Put(kindPooled, (*was).Hash().Bytes(), nil)
@@ -172,7 +172,7 @@ func (b *batch) putState(diff ledger.Diff) {
 }
 
 // putCheats brings the list of count cheats up to date, and returns its new length.
-func (b *batch) putCheats(count uint64, before, after *moment) uint64 {
+func (b *batch) putCheats(count uint64, before, after *chainState) uint64 {
 	from := before.state
 	if before.sealed != after.sealed || after.state == after.sealed {
 		for ; count > 0; count-- {
@@ -212,7 +212,7 @@ func (n *Node) loadStore(v *view) error {
 	if wanted != 0 && wanted != meta.ChainID && wanted != meta.FirstChainID {
 		return invalid("it holds chain id %d, which conflicts with chain id %d", meta.ChainID, wanted)
 	}
-	if v.moment, err = n.loadMoment(meta.nextRecord); err != nil {
+	if v.chainState, err = n.loadChainState(meta.nextRecord); err != nil {
 		if failure := s.db.Err(); failure != nil && !kv.IsDamage(failure) {
 			return failure // a full disk, say, which leaves the store sound
 		}
@@ -258,12 +258,12 @@ func (n *Node) loadChain() (c chain, err error) {
 	return c, err
 }
 
-func (n *Node) loadMoment(next nextRecord) (moment, error) {
+func (n *Node) loadChainState(next nextRecord) (chainState, error) {
 	c, err := n.loadChain()
 	if err != nil {
-		return moment{}, err
+		return chainState{}, err
 	}
-	s, m := n.store, momentOn(c)
+	s, m := n.store, chainStateAt(c)
 	cheatsErr := scan(s.db, kindCheat, nil, func(_ []byte, diff ledger.Diff) error {
 		m.state = m.state.Apply(diff)
 		s.cheats++

@@ -28,7 +28,7 @@ func (n testNode) describe(history bool) []string {
 	v := n.view()
 	lines := []string{
 		fmt.Sprint("state ", v.sealed.Root(), v.state.Root()),
-		fmt.Sprint("plan ", v.plan.BaseFee, v.plan.GasLimit, v.plan.Coinbase, v.plan.PrevRandao),
+		fmt.Sprint("plan ", v.nextBlock.BaseFee, v.nextBlock.GasLimit, v.nextBlock.Coinbase, v.nextBlock.PrevRandao),
 		fmt.Sprint("clock ", v.clock.Floor, text(v.clock.Next), text(v.clock.Step)),
 		"genesis logs " + text(n.GenesisLogs()),
 	}

@@ -66,7 +66,7 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 	if err != nil {
 		return err
 	}
-	r := n.begin(scene{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, nil)
+	r := n.begin(blockEnv{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, nil)
 	defer r.release()
 	r.console.Discard = true
 	for i, tx := range b.Txs[:end] {
@@ -121,7 +121,7 @@ func (n *Node) TraceSigned(ctx context.Context, signed *types.Transaction, at Bl
 	if err != nil {
 		return err
 	}
-	s, err := n.sceneAt(ctx, at)
+	s, err := n.envAt(ctx, at)
 	if err != nil {
 		return err
 	}

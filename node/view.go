@@ -10,25 +10,25 @@ import (
 	"github.com/tatami/tatami/node/internal/trie"
 )
 
-// moment is all that a snapshot restores and a state file holds.
-type moment struct {
-	chain  chain
-	head   *Block
-	sealed ledger.State // the state that head left
-	state  ledger.State // sealed, with the cheats made since
-	clock  clock
-	plan   plan
-	pool   pool
+// chainState is all that a snapshot restores and a state file holds.
+type chainState struct {
+	chain     chain
+	head      *Block
+	sealed    ledger.State // the state that head left
+	state     ledger.State // sealed, with the cheats made since
+	clock     clock
+	nextBlock nextBlock
+	pool      pool
 }
 
-// momentOn returns the moment at a chain's last block, with no cheats, clock, plan or pool.
-func momentOn(c chain) moment {
+// chainStateAt returns the chain state at a chain's last block, with no cheats, clock, next block or pool.
+func chainStateAt(c chain) chainState {
 	sealed := c.statesAt(c.end() - 1).end
-	return moment{chain: c, head: c.window.block(c.end() - 1), sealed: sealed, state: sealed}
+	return chainState{chain: c, head: c.window.block(c.end() - 1), sealed: sealed, state: sealed}
 }
 
-// plan is what the next block's header will say.
-type plan struct {
+// nextBlock is what the next block's header will say.
+type nextBlock struct {
 	BaseFee    *big.Int       `json:"baseFee"`
 	GasLimit   uint64         `json:"gasLimit"`
 	Coinbase   common.Address `json:"coinbase"`
@@ -54,7 +54,7 @@ type settings struct {
 
 // view is the whole node at one instant. It never changes once published.
 type view struct {
-	moment
+	chainState
 	settings
 	replaced chan struct{} // closed when a newer view is published
 }
@@ -95,7 +95,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err != nil {
 		return err
 	}
-	after := &view{d.moment, d.settings, make(chan struct{})}
+	after := &view{d.chainState, d.settings, make(chan struct{})}
 	if after.chain, err = n.trimmed(d.chain.pruned(n.retention)); err != nil {
 		return err
 	}
