@@ -38,8 +38,11 @@ func (d debugRaw) GetRawBlock(ctx context.Context, id wire.BlockID) (hexutil.Byt
 	if err != nil {
 		return nil, err
 	}
-	block := b.Eth()
-	return sized(ctx, d.s, 2*int(block.Size()), func() (hexutil.Bytes, error) { return rlp.EncodeToBytes(block) })
+	size := 0 // the block's own Size would encode all of it
+	for _, tx := range b.Txs {
+		size += 2 * int(tx.Size())
+	}
+	return sized(ctx, d.s, size, func() (hexutil.Bytes, error) { return rlp.EncodeToBytes(b.Eth()) })
 }
 
 func (d debugRaw) GetRawReceipts(ctx context.Context, id wire.BlockID) ([]hexutil.Bytes, error) {
