@@ -115,7 +115,7 @@ func (d *Directory) buildScript(source string, config json.RawMessage, where *tr
 	}
 	d.confine(script)
 	giveCopies(script.Hooks)
-	callResult := script.GetResult
+	callResult := survivingInterrupts(script.GetResult)
 	if err := limitEngine(callResult); err != nil {
 		return nil, err
 	}
@@ -139,6 +139,23 @@ func (d *Directory) buildScript(source string, config json.RawMessage, where *tr
 		return json.RawMessage(result), nil
 	}
 	return script, nil
+}
+
+// survivingInterrupts returns getResult, with an error where the engine would panic: when the script is stopped while
+// go-ethereum encodes its result.
+func survivingInterrupts(getResult func() (json.RawMessage, error)) func() (json.RawMessage, error) {
+	return func() (result json.RawMessage, err error) {
+		defer func() {
+			switch value := recover().(type) {
+			case nil:
+			case *goja.InterruptedError:
+				err = value
+			default:
+				panic(value)
+			}
+		}()
+		return getResult()
+	}
 }
 
 // giveCopies keeps a script from the chain's own bytes. go-ethereum hands over a transaction's input and an account's
