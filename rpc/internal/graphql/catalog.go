@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
-	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 )
@@ -76,7 +76,7 @@ func (b *builder) addModels() {
 		"version":      about("Counts its registrations, from 1.", get(must(gql.Int), func(m *indexdb.Model) any { return m.Version })),
 		"indexed":      get(must(gql.Boolean), func(m *indexdb.Model) any { return m.Indexed }),
 		"sqlTable":     get(must(gql.String), func(m *indexdb.Model) any { return m.SQLName() }),
-		"graphqlType":  generated(func(n modelNames) string { return n.object.Name() }),
+		"graphqlType":  generated(func(n modelNames) string { return n.object.Name }),
 		"graphqlField": generated(func(n modelNames) string { return n.field }),
 		"owners":       holders(false),
 		"writers":      holders(true),

@@ -6,10 +6,9 @@ import (
 	"math/big"
 	"slices"
 
-	gql "github.com/graphql-go/graphql"
-
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/world/rooms"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -29,12 +28,12 @@ func (b *builder) addRecords() {
 	for _, operator := range indexdb.Operators(abitype.Type{Kind: abitype.String}) {
 		operators[string(operator)] = string(operator)
 	}
-	condition := b.input("World__Condition", gql.InputObjectConfigFieldMap{
+	condition := b.input("World__Condition", gql.Fields{
 		"field": {Type: must(gql.String), Description: "A member's path, such as vec.x."},
 		"op":    {Type: b.enumeration("World__Operator", operators), Description: "EQ unless given."},
 		"value": {Type: must(b.json)},
 	})
-	order := b.input("World__Order", gql.InputObjectConfigFieldMap{
+	order := b.input("World__Order", gql.Fields{
 		"field":     {Type: must(gql.String)},
 		"direction": {Type: b.direction, Description: "ASC unless given."},
 	})
@@ -54,14 +53,12 @@ func (b *builder) entityOfRecord() *gql.Field {
 	return read(must(b.entity), nil, func(r *run, record *indexdb.Record, _ args) (any, error) { return r.Entity(record.Entity) })
 }
 
-func (b *builder) addEntities(unionName string, models []*gql.Object) {
+func (b *builder) addEntities(unionName string, models []*gql.Type) {
 	if len(models) == 0 {
-		models = []*gql.Object{b.record} // a union cannot be empty
+		models = []*gql.Type{b.record} // a union cannot be empty
 	}
 	names := b.names
-	union := gql.NewUnion(gql.UnionConfig{Name: unionName, Types: models, ResolveType: func(p gql.ResolveTypeParams) *gql.Object {
-		return names[p.Value.(*indexdb.Record).Model.Name].object
-	}})
+	union := gql.Union(unionName, models, func(record any) *gql.Type { return names[record.(*indexdb.Record).Model.Name].object })
 	b.define(b.entity, gql.Fields{
 		"id":        get(must(gql.ID), func(e *indexdb.Entity) any { return e.ID.Hex() }),
 		"keys":      get(must(many(gql.String)), func(e *indexdb.Entity) any { return e.Keys }),

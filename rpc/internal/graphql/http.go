@@ -9,8 +9,14 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/limit"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
 
 // Mux is where routes are mounted. It must bound the size of a request.
@@ -42,6 +48,9 @@ func (s *Service) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 		s.serveSocket(w, r)
 		return
 	}
+	if prefersGraphQLJSON(strings.Join(r.Header.Values("Accept"), ",")) {
+		w.Header().Set("Content-Type", graphqlJSON)
+	}
 	body, ok := readBody(w, r)
 	if !ok {
 		return
@@ -58,7 +67,36 @@ func (s *Service) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, errors.New("the request has no query; there is a console at /graphql/ui"))
 		return
 	}
-	reply(w, http.StatusOK, s.Query(r.Context(), request))
+	response, err := s.query(r.Context(), request)
+	status := http.StatusOK
+	if w.Header().Get("Content-Type") == graphqlJSON {
+		status = statusOf(err)
+	}
+	reply(w, status, respond(response, err))
+}
+
+// graphqlJSON is the media type of the GraphQL over HTTP specification. With it, an answer without data has an
+// error status.
+const graphqlJSON = "application/graphql-response+json"
+
+// prefersGraphQLJSON reports whether an Accept header names that type, and ranks plain JSON no higher.
+func prefersGraphQLJSON(accept string) bool {
+	quality := map[string]float64{}
+	for entry := range strings.SplitSeq(accept, ",") {
+		kind, params, _ := mime.ParseMediaType(entry) // one that is malformed names no type
+		quality[kind], _ = strconv.ParseFloat(cmp.Or(params["q"], "1"), 64)
+	}
+	return quality[graphqlJSON] > 0 && quality[graphqlJSON] >= quality["application/json"]
+}
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return http.StatusOK
+	case errors.As(err, new(refusal)), errors.As(err, new(*limit.Error)), errors.Is(err, indexdb.ErrNoWorld):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
 }
 
 func (s *Service) serveSQL(w http.ResponseWriter, r *http.Request) {
@@ -89,11 +127,11 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
 }
 
 func refuse(w http.ResponseWriter, status int, err error) {
-	reply(w, status, Response{Errors: describe(err)})
+	reply(w, status, Response{Errors: gql.Describe(err)})
 }
 
 func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", cmp.Or(w.Header().Get("Content-Type"), "application/json"))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)

@@ -27,7 +27,7 @@ func TestLimits(t *testing.T) {
 		{"--max-graphql-depth", graphql.Limits{Depth: 4}, fmt.Sprintf(sized, 1), `{ noteModels { edges { node { ...f } } } } fragment f on Note { entity { id } }`},
 		{"--max-graphql-cost", graphql.Limits{Cost: 2 + 2*20}, fmt.Sprintf(sized, 20), fmt.Sprintf(sized, 21)},
 		{"--max-page-size", graphql.Limits{PageSize: 20}, fmt.Sprintf(sized, 20), fmt.Sprintf(sized, 21)},
-		{"--max-reply-bytes", graphql.Limits{ReplyBytes: 105}, fmt.Sprintf(texts, 100), fmt.Sprintf(texts, 101)},
+		{"--max-reply-bytes", graphql.Limits{ReplyBytes: len(`{"a":{"b":[{"c":{"d":""}}]}}`) + 100}, fmt.Sprintf(texts, 100), fmt.Sprintf(texts, 101)},
 	} {
 		d := start(t, tatami.Config{Index: rpc.IndexLimits{GraphQL: c.limits}}, note)
 		d.set(note, 100, strings.Repeat("a", 100))
@@ -76,7 +76,11 @@ func TestSyntax(t *testing.T) {
 	d.refused("must be a JSON object", `{ __typename }`, `[]`)
 	d.refused("no mutations", `mutation { a }`)
 	d.refused("operationName", `query a { __typename } query b { __typename }`)
-	d.refused("cannot hold", `type A { a: Int }`)
+	d.refused("Syntax Error", `type A { a: Int }`)
+	d.refused(`has no field \"pints\"`, `query($w: ScoreWhereInput) { scoreModels(where: $w) { totalCount } }`, `{"w": {"pints": 1}}`)
+	d.refused("not of type Int", `{ scoreModels(first: 4294967296) { totalCount } }`)
+	d.refused("not of type OrderDirection", `{ scoreModels(order: {field: ID, direction: UP}) { totalCount } }`)
+	d.refused("Unknown directive", `{ ... @defer { __typename } }`)
 }
 
 func TestRoutes(t *testing.T) {
@@ -97,6 +101,12 @@ func TestRoutes(t *testing.T) {
 	expect(d, 400, "only queries that read", "POST", "/sql", "DELETE FROM _changes")
 	expect(d, 200, "/graphql/ui/console.js", "GET", "/graphql/ui", "")
 	expect(d, 200, "graphiql-container", "GET", "/graphql/ui/console.js", "")
+
+	const modern = "application/graphql-response+json"
+	expect(d, 200, "Cannot query field", "POST", "/graphql", `{"query": "{ nope }"}`)
+	expect(d, 200, "Cannot query field", "POST", "/graphql", `{"query": "{ nope }"}`, "Accept", modern+";q=0.5, application/json")
+	expect(d, 400, "Cannot query field", "POST", "/graphql", `{"query": "{ nope }"}`, "Accept", modern+", application/json;q=0.9")
+	expect(d, 200, "64 hex digits", "POST", "/graphql", `{"query": "{ entity(id: 1) { id } }"}`, "Accept", modern)
 
 	upgrade := []string{"Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "AAAAAAAAAAAAAAAAAAAAAA=="}
 	for _, path := range []string{"/graphql", "/graphql/ui", "/sql"} {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -39,15 +39,15 @@ func (f filter) conditions(where any) (list []indexdb.Condition) {
 type modelBuilder struct {
 	*builder
 	name    string
-	structs map[string]*gql.Object // by declaration
+	structs map[string]*gql.Type // by declaration
 }
 
-func (b *builder) addModel(m *indexdb.Model) *gql.Object {
-	object := b.object(m.Name, "", gql.Fields{})
-	mb := modelBuilder{b, object.Name(), map[string]*gql.Object{}}
+func (b *builder) addModel(m *indexdb.Model) *gql.Type {
+	object := b.object(m.Name, gql.Fields{})
+	mb := modelBuilder{b, object.Name, map[string]*gql.Type{}}
 	members, taken := m.Members(), names{}
 	for i, member := range members {
-		b.fields[object][taken.take(member.Name)] = memberField(mb, member.Type, func(r *indexdb.Record) (abitype.Type, abitype.Value) {
+		object.Fields[taken.take(member.Name)] = memberField(mb, member.Type, func(r *indexdb.Record) (abitype.Type, abitype.Value) {
 			if r.Model == m {
 				return member.Type, r.Values[i]
 			}
@@ -58,9 +58,9 @@ func (b *builder) addModel(m *indexdb.Model) *gql.Object {
 			return member.Type, member.Type.Zero()
 		})
 	}
-	b.fields[object][taken.take("entity")] = b.entityOfRecord()
+	object.Fields[taken.take("entity")] = b.entityOfRecord()
 	if isRoomMessage(m) {
-		b.fields[object][taken.take("decoded")] = b.decodedMessage()
+		object.Fields[taken.take("decoded")] = b.decodedMessage()
 	}
 
 	where, meanings := mb.whereInput(mb.name, "", members)
@@ -107,7 +107,7 @@ func variantsOf(t abitype.Type) []string {
 	return t.Variants
 }
 
-func (b modelBuilder) output(t abitype.Type) gql.Output {
+func (b modelBuilder) output(t abitype.Type) *gql.Type {
 	switch t.Kind {
 	case abitype.Array:
 		return many(b.of(*t.Elem))
@@ -115,7 +115,7 @@ func (b modelBuilder) output(t abitype.Type) gql.Output {
 		declaration := string(schema.Model{Fields: []abitype.Member{{Type: t}}}.Encode())
 		if b.structs[declaration] == nil {
 			fields := gql.Fields{}
-			b.structs[declaration] = b.object(b.name+"_"+t.Name, "", fields)
+			b.structs[declaration] = b.object(b.name+"_"+t.Name, fields)
 			for i, member := range t.Members {
 				fields[member.Name] = memberField(b, member.Type, func(s structValue) (abitype.Type, abitype.Value) { return s.members[i].Type, s.values[i] })
 			}
@@ -140,13 +140,13 @@ func present(t abitype.Type, value abitype.Value) any {
 }
 
 // whereInput returns nil for members that are all arrays.
-func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*gql.InputObject, filter) {
-	fields, meanings, taken := gql.InputObjectConfigFieldMap{}, filter{}, names{}
+func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*gql.Type, filter) {
+	fields, meanings, taken := gql.Fields{}, filter{}, names{}
 	for _, member := range members {
 		taken.take(member.Name)
 	}
-	add := func(name string, t gql.Input, meaning filterField) {
-		fields[name], meanings[name] = &gql.InputObjectFieldConfig{Type: t}, meaning
+	add := func(name string, t *gql.Type, meaning filterField) {
+		fields[name], meanings[name] = &gql.Field{Type: t}, meaning
 	}
 	for _, member := range members {
 		if member.Type.Kind == abitype.Struct {
@@ -155,7 +155,7 @@ func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*
 			}
 		}
 		for _, operator := range indexdb.Operators(member.Type) {
-			var t gql.Input = b.of(member.Type)
+			t := b.of(member.Type)
 			meaning := filterField{path: path + member.Name, operator: operator}
 			switch operator {
 			case indexdb.Equal:
@@ -174,14 +174,14 @@ func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*
 	return b.input(name+"WhereInput", fields), meanings
 }
 
-func (b modelBuilder) orderInput(members []abitype.Member) *gql.InputObject {
+func (b modelBuilder) orderInput(members []abitype.Member) *gql.Type {
 	paths, taken := map[string]any{}, names{}
 	for _, column := range abitype.Flatten(members) {
 		if column.Type.Kind != abitype.Array {
 			paths[taken.take(strings.ToUpper(strings.ReplaceAll(column.Name, ".", "_")))] = column.Name
 		}
 	}
-	return b.input(b.name+"Order", gql.InputObjectConfigFieldMap{
+	return b.input(b.name+"Order", gql.Fields{
 		"field":     {Type: must(b.enumeration(b.name+"OrderField", paths))},
 		"direction": {Type: b.direction, Description: "ASC unless given."},
 	})

@@ -5,11 +5,12 @@ import (
 	"maps"
 	"sync"
 
-	gql "github.com/graphql-go/graphql"
-
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/limit"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
+
+const defaultPage = 10
 
 // connection is a page of a list. It reads its rows and its count only if the query asks for them.
 type connection struct {
@@ -24,7 +25,7 @@ type edge struct {
 }
 
 // paged returns a field that gives pages of a list.
-func paged[S, T any](b *builder, node *gql.Object, p params, list func(*run, S, args) (*indexdb.List[T], error)) *gql.Field {
+func paged[S, T any](b *builder, node *gql.Type, p params, list func(*run, S, args) (*indexdb.List[T], error)) *gql.Field {
 	all := params{"first": gql.Int, "after": gql.String, "last": gql.Int, "before": gql.String, "offset": gql.Int, "limit": gql.Int}
 	maps.Copy(all, p)
 	return read(must(b.connectionOf(node)), all, func(r *run, source S, a args) (any, error) {
@@ -63,15 +64,15 @@ func (a args) pageRange(limits Limits) (indexdb.Range, error) {
 	return r, nil
 }
 
-func (b *builder) connectionOf(node *gql.Object) *gql.Object {
+func (b *builder) connectionOf(node *gql.Type) *gql.Type {
 	if b.pages[node] != nil {
 		return b.pages[node]
 	}
-	edgeType := b.object(node.Name()+"Edge", "", gql.Fields{
+	edgeType := b.object(node.Name+"Edge", gql.Fields{
 		"cursor": get(must(gql.String), func(e edge) any { return e.Cursor }),
 		"node":   read(must(node), nil, func(_ *run, e edge, _ args) (any, error) { return e.of.load(e.Edge) }),
 	})
-	b.pages[node] = b.object(node.Name()+"Connection", "", gql.Fields{
+	b.pages[node] = b.object(node.Name+"Connection", gql.Fields{
 		"totalCount": read(must(b.long), nil, func(_ *run, c *connection, _ args) (any, error) { return c.count() }),
 		"pageInfo":   read(must(b.pageInfo), nil, func(_ *run, c *connection, _ args) (any, error) { return c.page() }),
 		"edges": read(must(many(edgeType)), nil, func(_ *run, c *connection, _ args) (any, error) {
@@ -82,7 +83,7 @@ func (b *builder) connectionOf(node *gql.Object) *gql.Object {
 	return b.pages[node]
 }
 
-func (b *builder) newPageInfo() *gql.Object {
+func (b *builder) newPageInfo() *gql.Type {
 	cursor := func(p indexdb.Page, i int) any {
 		if len(p.Edges) == 0 {
 			return nil

@@ -1,61 +1,34 @@
 package graphql
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
-	gql "github.com/graphql-go/graphql"
-	"github.com/graphql-go/graphql/language/ast"
 
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 	"github.com/tatami/tatami/world/abitype"
 )
 
 // scalars are the custom ones. Resolvers give them as they go into JSON. As input they come through unread, for
 // the type of the member that they are compared with to judge.
-type scalars struct{ uint32, long, bigInt, address, bytes, enum, json, dateTime *gql.Scalar }
+type scalars struct{ uint32, long, bigInt, address, bytes, enum, json, dateTime *gql.Type }
 
 func newScalars() scalars {
-	scalar := func(name, description string) *gql.Scalar {
-		same := func(value any) any { return value }
-		return gql.NewScalar(gql.ScalarConfig{Name: name, Description: description, Serialize: same, ParseValue: same, ParseLiteral: literal})
-	}
 	return scalars{
-		uint32:   scalar("Uint32", "A number from 0 to 4294967295."),
-		long:     scalar("Long", "A whole number that may pass 32 bits."),
-		bigInt:   scalar("BigInt", "An integer as a decimal string. Input may also be a number, or hex."),
-		address:  scalar("Address", "0x and 40 hex digits, with a checksum."),
-		bytes:    scalar("Bytes", "0x and hex digits."),
-		enum:     scalar("Enum", "The name of a variant. Input may also be its index."),
-		json:     scalar("JSON", "Any JSON. Integers of more than 32 bits are strings."),
-		dateTime: scalar("DateTime", "A block's time, as in RFC 3339."),
+		uint32:   gql.Scalar("Uint32", "A number from 0 to 4294967295."),
+		long:     gql.Scalar("Long", "A whole number that may pass 32 bits."),
+		bigInt:   gql.Scalar("BigInt", "An integer as a decimal string. Input may also be a number, or hex."),
+		address:  gql.Scalar("Address", "0x and 40 hex digits, with a checksum."),
+		bytes:    gql.Scalar("Bytes", "0x and hex digits."),
+		enum:     gql.Scalar("Enum", "The name of a variant. Input may also be its index."),
+		json:     gql.Scalar("JSON", "Any JSON. Integers of more than 32 bits are strings."),
+		dateTime: gql.Scalar("DateTime", "A block's time, as in RFC 3339."),
 	}
-}
-
-// literal returns nil for a value that no member can have.
-func literal(value ast.Value) any {
-	switch v := value.(type) {
-	case *ast.IntValue:
-		return json.Number(v.Value)
-	case *ast.FloatValue:
-		return json.Number(v.Value)
-	case *ast.StringValue, *ast.EnumValue, *ast.BooleanValue:
-		return v.GetValue()
-	case *ast.ListValue:
-		items := make([]any, len(v.Values))
-		for i, item := range v.Values {
-			if items[i] = literal(item); items[i] == nil {
-				return nil
-			}
-		}
-		return items
-	}
-	return nil
 }
 
 // of returns the scalar of a type that is neither a struct nor an array.
-func (s scalars) of(t abitype.Type) *gql.Scalar {
+func (s scalars) of(t abitype.Type) *gql.Type {
 	switch {
 	case t.Kind == abitype.Bool:
 		return gql.Boolean

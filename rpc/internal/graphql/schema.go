@@ -1,47 +1,40 @@
 package graphql
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"maps"
 	"strings"
-	"sync"
 
 	"github.com/ethereum/go-ethereum/common/lru"
-	gql "github.com/graphql-go/graphql"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
-	"github.com/tatami/tatami/internal/limit"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
 
 // worldSchema is the GraphQL schema of one list of models.
 type worldSchema struct {
-	gql.Schema
+	*gql.Schema
 	models    []*indexdb.Model
 	names     map[string]modelNames // by the model's own name
-	documents *lru.Cache[string, *document]
+	documents *lru.Cache[string, *gql.Document]
 }
 
 type modelNames struct {
-	object *gql.Object
+	object *gql.Type
 	field  string
 }
 
-// builder makes one schema. No type is shared with another, since the library fills types in as it meets them.
+// builder makes one schema.
 type builder struct {
 	scalars
 	*worldSchema
 	taken     names // of types
 	query     gql.Fields
-	pageInfo  *gql.Object
-	direction *gql.Enum
+	pageInfo  *gql.Type
+	direction *gql.Type
+	pages     map[*gql.Type]*gql.Type // the connection of each type of node
 
-	// The fixed types that refer to each other. Their fields are added to these maps until the schema is built.
-	fields map[*gql.Object]gql.Fields
-	pages  map[*gql.Object]*gql.Object
-
-	entity, record, change, event, transaction, model *gql.Object
+	// The fixed types that refer to each other. Fields are added to them until the schema is built.
+	entity, record, change, event, transaction, model *gql.Type
 }
 
 // names hands out names that differ.
@@ -55,16 +48,11 @@ func (n names) take(name string) string {
 	return name
 }
 
-// building is held because the library's own types, which every schema has, are also filled in on first use.
-var building sync.Mutex
-
 func buildSchema(models []*indexdb.Model) (*worldSchema, error) {
-	building.Lock()
-	defer building.Unlock()
 	b := &builder{
 		scalars:     newScalars(),
-		worldSchema: &worldSchema{models: models, names: map[string]modelNames{}, documents: lru.NewCache[string, *document](cachedDocuments)},
-		taken:       names{}, query: gql.Fields{}, fields: map[*gql.Object]gql.Fields{}, pages: map[*gql.Object]*gql.Object{},
+		worldSchema: &worldSchema{models: models, names: map[string]modelNames{}, documents: lru.NewCache[string, *gql.Document](cachedDocuments)},
+		taken:       names{}, query: gql.Fields{}, pages: map[*gql.Type]*gql.Type{},
 	}
 	for name := range strings.FieldsSeq("Query Mutation Subscription Int Float String Boolean ID Uint32 Long BigInt Address Bytes Enum JSON DateTime") {
 		b.taken.take(name)
@@ -80,100 +68,54 @@ func buildSchema(models []*indexdb.Model) (*worldSchema, error) {
 	union := b.taken.take("ModelUnion")
 
 	// Older models choose first, so that no newcomer changes a name that is in use.
-	var members []*gql.Object
+	var members []*gql.Type
 	for _, m := range models {
 		members = append(members, b.addModel(m))
 	}
 	b.addEntities(union, members)
 
 	var err error
-	b.Schema, err = gql.NewSchema(gql.SchemaConfig{Query: gql.NewObject(gql.ObjectConfig{Name: "Query", Fields: b.query}), Subscription: subscription})
-	for _, t := range b.TypeMap() {
-		if enum, ok := t.(*gql.Enum); ok { // builds its tables now, and not under concurrent requests
-			enum.Serialize("")
-			enum.ParseValue("")
-		}
-	}
+	b.Schema, err = gql.NewSchema(b.query, subscription)
 	return b.worldSchema, err
 }
 
-func (b *builder) object(name, description string, fields gql.Fields) *gql.Object {
-	object := gql.NewObject(gql.ObjectConfig{Name: b.taken.take(name), Description: description, Fields: gql.FieldsThunk(func() gql.Fields { return fields })})
-	b.fields[object] = fields
-	return object
+func (b *builder) object(name string, fields gql.Fields) *gql.Type {
+	return gql.Object(b.taken.take(name), fields)
 }
 
 // fixed returns a type that every schema has.
-func (b *builder) fixed(name string, fields gql.Fields) *gql.Object {
-	object := b.object("World__"+name, "", gql.Fields{})
+func (b *builder) fixed(name string, fields gql.Fields) *gql.Type {
+	object := b.object("World__"+name, gql.Fields{})
 	b.define(object, fields)
 	return object
 }
 
-func (b *builder) define(object *gql.Object, fields gql.Fields) { maps.Copy(b.fields[object], fields) }
+func (b *builder) define(object *gql.Type, fields gql.Fields) { maps.Copy(object.Fields, fields) }
 
-func (b *builder) input(name string, fields gql.InputObjectConfigFieldMap) *gql.InputObject {
-	return gql.NewInputObject(gql.InputObjectConfig{Name: b.taken.take(name), Fields: fields})
+func (b *builder) input(name string, fields gql.Fields) *gql.Type {
+	return gql.Input(b.taken.take(name), fields)
 }
 
-func (b *builder) enumeration(name string, values map[string]any) *gql.Enum {
-	config := gql.EnumValueConfigMap{}
-	for name, value := range values {
-		config[name] = &gql.EnumValueConfig{Value: value}
-	}
-	return gql.NewEnum(gql.EnumConfig{Name: b.taken.take(name), Values: config})
+func (b *builder) enumeration(name string, values map[string]any) *gql.Type {
+	return gql.Enum(b.taken.take(name), values)
 }
 
-func must(t gql.Type) *gql.NonNull { return gql.NewNonNull(t) }
-func many(t gql.Type) *gql.List    { return gql.NewList(must(t)) }
+func must(t *gql.Type) *gql.Type { return gql.NonNull(t) }
+func many(t *gql.Type) *gql.Type { return gql.List(must(t)) }
 
 // params are the types of a field's arguments.
-type params map[string]gql.Input
+type params map[string]*gql.Type
 
 // read returns a field that needs the index, or arguments. S is the Go type of the object that has the field.
-func read[S any](t gql.Output, p params, resolve func(*run, S, args) (any, error)) *gql.Field {
-	field := &gql.Field{Type: t, Args: gql.FieldConfigArgument{}}
-	for name, t := range p {
-		field.Args[name] = &gql.ArgumentConfig{Type: t}
-	}
-	field.Resolve = func(p gql.ResolveParams) (any, error) {
-		r := p.Context.Value(runKey{}).(*run)
-		if asked, ok := p.Source.(*probe); ok {
-			return nil, asked.note(p)
-		}
-		if r.abort = cmp.Or(r.abort, r.Err()); r.abort != nil {
-			return nil, r.abort
-		}
-		value, err := resolve(r, p.Source.(S), p.Args)
-		if r.bytes += len(p.Info.Path.Key.(string)) + sizeOf(value); r.bytes > r.limits.ReplyBytes {
-			r.abort = limit.ReplyBytes.Errorf("the answer is longer than %d bytes", r.limits.ReplyBytes)
-		}
-		if err = errors.Join(err, r.abort); err != nil {
-			return nil, err
-		}
-		return value, nil
-	}
-	return field
+func read[S any](t *gql.Type, p params, resolve func(*run, S, args) (any, error)) *gql.Field {
+	return &gql.Field{Type: t, Args: p, Resolve: func(env, source any, a map[string]any) (any, error) {
+		return resolve(env.(*run), source.(S), a)
+	}}
 }
 
 // get returns a field that needs only its object.
-func get[S any](t gql.Output, resolve func(S) any) *gql.Field {
+func get[S any](t *gql.Type, resolve func(S) any) *gql.Field {
 	return read(t, nil, func(_ *run, source S, _ args) (any, error) { return resolve(source), nil })
-}
-
-// sizeOf returns no more than the bytes that a resolver's result takes in JSON, less its own fields.
-func sizeOf(value any) (size int) {
-	switch v := value.(type) {
-	case string:
-		return len(v)
-	case json.RawMessage:
-		return len(v)
-	case []any:
-		for _, item := range v {
-			size += 1 + sizeOf(item)
-		}
-	}
-	return size
 }
 
 func about(description string, field *gql.Field) *gql.Field {

@@ -11,17 +11,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/lru"
-	gql "github.com/graphql-go/graphql"
-	"github.com/graphql-go/graphql/gqlerrors"
-	"github.com/graphql-go/graphql/language/ast"
 
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/limit"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
 
 const cachedSchemas, cachedDocuments = 16, 128
@@ -34,7 +34,7 @@ type Limits struct {
 	Cost int
 	// PageSize bounds first, last and limit.
 	PageSize int
-	// RequestBytes bounds a WebSocket message, and ReplyBytes the values in one answer.
+	// RequestBytes bounds a WebSocket message, and ReplyBytes the data of one answer.
 	RequestBytes, ReplyBytes int
 }
 
@@ -87,24 +87,38 @@ type Request struct {
 // Response is the answer to a request. It may have both data and errors.
 type Response struct {
 	Data   json.RawMessage `json:"data,omitempty"`
-	Errors []Error         `json:"errors,omitempty"`
+	Errors []gql.Error     `json:"errors,omitempty"`
 }
 
+// refusal is the error of a request that is itself at fault.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+var errNeedsSocket = refusal{errors.New("a subscription needs a WebSocket that speaks " + protocol)}
+
 // Query answers a request from the chain as it is now.
-func (s *Service) Query(ctx context.Context, r Request) (response Response) {
-	err := s.index.Read(ctx, r.World, func(v *indexdb.View) error {
+func (s *Service) Query(ctx context.Context, r Request) Response { return respond(s.query(ctx, r)) }
+
+func (s *Service) query(ctx context.Context, r Request) (response Response, err error) {
+	err = s.index.Read(ctx, r.World, func(v *indexdb.View) error {
 		op, err := s.prepare(v.World, r)
 		if err != nil {
 			return err
 		}
-		if op.kind == ast.OperationTypeSubscription {
+		if op.IsSubscription() {
 			return errNeedsSocket
 		}
-		response = op.run(v, v)
-		return nil
+		response, err = op.run(v, v)
+		return err
 	})
+	return response, err
+}
+
+// respond turns an error that left no data into a response.
+func respond(response Response, err error) Response {
 	if err != nil {
-		return Response{Errors: describe(err)}
+		return Response{Errors: gql.Describe(err)}
 	}
 	return response
 }
@@ -123,43 +137,43 @@ func (s *Service) schemaOf(w *indexdb.World) (*worldSchema, error) {
 
 // operation is a request that has passed validation and the limits.
 type operation struct {
-	*document
-	schema    *worldSchema
-	limits    Limits
-	name      string
-	kind      string
-	variables map[string]any
-	shape     *shape
+	*gql.Operation
+	schema *worldSchema
+	limits Limits
 }
 
-// run is one execution of an operation. Resolvers find it in their context.
+func (s *Service) prepare(w *indexdb.World, r Request) (*operation, error) {
+	if len(r.Query) > s.limits.QueryBytes {
+		return nil, limit.GraphQLBytes.Errorf("the query is longer than %d bytes", s.limits.QueryBytes)
+	}
+	schema, err := s.schemaOf(w)
+	if err != nil {
+		return nil, err
+	}
+	limits := gql.Limits{Depth: s.limits.Depth, Cost: s.limits.Cost, DefaultPage: defaultPage, PageSize: s.limits.PageSize, ReplyBytes: s.limits.ReplyBytes}
+	document, cached := schema.documents.Get(r.Query)
+	if !cached {
+		if document, err = schema.Parse(r.Query, limits); err != nil {
+			return nil, refusal{err}
+		}
+	}
+	op, err := document.Prepare(r.OperationName, r.Variables, limits)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	schema.documents.Add(r.Query, document)
+	return &operation{op, schema, s.limits}, nil
+}
+
+// run is one execution of an operation, which its resolvers share.
 type run struct {
 	*indexdb.View
 	schema *worldSchema
 	limits Limits
-	bytes  int
-	abort  error // if set, the answer is this error and no data
 }
 
-type runKey struct{}
-
 // run executes the operation, with root as the source of its top fields.
-func (op *operation) run(v *indexdb.View, root any) Response {
-	r := &run{View: v, schema: op.schema, limits: op.limits}
-	// The library is given a context that never ends: it would return while its goroutine still used the view.
-	result := gql.Execute(gql.ExecuteParams{
-		Schema: op.schema.Schema, AST: op.ast, OperationName: op.name, Args: op.variables, Root: root,
-		Context: context.WithValue(context.Background(), runKey{}, r),
-	})
-	if r.abort != nil {
-		return Response{Errors: describe(r.abort)}
-	}
-	response := Response{Errors: op.locate(result.Errors)}
-	if result.Data != nil || slices.ContainsFunc(result.Errors, func(e gqlerrors.FormattedError) bool { return e.Path != nil }) {
-		var err error
-		if response.Data, err = op.shape.appendJSON(nil, result.Data); err != nil {
-			return Response{Errors: describe(err)}
-		}
-	}
-	return response
+func (op *operation) run(v *indexdb.View, root any) (response Response, err error) {
+	response.Data, response.Errors, err = op.Execute(&run{v, op.schema, op.limits}, root)
+	return response, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/tatami/tatami/internal/limit"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
 
 const (
@@ -130,7 +131,7 @@ func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) erro
 	}
 	st, err := k.service.open(ctx, request)
 	if err != nil {
-		return k.send(m.ID, "error", describe(err))
+		return k.send(m.ID, "error", gql.Describe(err))
 	}
 	ctx, stop := context.WithCancel(ctx)
 	end := func() {
@@ -143,7 +144,7 @@ func (k *socket) subscribe(ctx context.Context, m message[json.RawMessage]) erro
 		err := st.serve(ctx, func(r Response) error { return k.send(m.ID, "next", r) })
 		// If one of these fails the socket is closed, and its reader finds that out.
 		if open := k.streams.CompareAndDelete(m.ID, &end) && ctx.Err() == nil; open && err != nil {
-			_ = k.send(m.ID, "error", describe(err))
+			_ = k.send(m.ID, "error", gql.Describe(err))
 		} else if open {
 			_ = k.send(m.ID, "complete", nil)
 		}

@@ -88,8 +88,9 @@ func TestTheSocketProtocol(t *testing.T) {
 	const subscription = `subscription { entityUpdated { id } }`
 	s := d.greeted("/graphql")
 	for query, why := range map[string]string{
-		`{ nope }`: "Cannot query field", `subscription { entityUpdated(id: "1") { id } }`: "64 hex digits", `subscription { __typename }`: "exactly one field",
-		`subscription { entityUpdated { id } eventEmitted { id } }`: "exactly one field", `subscription($id: ID!) { entityUpdated(id: $id) { id } }`: "was not provided",
+		`{ nope }`: "Cannot query field", `subscription { entityUpdated(id: "1") { id } }`: "64 hex digits", `subscription { __typename }`: "top level field",
+		`subscription { entityUpdated { id } eventEmitted { id } }`: "only one top level field", `subscription($id: ID!) { entityUpdated(id: $id) { id } }`: "was not provided",
+		`subscription { a: entityUpdated { id } b: entityUpdated { id } }`: "only one top level field",
 	} {
 		s.ask("1", query)
 		s.hear(why)

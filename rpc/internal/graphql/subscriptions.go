@@ -2,19 +2,16 @@ package graphql
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
-	gql "github.com/graphql-go/graphql"
-	"github.com/graphql-go/graphql/language/ast"
-
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
 )
 
 // A subscription is executed once for each item that it selects, with the item as its root.
-func (b *builder) newSubscription() *gql.Object {
+func (b *builder) newSubscription() gql.Fields {
 	update := b.fixed("Update", gql.Fields{
 		"blockNumber":   get(must(b.long), func(u *indexdb.Update) any { return u.Block.Number }),
 		"rewound":       get(must(gql.Boolean), func(u *indexdb.Update) any { return u.Rewound }),
@@ -22,40 +19,29 @@ func (b *builder) newSubscription() *gql.Object {
 		"models":        about("Those whose records changed.", get(must(many(gql.String)), func(u *indexdb.Update) any { return u.Models })),
 	})
 	item := func(_ *run, root any, _ args) (any, error) { return root, nil }
-	return gql.NewObject(gql.ObjectConfig{Name: "Subscription", Fields: gql.Fields{
+	return gql.Fields{
 		"entityUpdated":   about("Once for each transaction that touches it, and when a rewind does.", read(must(b.entity), params{"id": gql.ID}, item)),
 		"eventEmitted":    read(must(b.event), params{"keys": many(gql.String)}, item),
 		"modelRegistered": about("Upgrades too.", read(must(b.model), params{"id": gql.ID}, item)),
 		"indexUpdated":    about("Once at the start, then after any change or rewind, in any world.", read(must(update), nil, item)),
-	}})
+	}
 }
 
-// probe is a root that only learns which field a subscription asks for, and with what arguments.
-type probe struct {
-	field string
-	args  args
-}
-
-func (p *probe) note(asked gql.ResolveParams) error {
-	p.field, p.args = asked.Info.FieldName, asked.Args
-	return errors.ErrUnsupported // ends the execution
-}
-
-// selector returns the items of an update that the subscription is for.
-func (p *probe) selector(world string) (func(*indexdb.Update) []any, error) {
-	switch p.field {
+// selector returns the items of an update that a subscription to a field is for.
+func selector(field string, a args, world string) (func(*indexdb.Update) []any, error) {
+	switch field {
 	case "entityUpdated":
-		id, err := p.args.hash("id")
+		id, err := a.hash("id")
 		return func(u *indexdb.Update) []any {
 			return choose(u, u.Entities, world, func(e *indexdb.Entity) bool { return id == nil || *id == e.ID })
 		}, err
 	case "eventEmitted":
-		keys, err := p.args.keys()
+		keys, err := a.keys()
 		return func(u *indexdb.Update) []any {
 			return choose(u, u.Events, world, func(e *indexdb.Event) bool { return keys.Matches(e.Keys) })
 		}, err
 	case "modelRegistered":
-		name := p.args.text("id")
+		name := a.text("id")
 		return func(u *indexdb.Update) []any {
 			return choose(u, u.Registered, world, func(m *indexdb.Model) bool { return name == "" || strings.EqualFold(name, m.Name) })
 		}, nil
@@ -88,35 +74,31 @@ type stream struct {
 func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 	st := &stream{service: s, request: r}
 	// It listens before it reads, so that nothing mined meanwhile is missed.
-	updates, refusal := s.index.Subscribe()
+	updates, full := s.index.Subscribe()
 	err := s.index.Read(ctx, r.World, func(v *indexdb.View) (err error) {
 		if st.op, err = s.prepare(v.World, r); err != nil {
 			return err
 		}
-		if st.op.kind != ast.OperationTypeSubscription {
-			st.first = new(st.op.run(v, v))
+		if !st.op.IsSubscription() {
+			st.first = new(respond(st.op.run(v, v)))
 			return nil
 		}
-		if refusal != nil {
-			return refusal
+		if full != nil {
+			return full
 		}
-		var asked probe
-		response := st.op.run(v, &asked)
-		fields := slices.DeleteFunc(slices.Clone(st.op.shape.children), func(s *shape) bool { return s.name == spreads })
-		if asked.field == "" && response.Errors != nil {
-			return invalid(response.Errors)
-		} else if asked.field == "" || len(fields) != 1 {
-			return errors.New("a subscription must select exactly one field")
+		field, a, err := st.op.Subscribed()
+		if err != nil {
+			return err
 		}
-		if asked.field == "indexUpdated" {
-			st.first = new(st.op.run(v, &indexdb.Update{Block: v.Status.Block}))
+		if field == "indexUpdated" {
+			st.first = new(respond(st.op.run(v, &indexdb.Update{Block: v.Status.Block})))
 		}
-		st.selects, err = asked.selector(r.World)
+		st.selects, err = selector(field, a, r.World)
 		return err
 	})
 	if err == nil && st.selects != nil {
 		st.updates = updates
-	} else if refusal == nil {
+	} else if full == nil {
 		updates.Close()
 	}
 	return st, err
@@ -160,7 +142,7 @@ func (st *stream) deliver(ctx context.Context, item any, send func(Response) err
 				st.op = op
 			}
 		}
-		response = st.op.run(v, item)
+		response = respond(st.op.run(v, item))
 		return nil
 	})
 	if err != nil {

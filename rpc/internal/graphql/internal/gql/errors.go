@@ -1,18 +1,15 @@
-package graphql
+package gql
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/graphql-go/graphql/gqlerrors"
-	"github.com/graphql-go/graphql/language/location"
-	"github.com/graphql-go/graphql/language/source"
+	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
 // An answer shows only so much of what is wrong with a request.
 const maxErrors, maxMessage = 20, 2000
-
-var errNeedsSocket = errors.New("a subscription needs a WebSocket that speaks " + protocol)
 
 // Error is one of a response's errors.
 type Error struct {
@@ -34,22 +31,31 @@ type invalid []Error
 
 func (e invalid) Error() string { return e[0].Message }
 
-func describe(err error) []Error {
+// Describe returns an error as a response lists it.
+func Describe(err error) []Error {
 	if list, ok := errors.AsType[invalid](err); ok {
 		return list
 	}
 	return []Error{{Message: fmt.Sprintf("%.*s", maxMessage, err)}}
 }
 
-// locate converts the library's errors, and finds the line and column of each. The library is not given a query's source, which it would scan again for
-// each of any number of errors, so it counts every place as a column of line 1.
-func (d *document) locate(found []gqlerrors.FormattedError) (list []Error) {
+// invalidOf converts the library's errors. It returns nil for none.
+func invalidOf(found ...*gqlerror.Error) error {
+	var list invalid
 	for _, e := range found[:min(len(found), maxErrors)] {
-		described := Error{Message: fmt.Sprintf("%.*s", maxMessage, e.Message), Path: e.Path}
+		described := Error{Message: fmt.Sprintf("%.*s", maxMessage, e.Message)}
 		for _, at := range e.Locations[:min(len(e.Locations), maxErrors)] {
-			described.Locations = append(described.Locations, Location(location.GetLocation(&source.Source{Body: d.text}, at.Column-1)))
+			described.Locations = append(described.Locations, Location{at.Line, at.Column})
 		}
-		list = append(list, described)
+		// A fragment is validated by itself, and again where it is spread.
+		if !slices.ContainsFunc(list, func(e Error) bool {
+			return e.Message == described.Message && slices.Equal(e.Locations, described.Locations)
+		}) {
+			list = append(list, described)
+		}
+	}
+	if list == nil {
+		return nil
 	}
 	return list
 }
