@@ -85,6 +85,34 @@ func checkPages(t *testing.T, name string, list *indexdb.List[*indexdb.Record], 
 	page(indexdb.Range{Size: 1, FromEnd: true, After: every[0].Cursor, Before: every[last].Cursor}, last-1, last)
 }
 
+func TestAlternatives(t *testing.T) {
+	type list = []indexdb.Condition
+	is := func(field string, value int) indexdb.Condition {
+		return indexdb.Condition{Field: field, Operator: indexdb.Equal, Value: value}
+	}
+	or := func(alternatives ...list) indexdb.Condition {
+		return indexdb.Condition{Or: append([]list{}, alternatives...)}
+	}
+	read(open(t, index.Config{Source: remote(withScores(t, 5, 5, 6, 7))}), func(v *indexdb.View) {
+		for want, conditions := range map[string]list{
+			"[3 1 0]":   {or(list{is("points", 5)}, list{is("points", 7)})},
+			"[1]":       {is("id", 1), or(list{is("points", 5)}, list{is("points", 7)})},
+			"[2 0]":     {or(list{is("points", 5), is("id", 0)}, list{or(list{is("id", 2)}, list{is("id", 9)})})},
+			"[]":        {or()},
+			"[3 2 1 0]": {or(list{is("id", 9)}, list{})},
+			"[3]":       {or(slices.Repeat([]list{{is("id", 3)}}, 899)...)},
+		} {
+			var ids []any
+			for _, r := range all(must(v.Records("Score", conditions, indexdb.Order{}))) {
+				ids = append(ids, r.Values[0])
+			}
+			same(t, "ids", fmt.Sprint(ids), want)
+		}
+		_, err := v.Records("Score", list{or(make([]list, 900)...)}, indexdb.Order{})
+		fails(t, err, "the limit is 900")
+	})
+}
+
 func TestACursorOutlivesItsRow(t *testing.T) {
 	d := withScores(t, 5, 5, 5, 6)
 	x := open(t, index.Config{Source: remote(d)})

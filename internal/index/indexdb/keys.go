@@ -49,7 +49,12 @@ func ParseKeys(keys []string) (KeyPattern, error) {
 
 // Matches reports whether words, which are 32 bytes each, fit the pattern.
 func (p KeyPattern) Matches(words []byte) bool {
-	if len(p) > 0 && len(words) != len(p)*common.HashLength {
+	return (len(p) == 0 || len(words) == len(p)*common.HashLength) && p.MatchesPrefix(words)
+}
+
+// MatchesPrefix is [KeyPattern.Matches] for the first words, whatever follows them.
+func (p KeyPattern) MatchesPrefix(words []byte) bool {
+	if len(words) < len(p)*common.HashLength {
 		return false
 	}
 	for i, choices := range p {

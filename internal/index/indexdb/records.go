@@ -66,6 +66,7 @@ func (r *Record) JSON() json.RawMessage {
 type Entity struct {
 	ID               common.Hash
 	Keys             []string
+	PackedKeys       []byte // 32 bytes each
 	Created, Updated uint64 // Unix times
 	Records          []*Record
 }
@@ -107,6 +108,8 @@ type Condition struct {
 	Field    string
 	Operator Operator
 	Value    any
+	// Or, unless it is nil, takes the place of the rest: all the conditions of one of its lists must hold.
+	Or [][]Condition
 }
 
 // Order sorts records by a member. The zero value puts the newest first.
@@ -132,17 +135,72 @@ func (v *View) Records(model string, conditions []Condition, order Order) (*List
 		}
 		l.column, l.integer, l.descending = quote(order.Field), isInteger(t), order.Descending
 	}
-	for _, c := range conditions {
-		t, err := m.comparable(c.Field)
-		if err != nil {
-			return nil, err
-		}
-		if err := l.compare(t, c); err != nil {
-			return nil, fmt.Errorf("%s %s: %w", c.Field, c.Operator, err)
-		}
+	if count := countConditions(conditions); count > maxConditions {
+		return nil, fmt.Errorf("the filter has %d conditions, and the limit is %d", count, maxConditions)
+	}
+	if err := l.whereAll(m, conditions); err != nil {
+		return nil, err
 	}
 	l.narrow = !slices.ContainsFunc(m.keys, func(key abitype.Member) bool { return !slices.Contains(l.equal, quote(key.Name)) })
 	return l, nil
+}
+
+// maxConditions keeps a filter within the depth of expression that SQLite takes.
+const maxConditions = 900
+
+func countConditions(conditions []Condition) int {
+	count := len(conditions)
+	for _, c := range conditions {
+		for _, alternative := range c.Or {
+			count += max(countConditions(alternative), 1)
+		}
+	}
+	return count
+}
+
+func (s *selection) whereAll(m *Model, conditions []Condition) error {
+	for _, c := range conditions {
+		if c.Or != nil {
+			if err := s.whereAny(m, c.Or); err != nil {
+				return err
+			}
+			continue
+		}
+		t, err := m.comparable(c.Field)
+		if err != nil {
+			return err
+		}
+		if err := s.compare(t, c); err != nil {
+			return fmt.Errorf("%s %s: %w", c.Field, c.Operator, err)
+		}
+	}
+	return nil
+}
+
+func (s *selection) whereAny(m *Model, alternatives [][]Condition) error {
+	var terms []term
+	for _, conditions := range alternatives {
+		one := selection{view: s.view, ordering: s.ordering}
+		if err := one.whereAll(m, conditions); err != nil {
+			return err
+		}
+		terms = append(terms, join(one.terms, " AND ", "1 = 1"))
+	}
+	s.terms = append(s.terms, join(terms, " OR ", "1 = 0"))
+	return nil
+}
+
+// join makes one term of many, or of empty if there are none.
+func join(terms []term, operator, empty string) term {
+	if len(terms) == 0 {
+		return term{sql: empty}
+	}
+	var texts []string
+	var args []any
+	for _, t := range terms {
+		texts, args = append(texts, t.sql), append(args, t.args...)
+	}
+	return term{"(" + strings.Join(texts, operator) + ")", args}
 }
 
 func (m *Model) comparable(path string) (abitype.Type, error) {
@@ -232,7 +290,7 @@ func (c *conn) entityAfter(w *World, change int64) (*Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Created, e.Updated = uint64(created), uint64(updated)
+	e.PackedKeys, e.Created, e.Updated = keys, uint64(created), uint64(updated)
 	for _, s := range held {
 		r, err := c.record(w.Models[s.Model], int64(s.Updated))
 		if err != nil {
