@@ -55,6 +55,9 @@ func (p *Project) Build(ctx context.Context, opts BuildOptions) (*Manifest, erro
 		m.Systems = append(m.Systems, system)
 	}
 
+	if err := p.checkSetup(m); err != nil {
+		return nil, err
+	}
 	if err := p.generateABIs(m); err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (p *Project) generateABIs(m *Manifest) error {
 		}
 		contracts = append(contracts, contract)
 	}
-	return p.writeGenerated(bindings.TypeScriptABIs(contracts[0], contracts[1:], p.config.RPCURL))
+	return p.writeGenerated(bindings.TypeScriptABIs(contracts[0], contracts[1:], p.config.PublicRPCURL()))
 }
 
 func (p *Project) writeGenerated(files bindings.Files) error {

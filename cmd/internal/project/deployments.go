@@ -1,12 +1,14 @@
 package project
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
 )
 
 // Deployment is a world that a project was migrated to. A devnet that has restarted since may no longer have it.
@@ -14,8 +16,23 @@ type Deployment struct {
 	ChainID uint64         `json:"chainId"`
 	Name    string         `json:"name"`
 	Address common.Address `json:"address"`
-	// Systems holds the project's systems by name, so that a migration can tell which have left the project.
+	// FirstBlock is no later than the world's first log. It is 0 if that is not known.
+	FirstBlock uint64 `json:"firstBlock,omitzero"`
+	// Systems holds the address of each of the project's systems, by name.
 	Systems map[string]common.Address `json:"systems"`
+	// Classes holds the class that each system ran after the migration. A checkout is stale if the chain has another.
+	Classes   map[string]common.Address   `json:"classes,omitempty"`
+	Contracts map[string]DeployedContract `json:"contracts,omitempty"`
+}
+
+// DeployedContract is an ordinary contract of a [Deployment].
+type DeployedContract struct {
+	Address common.Address  `json:"address"`
+	ABI     json.RawMessage `json:"abi"`
+	// Args are the constructor's, encoded, and Transaction is the one that created the contract. A checkout that
+	// found the contract on the chain, and not in this file, lacks both.
+	Args        hexutil.Bytes `json:"args,omitempty"`
+	Transaction common.Hash   `json:"transaction,omitzero"`
 }
 
 type deployments struct {

@@ -68,7 +68,7 @@ func TestUnreadableDeploymentsAreRefusedAndLeftAlone(t *testing.T) {
 	s := stageOfVersion1(t)
 	p, built := must(project.Open(s.dir)), must(project.ReadManifest(s.dir))
 	for text, want := range map[string]string{
-		`{"format": 2, "worlds": {}}`:      "deployments.json has format 2",
+		`{"format": 3, "worlds": {}}`:      "deployments.json has format 3",
 		`{"worlds": []}`:                   "deployments.json is damaged",
 		"<<<<<<< HEAD\n" + `{"format": 1}`: "deployments.json is damaged",
 	} {

@@ -25,6 +25,9 @@ import (
 // answers with [Describe].
 const DescribeCommand = "describe-systems"
 
+// descriptionFormat is the version of what [Describe] writes. A game may be built with an earlier Tatami.
+const descriptionFormat = 1
+
 type description struct {
 	Format  int                 `json:"format"`
 	Systems map[string]goSystem `json:"systems"`
@@ -37,7 +40,7 @@ type goSystem struct {
 
 // Describe writes the code and ABI of each system, for a build to read.
 func Describe(out io.Writer, systems []*system.System) error {
-	d := description{storedFormat, map[string]goSystem{}}
+	d := description{descriptionFormat, map[string]goSystem{}}
 	for _, s := range systems {
 		d.Systems[s.Name()] = goSystem{s.Class().Code(), s.ABI()}
 	}
@@ -68,7 +71,7 @@ func (p *Project) buildGo(ctx context.Context, built map[string]ManifestSystem) 
 	if err := json.Unmarshal(reply, &d); err != nil {
 		return errors.New("the game's binary did not describe its systems: its main function must call command.Main, and print nothing itself")
 	}
-	if d.Format != storedFormat {
+	if d.Format != descriptionFormat {
 		return fmt.Errorf("the game's binary has another version of Tatami: run %s in place of tatami", p.Binary())
 	}
 	for _, declared := range p.config.Systems {

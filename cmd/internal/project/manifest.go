@@ -19,6 +19,8 @@ type Manifest struct {
 	Rooms   bool             `json:"rooms"`
 	Models  []ManifestModel  `json:"models"`
 	Systems []ManifestSystem `json:"systems"`
+	// Contracts are the ordinary ones. Their arguments stay in tatami.toml, since they depend on the network.
+	Contracts []ManifestContract `json:"contracts,omitempty"`
 	// Inputs is a digest of the compiler, its settings and the Solidity. While it holds, nothing is compiled again.
 	Inputs common.Hash `json:"inputs,omitzero"`
 }
@@ -40,6 +42,18 @@ type ManifestSystem struct {
 	Writes   []string `json:"writes"`
 	// ClassHash is that of the runtime code, with zeros for any immutables.
 	ClassHash    common.Hash     `json:"classHash"`
+	CreationCode hexutil.Bytes   `json:"creationCode"`
+	ABI          json.RawMessage `json:"abi"`
+	// Storage lists the state variables. It is nil if they are not known, as for a system in Go.
+	Storage []StorageVariable `json:"storage,omitzero"`
+}
+
+// ManifestContract is a built ordinary contract.
+type ManifestContract struct {
+	Name     string `json:"name"`
+	Source   string `json:"source"`
+	Contract string `json:"contract"`
+	// CreationCode lacks the constructor's arguments.
 	CreationCode hexutil.Bytes   `json:"creationCode"`
 	ABI          json.RawMessage `json:"abi"`
 }

@@ -5,8 +5,9 @@ import (
 	"fmt"
 )
 
-// storedFormat is the version of the manifest and of deployments.json.
-const storedFormat = 1
+// storedFormat is the version of the manifest and of deployments.json. Version 2 only adds members to version 1, so
+// an older file is read as it is, and gains them when it is next written.
+const storedFormat = 2
 
 // readStored decodes one of the JSON files that this package writes, once it knows the version.
 func readStored(path string, into any) error {

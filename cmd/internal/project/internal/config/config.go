@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/tatami/tatami/internal/input"
@@ -28,13 +29,19 @@ const (
 
 // Config is a project's declarations, each kind in the file's order.
 type Config struct {
-	Name    string
-	Rooms   bool
+	Name  string
+	Rooms bool
+	// Owners are the world's, beside the account that creates it.
+	Owners []common.Address
+	// RPCURL may name environment variables: see [input.Expand].
 	RPCURL  string
 	Enums   []abitype.Type
 	Structs []abitype.Type
 	Models  []schema.Model
 	Systems []System
+	// Contracts are in the order of their deployment: each after those that its arguments name.
+	Contracts []Contract
+	Networks  []Network
 }
 
 // System is one [systems.NAME] table.
@@ -45,6 +52,8 @@ type System struct {
 	// Contract is empty for a Go system.
 	Contract string
 	Writes   []string
+	// Init holds the arguments of the system's one-time call. It is nil if there is none.
+	Init *Args
 	// Place is FILE:LINE:COLUMN of the table.
 	Place string
 }
@@ -62,7 +71,7 @@ func Parse(file string, data []byte) (*Config, error) {
 	if root == nil || !f.readFormat(root.child("format")) {
 		return nil, f.err()
 	}
-	f.only(root, "at the top", "format", "world", "chain", "enums", "structs", "models", "systems")
+	f.only(root, "at the top", "format", "world", "chain", "enums", "structs", "models", "systems", "contracts", "networks")
 
 	c, t := new(Config), f.types()
 	c.readWorld(f, root)
@@ -71,7 +80,7 @@ func Parse(file string, data []byte) (*Config, error) {
 		if url := chain.child("rpc_url"); f.is(url, unstable.String, `rpc_url = "http://127.0.0.1:8546"`) {
 			// A URL that does not parse stops only the commands that connect to it.
 			c.RPCURL = input.Trim(url.text)
-			if endpoint, err := input.ParseEndpoint(url.text); err == nil {
+			if endpoint, err := input.ParseEndpoint(url.text); err == nil && !strings.Contains(url.text, "${") {
 				c.RPCURL = endpoint.Full()
 			}
 		}
@@ -88,6 +97,14 @@ func Parse(file string, data []byte) (*Config, error) {
 	for _, it := range f.entries(root.child("systems"), "[systems.actions]") {
 		c.readSystem(names, it)
 	}
+	for _, it := range f.entries(root.child("contracts"), "[contracts.gold]") {
+		c.readContract(names, it)
+	}
+	for _, it := range f.entries(root.child("networks"), "[networks.sepolia]") {
+		c.readNetwork(f, it)
+	}
+	c.checkReferences(f)
+	c.orderContracts(f)
 	if err := f.err(); err != nil {
 		return nil, err
 	}
@@ -110,8 +127,8 @@ func (c *Config) readWorld(f *faults, root *item) {
 	if !f.is(world, unstable.Table, "[world]") {
 		return
 	}
-	f.only(world, "in [world]", "name", "rooms")
-	c.Rooms = f.flag(world.child("rooms"))
+	f.only(world, "in [world]", "name", "rooms", "owners")
+	c.Rooms, c.Owners = f.flag(world.child("rooms")), f.readOwners(world.child("owners"))
 	if name := world.child("name"); name == nil {
 		f.add(world, "the world has no name: add %s", example)
 	} else if f.is(name, unstable.String, example) {
@@ -131,9 +148,9 @@ func (c *Config) readSystem(f scope, it *item) {
 	if !f.is(it, unstable.Table, "[systems."+it.key+"]") {
 		return
 	}
-	f.only(it, "in system "+it.key, "source", "contract", "writes")
-	system := System{Name: it.key, Place: fmt.Sprintf("%s:%d:%d", f.file, it.line, it.column)}
-	system.readSource(f.faults, it)
+	f.only(it, "in system "+it.key, "source", "contract", "writes", "init")
+	system := System{Name: it.key, Init: f.readArgs(it.child("init")), Place: it.place(f.file)}
+	system.Source, system.Contract = f.readSource(it, "system")
 
 	var models []string
 	for _, model := range c.Models {
@@ -152,18 +169,19 @@ func (c *Config) readSystem(f scope, it *item) {
 	c.Systems = append(c.Systems, system)
 }
 
-func (s *System) readSource(f *faults, it *item) {
+// readSource returns the file of a system or a contract, and unless that is Go, the name of the contract in it.
+func (f *faults) readSource(it *item, what string) (file, name string) {
 	const example, contractExample = `source = "src/Actions.sol"`, `contract = "Actions"`
 	source, contract := it.child("source"), it.child("contract")
 	if source == nil {
-		f.add(it, "system %s has no source: add %s", s.Name, example)
+		f.add(it, "%s %s has no source: add %s", what, it.key, example)
 	}
 	if !f.is(source, unstable.String, example) {
-		return
+		return "", ""
 	}
-	s.Source = path.Clean(strings.ReplaceAll(source.text, `\`, "/"))
-	switch ext := path.Ext(s.Source); {
-	case !fs.ValidPath(s.Source) || strings.ContainsFunc(s.Source, func(r rune) bool { return r == ':' || r == '"' || !strconv.IsGraphic(r) }):
+	file = path.Clean(strings.ReplaceAll(source.text, `\`, "/"))
+	switch ext := path.Ext(file); {
+	case !fs.ValidPath(file) || strings.ContainsFunc(file, func(r rune) bool { return r == ':' || r == '"' || !strconv.IsGraphic(r) }):
 		f.add(source, "source %q is not a path inside the project: write it as in %s", source.text, example)
 	case ext == ".go":
 		if contract != nil {
@@ -172,12 +190,13 @@ func (s *System) readSource(f *faults, it *item) {
 	case ext != ".sol":
 		f.add(source, "source %q is neither Solidity nor Go: name a .sol or a .go file", source.text)
 	case f.is(contract, unstable.String, contractExample):
-		if s.Contract = contract.text; !identifier.MatchString(s.Contract) {
-			f.add(contract, "%q is not a contract's name: write it as in %s", s.Contract, contractExample)
+		if name = contract.text; !identifier.MatchString(name) {
+			f.add(contract, "%q is not a contract's name: write it as in %s", name, contractExample)
 		}
 	default:
-		if s.Contract = strings.TrimSuffix(path.Base(s.Source), ext); !identifier.MatchString(s.Contract) && contract == nil {
-			f.add(source, "%s is not named after its contract: add a line such as %s", s.Source, contractExample)
+		if name = strings.TrimSuffix(path.Base(file), ext); !identifier.MatchString(name) && contract == nil {
+			f.add(source, "%s is not named after its contract: add a line such as %s", file, contractExample)
 		}
 	}
+	return file, name
 }

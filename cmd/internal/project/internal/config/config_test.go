@@ -69,7 +69,7 @@ func TestTheManualsExampleIsValid(t *testing.T) {
 func TestAMistakeHasItsPlaceAndItsMend(t *testing.T) {
 	for _, test := range []struct{ from, to, want string }{
 		{`name =`, "name = \"a\"\nroom = true\n#", `3:1: unknown key "room" in [world]: did you mean "rooms"?`},
-		{`[enums]`, "[extras]\n[enums]", `4:2: unknown key "extras" at the top: use format, world, chain, enums, structs, models or systems`},
+		{`[enums]`, "[extras]\n[enums]", `4:2: unknown key "extras" at the top: use format, world, chain, enums, structs, models`},
 		{`[enums]`, "[chain]\nrpc-url = 'x'\n[enums]", `5:1: unknown key "rpc-url" in [chain]: did you mean "rpc_url"?`},
 		{`writes =`, `write =`, `20:1: unknown key "write" in system actions: did you mean "writes"?`},
 		{`uint32 x`, `u32 x`, `8:9: unknown type "u32": did you mean "uint32"?`},
@@ -133,6 +133,7 @@ func TestSizeLimit(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(game)
+	f.Add(shop)
 	f.Add("[[models]]\n[[models.A]]\nkeys = [[1], {a = 2}]\n[structs.B]\n[world]\nname.x = 1\nrooms = true")
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := Parse("tatami.toml", []byte(text))

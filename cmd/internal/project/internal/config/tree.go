@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -26,6 +27,9 @@ func (it *item) child(key string) *item {
 	}
 	return nil
 }
+
+// place returns FILE:LINE:COLUMN.
+func (it *item) place(file string) string { return fmt.Sprintf("%s:%d:%d", file, it.line, it.column) }
 
 // parseTree reads a document. It reports a fault of syntax, or a key that is given twice, through faults.
 func parseTree(data []byte, faults *faults) *item {
