@@ -23,6 +23,13 @@ import (
 	"github.com/tatami/tatami/internal/input"
 )
 
+// What the zero fields of Options stand for.
+const (
+	DefaultTimeout = 45 * time.Second
+	DefaultRetries = 8
+	DefaultBackoff = 250 * time.Millisecond
+)
+
 // Options say how patient a client is. The zero value suits a hosted provider.
 type Options struct {
 	Headers http.Header
@@ -47,9 +54,9 @@ const placeholderURL = "http://provider"
 // eth_sendRawTransaction is retried like a read, so "already known" or "nonce too low" may be about the caller's
 // own transaction.
 func Dial(ctx context.Context, endpoint input.Endpoint, options Options) (*rpc.Client, error) {
-	options.Timeout = cmp.Or(options.Timeout, 45*time.Second)
-	options.Retries = max(cmp.Or(options.Retries, 8), 0)
-	options.Backoff = cmp.Or(options.Backoff, 250*time.Millisecond)
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	options.Retries = max(cmp.Or(options.Retries, DefaultRetries), 0)
+	options.Backoff = cmp.Or(options.Backoff, DefaultBackoff)
 	p := &provider{endpoint: endpoint, options: options, batch: batchSize{now: largestBatch, most: largestBatch}}
 	if options.CallsPerSecond > 0 {
 		burst := max(int(options.CallsPerSecond), 1)
