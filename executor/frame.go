@@ -38,6 +38,9 @@ func (f *Frame) Input() []byte { return f.contract.Input }
 // BlockNumber returns block.number.
 func (f *Frame) BlockNumber() uint64 { return f.vm.evm.Context.BlockNumber.Uint64() }
 
+// ChainID returns block.chainid.
+func (f *Frame) ChainID() *uint256.Int { return uint256.MustFromBig(f.vm.evm.ChainConfig().ChainID) }
+
 // Timestamp returns block.timestamp.
 func (f *Frame) Timestamp() uint64 {
 	f.vm.noteTimeRead()

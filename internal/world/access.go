@@ -14,16 +14,31 @@ var theWorld common.Hash
 const (
 	roleOwner  = 1
 	roleWriter = 2
+	// roleCounted marks an owner of the world who is among its counted owners. Access.sol says which are.
+	roleCounted = 4
 )
 
 func grantOwner(f *frame, in args) []byte {
 	requireResourceOwner(f, in.Word(0))
+	if in.Word(0) == theWorld {
+		countOwner(f, f.Caller(), true)
+		if in.Word(1) != zero {
+			countOwner(f, in.Address(1), true)
+		}
+	}
 	setRole(f, in.Word(0), in.Address(1), roleOwner, true)
 	return nil
 }
 
 func revokeOwner(f *frame, in args) []byte {
 	requireResourceOwner(f, in.Word(0))
+	if in.Word(0) == theWorld {
+		countOwner(f, in.Address(1), false)
+		// Whoever removes another owner is still one.
+		if in.Address(1) == f.Caller() && f.Load(slotCountedOwners) == zero {
+			f.Revert(errLastOwner.Encode())
+		}
+	}
 	setRole(f, in.Word(0), in.Address(1), roleOwner, false)
 	return nil
 }
@@ -60,6 +75,25 @@ func metadataURI(f *frame, in args) []byte {
 	return encode(f.LoadBytes(f.Entry(slotMetadata, in.Word(0))))
 }
 
+func setNote(f *frame, in args) []byte {
+	resource, key, value := in.Word(0), in.Word(1), in.Bytes(2)
+	requireResourceOwner(f, resource)
+	if len(value) > maxBlobSize {
+		f.Revert(errNoteTooLarge.Encode(len(value), maxBlobSize))
+	}
+	writeBlob(f, f.Entry(f.Entry(slotNotes, resource), key), value)
+	f.Log(nil, eventNoteUpdated, resource, key)
+	return nil
+}
+
+func note(f *frame, in args) []byte {
+	var value []byte
+	if at := f.Entry(f.Entry(slotNotes, in.Word(0)), in.Word(1)); f.Load(at) != zero {
+		value = readBlob(f, at)
+	}
+	return encode(value)
+}
+
 func rolesSlot(f *frame, resource common.Hash, account common.Address) slot {
 	return f.Entry(f.Entry(slotRoles, resource), word(account))
 }
@@ -80,6 +114,22 @@ func setRole(f *frame, resource common.Hash, account common.Address, role byte, 
 		event = eventOwnerUpdated
 	}
 	f.Log(encode(granted), event, resource, word(account))
+}
+
+// countOwner adds an account to the world's counted owners, or takes it out, unless that was done already.
+func countOwner(f *frame, account common.Address, counted bool) {
+	at := rolesSlot(f, theWorld, account)
+	roles := f.Load(at)
+	if (roles[31]&roleCounted != 0) == counted {
+		return
+	}
+	roles[31] ^= roleCounted
+	f.Store(at, roles)
+	if count := loadCount(f, slotCountedOwners); counted {
+		f.Store(slotCountedOwners, word(count+1))
+	} else {
+		f.Store(slotCountedOwners, word(count-1))
+	}
 }
 
 // holds reports whether the caller has one of roles on the resource, or owns the world.
@@ -126,6 +176,13 @@ func requireResourceOwner(f *frame, resource common.Hash) {
 func requireRegistration(f *frame) {
 	if f.Load(slotRegistrationOpen) == zero {
 		requireOwner(f, theWorld)
+	}
+}
+
+// requireInsider keeps a closed world for its owners and its systems.
+func requireInsider(f *frame) {
+	if f.Load(f.Entry(slotSystems, word(f.Caller()))) == zero {
+		requireRegistration(f)
 	}
 }
 

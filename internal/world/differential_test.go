@@ -142,7 +142,7 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		{"Go refuses everyone", "success", inGo("name()", func(f *executor.Frame, _ executor.Args) []byte { f.Fail("no"); return nil })},
 		{"Go overcharges", "gas", inGo("storageVersion()", func(f *executor.Frame, _ executor.Args) []byte {
 			f.UseGas(2000)
-			return encode(f.Load(executor.SlotAt(0)))
+			return encode(world.Version)
 		})},
 		{"Solidity has a wrong topic", "logs", inSolidity(executor.Sig("StoreDelRecord(bytes32,bytes32,bytes)").Topic().Bytes())},
 		{"Solidity has a wrong error", "output", inSolidity(data("NotIndexed(bytes32)"))},

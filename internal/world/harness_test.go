@@ -104,7 +104,7 @@ func (s *side) run(m message, count int) result {
 	if err != nil { // such as too little gas to begin with
 		return result{output: []byte(err.Error())}
 	}
-	if slices.Contains(people, m.from) {
+	if s.state.GetCodeSize(m.from) == 0 {
 		s.state.SetNonce(m.from, nonce, tracing.NonceChangeUnspecified)
 	}
 	r := result{ok: !out.Failed(), output: out.ReturnData, gas: out.UsedGas, peak: out.MaxUsedGas}

@@ -11,6 +11,8 @@ var (
 	eventOwnerUpdated        = executor.Sig("OwnerUpdated(bytes32,address,bool)").Topic()
 	eventWriterUpdated       = executor.Sig("WriterUpdated(bytes32,address,bool)").Topic()
 	eventMetadataUpdate      = executor.Sig("MetadataUpdate(bytes32,string)").Topic()
+	eventNoteUpdated         = executor.Sig("NoteUpdated(bytes32,bytes32)").Topic()
+	eventSystemInitialized   = executor.Sig("SystemInitialized(address)").Topic()
 	eventModelRegistered     = executor.Sig("ModelRegistered(bytes32,address,address,bytes)").Topic()
 	eventContractDeployed    = executor.Sig("ContractDeployed(address,address,bytes32)").Topic()
 	eventContractUpgraded    = executor.Sig("ContractUpgraded(address,address)").Topic()
@@ -23,6 +25,11 @@ var (
 
 	errUnauthorized       = executor.Sig("Unauthorized(address,string,bytes32)")
 	errAlreadySpawned     = executor.Sig("AlreadySpawned()")
+	errNotWorldClass      = executor.Sig("NotWorldClass(address)")
+	errLastOwner          = executor.Sig("LastOwner()")
+	errNoteTooLarge       = executor.Sig("NoteTooLarge(uint256,uint256)")
+	errAlreadyInitialized = executor.Sig("AlreadyInitialized(address)")
+	errInvalidInitializer = executor.Sig("InvalidInitializer(address)")
 	errResourceNotFound   = executor.Sig("ResourceNotFound(bytes32)")
 	errModelNotFound      = executor.Sig("ModelNotFound(bytes32)")
 	errSystemNotFound     = executor.Sig("SystemNotFound(address)")
@@ -46,4 +53,6 @@ var (
 	sigCall    = executor.Sig("call(address,bytes)")
 	sigName    = executor.Sig("name()")
 	sigSchema  = executor.Sig("schema()")
+
+	sigStorageVersion = executor.Sig("storageVersion()")
 )

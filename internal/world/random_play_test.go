@@ -46,6 +46,7 @@ func playEpisode(p *pair, seed, episode uint64, reached tally) error {
 	moves := []func(){
 		y.registerModel, y.registerModel, y.write, y.write, y.write, y.write, y.read, y.read, y.access, y.access,
 		y.useSystems, y.useSystems, y.useRooms, y.useRooms, y.useRooms, y.useRooms, y.useWorld, y.useWorld, y.useExecutor,
+		y.usePlayKeys, y.usePlayKeys, y.setUp,
 	}
 	for y.err == nil && p.count < episodeSteps {
 		if p.count > soundSteps && y.oneIn(6) {
@@ -267,7 +268,9 @@ func (y *player) useRooms() {
 
 func (y *player) useWorld() {
 	worldClass := y.pair.place(solidity.World.Code())
-	switch y.IntN(10) {
+	switch y.IntN(11) {
+	case 10:
+		y.changeOwners()
 	case 0, 1:
 		y.send(stranger, theWorld, pick(y.dice, "uuid()", "uuid()", "name()", "executor()", "base()", "isRegistrationOpen()", "storageVersion()"))
 	case 2:
@@ -279,7 +282,7 @@ func (y *player) useWorld() {
 	case 5:
 		y.send(y.sender(), theWorld, "setExecutor(address)", pick(y.dice, y.pair.place(solidity.Executor.Code()), genesisExecutor, alice))
 	case 6:
-		y.send(y.sender(), theWorld, "upgradeWorld(address)", pick(y.dice, worldClass, worldClass, alice, y.pair.place(delegationCode)))
+		y.send(y.sender(), theWorld, "upgradeWorld(address)", pick(y.dice, worldClass, worldClass, alice, y.pair.place(delegationCode), y.class(), theWorld))
 	case 7:
 		y.send(y.person(), y.pair.place(solidity.Spawner.Code()), "spawn(bytes32,address,address,address)", y.name(), genesis.Base, worldClass, genesisExecutor)
 	default: // a Base that is not yet a world, unless it was made one already
@@ -319,7 +322,7 @@ func (y *player) wreck() {
 	case 0:
 		y.send(owner, theWorld, "setExecutor(address)", pick(y.dice, rubbish, y.class()))
 	case 1:
-		y.send(owner, theWorld, "upgradeWorld(address)", rubbish)
+		y.send(owner, theWorld, "upgradeWorld(address)", pick(y.dice, rubbish, y.pair.place(answering(encode(name(genesis.Name)), encode(32)))))
 	case 2:
 		y.send(owner, theWorld, "revokeWriter(bytes32,address)", name(pick(y.dice, roomsystem.Models()...).Name), rooms)
 	case 3:

@@ -22,7 +22,7 @@ var zero common.Hash
 
 // The world's variables.
 var (
-	slotVersion          = executor.SlotAt(0)
+	slotSpawned          = executor.SlotAt(0)
 	slotName             = executor.SlotAt(1)
 	slotExecutor         = executor.SlotAt(2)
 	slotBase             = executor.SlotAt(3)
@@ -36,6 +36,10 @@ var (
 	slotSystems          = executor.SlotAt(11)
 	slotSystemNames      = executor.SlotAt(12)
 	slotSystemList       = executor.SlotAt(13)
+	slotCountedOwners    = executor.SlotAt(14)
+	slotPlayKeys         = executor.SlotAt(15)
+	slotPlayKeyLists     = executor.SlotAt(16)
+	slotNotes            = executor.SlotAt(17)
 )
 
 // The members of a Model, after its layout.
@@ -51,6 +55,7 @@ const (
 const (
 	systemName = 1 + iota
 	systemABI
+	systemInitialized
 )
 
 func loadAddress(f *frame, at slot) common.Address { return common.BytesToAddress(f.Load(at).Bytes()) }

@@ -4,6 +4,7 @@ import "github.com/ethereum/go-ethereum/common"
 
 func deployContract(f *frame, in args) []byte {
 	salt, class := in.Word(0), in.Address(1)
+	requireInsider(f)
 	deployed := createBase(f, f.Caller(), salt)
 	f.Call(deployed, sigUpgrade.Encode(class))
 	f.Store(f.Entry(slotSystems, word(deployed)), word(class))
@@ -20,6 +21,25 @@ func upgradeContract(f *frame, in args) []byte {
 	f.Store(stored, word(class))
 	f.Log(encode(class), eventContractUpgraded, word(deployed))
 	return nil
+}
+
+func initSystem(f *frame, in args) []byte {
+	deployed, data := in.Address(0), in.Bytes(1)
+	initialized := ownedSystem(f, deployed).Add(systemInitialized)
+	if f.Load(initialized) != zero {
+		f.Revert(errAlreadyInitialized.Encode(deployed))
+	}
+	if len(data) < 4 || [4]byte(data) == sigUpgrade.Selector() {
+		f.Revert(errInvalidInitializer.Encode(deployed))
+	}
+	f.Store(initialized, word(1))
+	f.Call(deployed, data)
+	f.Log(nil, eventSystemInitialized, word(deployed))
+	return nil
+}
+
+func isInitialized(f *frame, in args) []byte {
+	return encode(f.Load(f.Entry(slotSystems, in.Word(0)).Add(systemInitialized)) != zero)
 }
 
 func describeSystem(f *frame, in args) []byte {

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/vm"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/world/solidity"
@@ -20,6 +21,7 @@ func methods() []executor.Method {
 	return []executor.Method{
 		executor.Func("initialize(address,bytes32,address,address)", initialize),
 		executor.Func("upgradeWorld(address)", upgradeWorld),
+		executor.Func("multicall(bytes[])", multicall),
 		executor.Func("setExecutor(address)", setExecutor),
 		executor.Func("setRegistrationOpen(bool)", setRegistrationOpen),
 		executor.Func("uuid()", uuid),
@@ -28,7 +30,13 @@ func methods() []executor.Method {
 		executor.Func("executor()", addressGetter(slotExecutor)),
 		executor.Func("base()", addressGetter(slotBase)),
 		executor.Func("isRegistrationOpen()", isRegistrationOpen),
-		executor.Func("storageVersion()", getter(slotVersion)),
+		executor.Func("storageVersion()", storageVersion),
+
+		executor.Func("grantPlayKey(address,uint256,address[],bytes)", grantPlayKey).Payable(),
+		executor.Func("revokePlayKey(address)", revokePlayKey),
+		executor.Func("playerOf(address,address)", playerOf),
+		executor.Func("playKey(address)", playKey),
+		executor.Func("playKeys(address,uint256,uint256)", playKeys),
 
 		executor.Func("grantOwner(bytes32,address)", grantOwner),
 		executor.Func("revokeOwner(bytes32,address)", revokeOwner),
@@ -38,6 +46,8 @@ func methods() []executor.Method {
 		executor.Func("isWriter(bytes32,address)", isWriter),
 		executor.Func("setMetadataUri(bytes32,string)", setMetadataURI),
 		executor.Func("metadataUri(bytes32)", metadataURI),
+		executor.Func("setNote(bytes32,bytes32,bytes)", setNote),
+		executor.Func("note(bytes32,bytes32)", note),
 
 		executor.Func("registerModel(address)", registerModel),
 		executor.Func("model(bytes32)", model),
@@ -52,6 +62,8 @@ func methods() []executor.Method {
 
 		executor.Func("deployContract(bytes32,address)", deployContract),
 		executor.Func("upgradeContract(address,address)", upgradeContract),
+		executor.Func("initSystem(address,bytes)", initSystem),
+		executor.Func("isInitialized(address)", isInitialized),
 		executor.Func("describeSystem(address,bytes32,string)", describeSystem),
 		executor.Func("system(address)", system),
 		executor.Func("systemClass(address)", systemClass),
@@ -60,18 +72,21 @@ func methods() []executor.Method {
 	}
 }
 
-const storageVersion = 1
+// Version is what this release's worlds give as their storageVersion.
+const Version = 2
+
+func storageVersion(*frame, args) []byte { return encode(Version) }
 
 func initialize(f *frame, in args) []byte {
 	owner, name, worldExecutor, base := in.Address(0), in.Word(1), in.Address(2), in.Address(3)
-	if f.Load(slotVersion) != zero {
+	if f.Load(slotSpawned) != zero {
 		f.Revert(errAlreadySpawned.Encode())
 	}
 	requireWorld(f)
 	requireName(f, name)
 	requireClass(f, base)
 	f.Store(slotWorld, word(f.Self()))
-	f.Store(slotVersion, word(storageVersion))
+	f.Store(slotSpawned, word(1))
 	f.Store(slotName, name)
 	f.Store(slotBase, word(base))
 	f.Log(encode(name), eventWorldSpawned, word(owner))
@@ -84,8 +99,31 @@ func upgradeWorld(f *frame, in args) []byte {
 	class := in.Address(0)
 	requireOwner(f, theWorld)
 	f.Call(f.Self(), sigUpgrade.Encode(class))
+	// The new class is asked here, in the world's own storage: a proxy answers well at its own address.
+	if askSelf(f, sigStorageVersion).Cmp(word(Version)) < 0 || askSelf(f, sigName) != f.Load(slotName) {
+		f.Revert(errNotWorldClass.Encode(class))
+	}
 	f.Log(encode(class), eventWorldUpgraded)
 	return nil
+}
+
+// askSelf returns the one word that the world answers to a function with no arguments, or zero.
+func askSelf(f *frame, function executor.Signature) common.Hash {
+	reply, ok := f.Try(executor.Message{Op: vm.STATICCALL, To: f.Self(), Input: function.Encode()})
+	if !ok || len(reply) != common.HashLength {
+		return zero
+	}
+	return common.Hash(reply)
+}
+
+func multicall(f *frame, in args) []byte {
+	_, count := in.Array(0)
+	calls := in[2*common.HashLength:] // after the array's offset and length, it is encoded as arguments are
+	var results [][]byte
+	for i := range count {
+		results = append(results, f.DelegateCall(f.Self(), calls.Bytes(i)))
+	}
+	return encode(results)
 }
 
 func setExecutor(f *frame, in args) []byte {
@@ -110,6 +148,7 @@ func uuid(f *frame, _ args) []byte {
 
 func emitEvent(f *frame, in args) []byte {
 	selector, keys, data := in.Word(0), in.Bytes(1), in.Bytes(2)
+	requireInsider(f)
 	f.Log(encode(keys, data), eventEventEmitted, word(f.Caller()), selector)
 	return nil
 }

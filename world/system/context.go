@@ -14,6 +14,7 @@ import (
 var (
 	sigUUID          = executor.Sig("uuid()")
 	sigSystemAddress = executor.Sig("systemAddress(bytes32)")
+	errNotWorld      = executor.Sig("NotWorld(address,address)")
 )
 
 // Context is one call to a system. From its frame it has Caller, Value, Timestamp, Fail, Call and the rest of what
@@ -26,6 +27,7 @@ type Context struct {
 	system   *System
 	function *function
 	world    common.Address // zero until it is first needed
+	player   common.Address // likewise
 }
 
 // Require reverts with a reason unless a condition holds.
@@ -50,6 +52,22 @@ func (c *Context) World() common.Address {
 		}
 	}
 	return c.world
+}
+
+// Player returns the player behind the call: the Caller, unless that is a play key. It reverts for a key that has
+// ended, or that may not use this system.
+func (c *Context) Player() common.Address {
+	if c.player == (common.Address{}) {
+		c.player = world.PlayerIn(c.Frame, c.World())
+	}
+	return c.player
+}
+
+// OnlyWorld reverts unless the world is the caller. It is for a system's init, which the world calls once.
+func (c *Context) OnlyWorld() {
+	if c.Caller() != c.World() {
+		c.Revert(errNotWorld.Encode(c.Caller(), c.Self()))
+	}
 }
 
 // System returns the address of the world's system that has a name, and reverts if there is none.

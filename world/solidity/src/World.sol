@@ -3,23 +3,25 @@ pragma solidity ^0.8.24;
 
 import {NotWorld} from "./interfaces/Errors.sol";
 import {IWorld} from "./interfaces/IWorld.sol";
+import {Calls} from "./libraries/Calls.sol";
 import {Proxy} from "./libraries/Proxy.sol";
+import {PlayKeys} from "./world/PlayKeys.sol";
 import {Records} from "./world/Records.sol";
 import {Systems} from "./world/Systems.sol";
 
 /// @title The class of every world
 /// @dev It runs behind a Base. At its own address it has no owner, and nobody can give it one.
-contract World is Records, Systems {
-    uint256 private constant STORAGE_VERSION = 1;
+contract World is Records, Systems, PlayKeys {
+    uint256 private constant STORAGE_VERSION = 2;
 
     /// @inheritdoc IWorld
     function initialize(address owner, bytes32 worldName, address worldExecutor, address baseClass) external {
-        if (_version != 0) revert AlreadySpawned();
+        if (_spawned != 0) revert AlreadySpawned();
         if (msg.sender != Proxy.world()) revert NotWorld(msg.sender, address(this));
         _requireName(worldName);
         Proxy.requireClass(baseClass);
         Proxy.setWorld(address(this));
-        _version = STORAGE_VERSION;
+        _spawned = 1;
         _name = worldName;
         _base = baseClass;
         emit WorldSpawned(owner, worldName);
@@ -31,7 +33,22 @@ contract World is Records, Systems {
     function upgradeWorld(address class) external {
         _requireOwner(WORLD);
         _upgrade(address(this), class);
+        // The new class is asked here, in the world's own storage: a proxy answers well at its own address.
+        if (_askSelf(IWorld.storageVersion.selector) < STORAGE_VERSION || bytes32(_askSelf(IWorld.name.selector)) != _name) {
+            revert NotWorldClass(class);
+        }
         emit WorldUpgraded(class);
+    }
+
+    /// @inheritdoc IWorld
+    /// @dev Each call passes through the Base, so those after an `upgradeWorld` run the new class.
+    function multicall(bytes[] calldata calls) external returns (bytes[] memory results) {
+        results = new bytes[](calls.length);
+        for (uint256 i; i < calls.length; ++i) {
+            (bool ok, bytes memory reply) = address(this).delegatecall(calls[i]);
+            if (!ok) Calls.bubble(reply);
+            results[i] = reply;
+        }
     }
 
     /// @inheritdoc IWorld
@@ -56,6 +73,7 @@ contract World is Records, Systems {
 
     /// @inheritdoc IWorld
     function emitEvent(bytes32 selector, bytes calldata keys, bytes calldata data) external {
+        _requireInsider();
         emit EventEmitted(msg.sender, selector, keys, data);
     }
 
@@ -80,8 +98,16 @@ contract World is Records, Systems {
     }
 
     /// @inheritdoc IWorld
-    function storageVersion() external view returns (uint256) {
-        return _version;
+    function storageVersion() external pure returns (uint256) {
+        return STORAGE_VERSION;
+    }
+
+    /// @dev Returns the one word that the world answers to a function with no arguments, or zero.
+    function _askSelf(bytes4 selector) private view returns (uint256 answer) {
+        assembly ("memory-safe") {
+            mstore(0, selector)
+            if staticcall(gas(), address(), 0, 4, 0, 32) { answer := mul(mload(0), eq(returndatasize(), 32)) }
+        }
     }
 
     function _setExecutor(address newExecutor) private {

@@ -54,7 +54,7 @@ var Actions = system.MustNew("actions",
 	system.Func("spawn", spawn),
 )
 
-// spawn adds 10 to the caller's x, y and moves.
+// spawn adds 10 to the player's x, y and moves.
 func spawn(c *system.Context) {
 	position, moves := load(c)
 	c.Require(moves.Remaining <= math.MaxUint8-10, "too many moves")
@@ -79,11 +79,11 @@ func move(c *system.Context, direction Direction) {
 	}
 	moves.Remaining, moves.LastDirection = moves.Remaining-1, direction
 	system.Set(c, position, moves)
-	system.Emit(c, Moved{Player: c.Caller(), Direction: direction})
+	system.Emit(c, Moved{Player: c.Player(), Direction: direction})
 }
 
 func load(c *system.Context) (Position, Moves) {
-	return system.Get(c, Position{Player: c.Caller()}), system.Get(c, Moves{Player: c.Caller()})
+	return system.Get(c, Position{Player: c.Player()}), system.Get(c, Moves{Player: c.Player()})
 }
 
 // shift checks its sum, since Go's arithmetic wraps where Solidity's reverts.

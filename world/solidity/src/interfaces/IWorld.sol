@@ -18,6 +18,8 @@ interface IWorld {
     event OwnerUpdated(bytes32 indexed resource, address indexed account, bool granted);
     event WriterUpdated(bytes32 indexed model, address indexed account, bool granted);
     event MetadataUpdate(bytes32 indexed resource, string uri);
+    event NoteUpdated(bytes32 indexed resource, bytes32 indexed key);
+    event SystemInitialized(address indexed system);
     event ModelRegistered(bytes32 indexed name, address class, address previous, bytes schema);
     event ContractDeployed(address indexed system, address class, bytes32 salt);
     event ContractUpgraded(address indexed system, address class);
@@ -27,10 +29,33 @@ interface IWorld {
     event StoreSetField(bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, bytes value);
     event StoreDelRecord(bytes32 indexed model, bytes32 indexed entity, bytes keys);
     event EventEmitted(address indexed system, bytes32 indexed selector, bytes keys, bytes data);
+    event PlayKeyGranted(address indexed player, address indexed key, uint256 expires, address[] systems);
+    event PlayKeyRevoked(address indexed player, address indexed key);
 
     /// @notice `caller` lacks `role`, which is "owner" or "writer", on `resource`.
     error Unauthorized(address caller, string role, bytes32 resource);
     error AlreadySpawned();
+    /// @notice `class` does not answer as a world of this version or a later one.
+    error NotWorldClass(address class);
+    /// @notice The caller is the only owner that the world knows of.
+    error LastOwner();
+    /// @notice A play key cannot grant a key, and a player cannot be their own.
+    error PlayerIsKey(address player);
+    /// @notice The time is not in the future, or does not fit 64 bits.
+    error InvalidExpiry(uint256 expires);
+    /// @notice A play key needs from 1 to `limit` systems.
+    error WrongSystemCount(uint256 limit);
+    /// @notice `key` did not sign these terms, for this player, with its present nonce.
+    error InvalidConsent(address key);
+    /// @notice `key` is no play key, or not the caller's.
+    error PlayKeyNotFound(address key);
+    /// @notice The key's time is up, or its player revoked it.
+    error PlayKeyExpired(address key);
+    error PlayKeyNotAllowed(address key, address system);
+    error NoteTooLarge(uint256 size, uint256 limit);
+    error AlreadyInitialized(address system);
+    /// @notice The data names no function, or the Base's `upgrade`.
+    error InvalidInitializer(address system);
     error ResourceNotFound(bytes32 resource);
     error ModelNotFound(bytes32 model);
     error SystemNotFound(address system);
@@ -51,39 +76,108 @@ interface IWorld {
 
     // The world
 
-    /// @notice Turns a new Base into a world that is its own world. Only the Base's creator may call it, once.
-    /// Registration starts closed.
+    /// @notice Turns a new Base into a world that is its own world, and emits `WorldSpawned`. Registration starts closed.
+    /// @dev Reverts with `NotWorld` unless the caller created the Base, and with `AlreadySpawned` the second time.
+    /// @param owner The world's first owner.
+    /// @param worldName The world's name.
+    /// @param worldExecutor The Executor that runs model classes.
+    /// @param baseClass The class whose code each system gets a copy of.
     function initialize(address owner, bytes32 worldName, address worldExecutor, address baseClass) external;
 
-    /// @notice Changes the world's class, keeping its address and data. For an owner of the world.
+    /// @notice Changes the world's class, keeping its address and data, and emits `WorldUpgraded`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world. Reverts with `NotWorldClass` unless the world
+    /// then gives its name, and a `storageVersion` that is no lower.
+    /// @param class The new class.
     function upgradeWorld(address class) external;
 
-    /// @notice For an owner of the world.
+    /// @notice Makes calls to the world in order, each with this call's `msg.sender`. All succeed, or none does.
+    /// @dev Reverts as the first call that fails does. It takes no ether, so none can be counted twice.
+    /// @param calls The calldata of each call.
+    /// @return results What each call returned.
+    function multicall(bytes[] calldata calls) external returns (bytes[] memory results);
+
+    /// @notice Changes the contract that runs model classes, and emits `ExecutorUpdated`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world.
+    /// @param newExecutor The new Executor. It must have code.
     function setExecutor(address newExecutor) external;
 
-    /// @notice Says whether anyone, or only the world's owners, may take a new model or system name.
+    /// @notice Opens or closes the world, and emits `RegistrationUpdated`. While it is closed, only its owners take a
+    /// new model or system name, and only they and its systems deploy a system or emit an event.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world.
+    /// @param open Whether anyone may do those things.
     function setRegistrationOpen(bool open) external;
 
     /// @notice Returns a number that the world has not returned before, counting from 0.
     function uuid() external returns (uint256);
 
-    /// @notice Emits a system's own event, stamped with the caller.
+    /// @notice Emits a system's own event as `EventEmitted`, stamped with the caller.
+    /// @dev In a closed world, reverts with `Unauthorized` unless the caller is one of its systems or owners.
     /// @param selector The event's first topic, as in `Moved.selector`.
     /// @param keys `abi.encode` of its indexed parameters.
     /// @param data `abi.encode` of the others.
     function emitEvent(bytes32 selector, bytes calldata keys, bytes calldata data) external;
 
+    /// @notice The name that the world was created with.
     function name() external view returns (bytes32);
 
+    /// @notice The contract that runs model classes.
     function executor() external view returns (address);
 
     /// @notice The class whose code each of the world's systems gets a copy of.
     function base() external view returns (address);
 
+    /// @notice Whether the world is open. See `setRegistrationOpen`.
     function isRegistrationOpen() external view returns (bool);
 
-    /// @notice The version of the world's storage layout.
+    /// @notice The version of the world's class and storage layout. This interface is that of version 2.
     function storageVersion() external view returns (uint256);
+
+    // Play keys. A key acts for its player in the systems that ask `playerOf`, and has none of the player's rights.
+
+    /// @notice Lets `key` play for the caller, in place of any earlier grant to it, and emits `PlayKeyGranted`. The
+    /// ether that comes with the call goes to the key, to pay for its gas.
+    /// @dev Reverts with `PlayerIsKey`, `InvalidExpiry`, `WrongSystemCount`, `SystemNotFound` or `InvalidConsent`.
+    /// @param key The key's address.
+    /// @param expires The first timestamp at which the key no longer plays.
+    /// @param allowed From 1 to 64 systems of this world, in which it plays.
+    /// @param consent The key's EIP-712 signature (r, s, v) of `PlayKey(address player,uint256 expires,address[]
+    /// systems,uint256 nonce)`, in the domain of the name "Tatami", the chain's id and this world. `playKey` gives the nonce.
+    function grantPlayKey(address key, uint256 expires, address[] calldata allowed, bytes calldata consent)
+        external
+        payable;
+
+    /// @notice Ends a key, and emits `PlayKeyRevoked`. After its player's call the key is refused, as one whose time is
+    /// up. After its own call it is an ordinary account again.
+    /// @dev Reverts with `PlayKeyNotFound` unless the caller is the key or its player.
+    /// @param key The key's address.
+    function revokePlayKey(address key) external;
+
+    /// @notice The player for whom `account` acts in a system: `account` itself, unless it is a play key.
+    /// @dev For a key, reverts with `PlayKeyExpired` or `PlayKeyNotAllowed` where it may not act.
+    /// @param account The system's caller.
+    /// @param deployed The system.
+    function playerOf(address account, address deployed) external view returns (address player);
+
+    /// @notice What a key was granted.
+    /// @param key Any address.
+    /// @return player Zero if the address is no key.
+    /// @return expires Zero if the key was revoked.
+    /// @return allowed Its systems, until it is revoked.
+    /// @return nonce What its next consent must sign: the number of grants that it has had.
+    function playKey(address key)
+        external
+        view
+        returns (address player, uint256 expires, address[] memory allowed, uint256 nonce);
+
+    /// @notice A page of the keys that a player has ever granted, oldest first. One may have ended, or gone to another
+    /// player and perhaps come back: `playKey` says how each stands.
+    /// @param player The player.
+    /// @param offset The number of keys to skip.
+    /// @param limit The most keys to return.
+    function playKeys(address player, uint256 offset, uint256 limit)
+        external
+        view
+        returns (address[] memory keys, uint256 total);
 
     // Access. Rights follow `msg.sender`, and an owner of the resource changes them.
 
@@ -94,9 +188,11 @@ interface IWorld {
     /// @param account The new owner.
     function grantOwner(bytes32 resource, address account) external;
 
-    /// @notice Ends the ownership that `account` has of this very resource, and emits `OwnerUpdated`. The last owner
-    /// can be revoked too. An owner of the world keeps its rights over every resource.
+    /// @notice Ends the ownership that `account` has of this very resource, and emits `OwnerUpdated`. An owner of
+    /// the world keeps its rights over every resource.
     /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
+    /// Reverts with `LastOwner` if the caller gives up the world and no other owner is known. One that was granted
+    /// the world under version 1 is known once it is granted again.
     /// @param resource Zero for the world, a model's name, or a system's address as a number.
     /// @param account The owner to remove. It need not be one.
     function revokeOwner(bytes32 resource, address account) external;
@@ -119,9 +215,27 @@ interface IWorld {
     /// @notice Whether `account` was made a writer of the model. Owners write without being writers.
     function isWriter(bytes32 model, address account) external view returns (bool);
 
+    /// @notice Sets the URI of a resource's metadata, and emits `MetadataUpdate`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
+    /// @param uri Any text. The world does not read it.
     function setMetadataUri(bytes32 resource, string calldata uri) external;
 
+    /// @notice The URI of a resource's metadata, or "" if none was set.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
     function metadataUri(bytes32 resource) external view returns (string memory);
+
+    /// @notice Keeps a note about a resource for tools, in place of any under that key, and emits `NoteUpdated`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
+    /// @param key Any word.
+    /// @param value At most 24,575 bytes. The world does not read it.
+    function setNote(bytes32 resource, bytes32 key, bytes calldata value) external;
+
+    /// @notice A note about a resource, or nothing if none was set.
+    /// @param resource Zero for the world, a model's name, or a system's address as a number.
+    /// @param key The note's key.
+    function note(bytes32 resource, bytes32 key) external view returns (bytes memory value);
 
     // Models
 
@@ -157,25 +271,53 @@ interface IWorld {
 
     // Systems
 
-    /// @notice Creates a Base that runs `class`, and makes the caller its owner. The address depends on the
-    /// world, the caller and `salt`.
+    /// @notice Creates a Base that runs `class`, makes the caller its owner, and emits `ContractDeployed`.
+    /// @dev In a closed world, reverts with `Unauthorized` unless the caller is one of its systems or owners.
+    /// @param salt Any word that the caller has not used here.
+    /// @param class The system's code.
+    /// @return deployed The system's address, which depends on the world, the caller and `salt`.
     function deployContract(bytes32 salt, address class) external returns (address deployed);
 
-    /// @notice Changes a system's class, keeping its address and storage. For an owner of the system.
+    /// @notice Changes a system's class, keeping its address and storage, and emits `ContractUpgraded`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world.
+    /// @param deployed The system.
+    /// @param class Its new code.
     function upgradeContract(address deployed, address class) external;
 
-    /// @notice Gives a system a name and a JSON ABI, in place of any it had. For an owner of the system.
+    /// @notice Calls a system as the world, once in the system's life, and emits `SystemInitialized`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world, with `AlreadyInitialized` the
+    /// second time, and as the system does.
+    /// @param deployed The system.
+    /// @param data The calldata of any function of its class, usually one that is `onlyWorld`.
+    function initSystem(address deployed, bytes calldata data) external;
+
+    /// @notice Whether `initSystem` has run for a system.
+    /// @param deployed Any address.
+    function isInitialized(address deployed) external view returns (bool);
+
+    /// @notice Gives a system a name and a JSON ABI, in place of any it had, and emits `SystemDescribed`.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world. In a closed world, only an
+    /// owner of the world gives a new name.
+    /// @param deployed The system.
+    /// @param systemName A name that no other system has, in any letter case.
+    /// @param abiJson At most 24,575 bytes.
     function describeSystem(address deployed, bytes32 systemName, string calldata abiJson) external;
 
-    /// @notice The name and ABI are empty until the system is described.
+    /// @notice A system's class, name and ABI. The last two are empty until the system is described.
+    /// @dev Reverts with `SystemNotFound` if this world did not deploy it.
+    /// @param deployed The system.
     function system(address deployed) external view returns (address class, bytes32 systemName, string memory abiJson);
 
     /// @notice A system's class, or zero if this world did not deploy it.
+    /// @param deployed Any address.
     function systemClass(address deployed) external view returns (address);
 
-    /// @notice The system that has a name, in any letter case, or zero.
+    /// @notice The system that has a name, or zero.
+    /// @param systemName The name, in any letter case.
     function systemAddress(bytes32 systemName) external view returns (address);
 
     /// @notice A page of the systems' addresses, oldest first.
+    /// @param offset The number of systems to skip.
+    /// @param limit The most systems to return.
     function systems(uint256 offset, uint256 limit) external view returns (address[] memory deployed, uint256 total);
 }

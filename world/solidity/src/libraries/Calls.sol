@@ -35,7 +35,8 @@ library Calls {
         }
     }
 
-    function bubble(bytes memory data) private pure {
+    /// @dev Reverts with `data`.
+    function bubble(bytes memory data) internal pure {
         assembly ("memory-safe") {
             revert(add(data, 32), mload(data))
         }

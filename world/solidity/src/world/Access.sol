@@ -2,24 +2,40 @@
 pragma solidity ^0.8.24;
 
 import {IWorld} from "../interfaces/IWorld.sol";
+import {Blobs} from "../libraries/Blobs.sol";
 import {Names} from "../libraries/Names.sol";
 import {Storage} from "./Storage.sol";
 
-/// @title Owners, writers and metadata
+/// @title Owners, writers, metadata and notes
 abstract contract Access is Storage {
     bytes32 internal constant WORLD = 0;
     uint256 internal constant OWNER = 1;
     uint256 internal constant WRITER = 2;
+    /// @dev Marks an owner of the world who is among `_countedOwners`. Version 1 kept no count, and a world's first
+    /// owner needs none, so an owner is counted only when it grants the world or is granted it.
+    uint256 private constant COUNTED = 4;
 
     /// @inheritdoc IWorld
     function grantOwner(bytes32 resource, address account) external {
         _requireResourceOwner(resource);
+        if (resource == WORLD) {
+            _countOwner(msg.sender);
+            if (account != address(0)) _countOwner(account);
+        }
         _setRole(resource, account, OWNER, true);
     }
 
     /// @inheritdoc IWorld
     function revokeOwner(bytes32 resource, address account) external {
         _requireResourceOwner(resource);
+        if (resource == WORLD) {
+            if (_roles[WORLD][account] & COUNTED != 0) {
+                _roles[WORLD][account] &= ~COUNTED;
+                --_countedOwners;
+            }
+            // Whoever removes another owner is still one.
+            if (account == msg.sender && _countedOwners == 0) revert LastOwner();
+        }
         _setRole(resource, account, OWNER, false);
     }
 
@@ -57,11 +73,31 @@ abstract contract Access is Storage {
         return _metadata[resource];
     }
 
+    /// @inheritdoc IWorld
+    function setNote(bytes32 resource, bytes32 key, bytes calldata value) external {
+        _requireResourceOwner(resource);
+        if (value.length > Blobs.MAX_SIZE) revert NoteTooLarge(value.length, Blobs.MAX_SIZE);
+        _notes[resource][key] = Blobs.write(value);
+        emit NoteUpdated(resource, key);
+    }
+
+    /// @inheritdoc IWorld
+    function note(bytes32 resource, bytes32 key) external view returns (bytes memory value) {
+        address blob = _notes[resource][key];
+        if (blob != address(0)) value = Blobs.read(blob);
+    }
+
     function _setRole(bytes32 resource, address account, uint256 role, bool granted) internal {
         mapping(address => uint256) storage roles = _roles[resource];
         roles[account] = granted ? roles[account] | role : roles[account] & ~role;
         if (role == OWNER) emit OwnerUpdated(resource, account, granted);
         else emit WriterUpdated(resource, account, granted);
+    }
+
+    function _countOwner(address account) private {
+        if (_roles[WORLD][account] & COUNTED != 0) return;
+        _roles[WORLD][account] |= COUNTED;
+        ++_countedOwners;
     }
 
     /// @dev Whether the caller has one of `roles` on the resource, or owns the world.
@@ -95,6 +131,11 @@ abstract contract Access is Storage {
 
     function _requireRegistration() internal view {
         if (_registrationOpen == 0) _requireOwner(WORLD);
+    }
+
+    /// @dev A closed world is for its owners and its systems.
+    function _requireInsider() internal view {
+        if (_systems[msg.sender].class == address(0)) _requireRegistration();
     }
 
     /// @dev Returns a name in lower case.

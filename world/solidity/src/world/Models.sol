@@ -55,11 +55,7 @@ abstract contract Models is Access {
 
     /// @inheritdoc IWorld
     function models(uint256 offset, uint256 limit) external view returns (bytes32[] memory names, uint256 total) {
-        total = _modelList.length;
-        names = new bytes32[](_pageSize(total, offset, limit));
-        for (uint256 i; i < names.length; ++i) {
-            names[i] = _modelList[offset + i];
-        }
+        return (_page(_modelList, offset, limit), _modelList.length);
     }
 
     function _layout(bytes32 modelName, Model storage stored) internal view returns (Layout memory layout) {

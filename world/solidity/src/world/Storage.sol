@@ -20,9 +20,18 @@ abstract contract Storage is IWorld {
         address class;
         bytes32 name;
         address abiJson; // a blob
+        uint256 initialized;
     }
 
-    uint256 internal _version;
+    struct PlayKey {
+        address player;
+        uint64 expires;
+        uint8 count; // of systems
+        uint24 nonce;
+        mapping(uint256 position => bytes32 system) systems;
+    }
+
+    uint256 internal _spawned; // 1 in every version: version 1's class reads it as its storage version
     bytes32 internal _name;
     address internal _executor;
     address internal _base;
@@ -35,7 +44,25 @@ abstract contract Storage is IWorld {
     bytes32[] internal _modelList;
     mapping(address => System) internal _systems;
     mapping(bytes32 folded => address) internal _systemNames;
-    address[] internal _systemList;
+    bytes32[] internal _systemList;
+    uint256 internal _countedOwners; // of the world
+    mapping(address key => PlayKey) internal _playKeys;
+    mapping(address player => bytes32[] keys) internal _playKeyLists;
+    mapping(bytes32 resource => mapping(bytes32 key => address blob)) internal _notes;
+
+    function _page(bytes32[] storage list, uint256 offset, uint256 limit) internal view returns (bytes32[] memory page) {
+        page = new bytes32[](_pageSize(list.length, offset, limit));
+        for (uint256 i; i < page.length; ++i) {
+            page[i] = list[offset + i];
+        }
+    }
+
+    /// @dev Lists of addresses are stored as words, so that all lists share their code.
+    function _addresses(bytes32[] memory words) internal pure returns (address[] memory list) {
+        assembly ("memory-safe") {
+            list := words
+        }
+    }
 
     /// @dev The number of items on a page of a list.
     function _pageSize(uint256 total, uint256 offset, uint256 limit) internal pure returns (uint256) {

@@ -13,10 +13,11 @@ import {Access} from "./Access.sol";
 abstract contract Systems is Access {
     /// @inheritdoc IWorld
     function deployContract(bytes32 salt, address class) external returns (address deployed) {
+        _requireInsider();
         deployed = Proxy.create(msg.sender, salt);
         _upgrade(deployed, class);
         _systems[deployed].class = class;
-        _systemList.push(deployed);
+        _systemList.push(bytes32(uint256(uint160(deployed))));
         emit ContractDeployed(deployed, class, salt);
         _setRole(bytes32(uint256(uint160(deployed))), msg.sender, OWNER, true);
     }
@@ -27,6 +28,22 @@ abstract contract Systems is Access {
         _upgrade(deployed, class);
         stored.class = class;
         emit ContractUpgraded(deployed, class);
+    }
+
+    /// @inheritdoc IWorld
+    function initSystem(address deployed, bytes calldata data) external {
+        System storage stored = _ownedSystem(deployed);
+        if (stored.initialized != 0) revert AlreadyInitialized(deployed);
+        bytes memory input = data;
+        if (input.length < 4 || bytes4(input) == IBase.upgrade.selector) revert InvalidInitializer(deployed);
+        stored.initialized = 1;
+        Calls.send(deployed, input);
+        emit SystemInitialized(deployed);
+    }
+
+    /// @inheritdoc IWorld
+    function isInitialized(address deployed) external view returns (bool) {
+        return _systems[deployed].initialized != 0;
     }
 
     /// @inheritdoc IWorld
@@ -72,11 +89,7 @@ abstract contract Systems is Access {
 
     /// @inheritdoc IWorld
     function systems(uint256 offset, uint256 limit) external view returns (address[] memory deployed, uint256 total) {
-        total = _systemList.length;
-        deployed = new address[](_pageSize(total, offset, limit));
-        for (uint256 i; i < deployed.length; ++i) {
-            deployed[i] = _systemList[offset + i];
-        }
+        return (_addresses(_page(_systemList, offset, limit)), _systemList.length);
     }
 
     function _upgrade(address deployed, address class) internal {
