@@ -4,8 +4,10 @@ import (
 	"context"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
 
 	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
@@ -21,6 +23,9 @@ func (d *Decoder) present(ctx context.Context, contract *known, address common.A
 	switch {
 	case contract.world == address:
 		found.spellNames()
+		if found.Name == "multicall" {
+			d.spellCalls(ctx, contract, &found)
+		}
 		if i := slices.IndexFunc(found.Args, isModelName); i >= 0 && found.index("keys") >= 0 {
 			if model := d.model(ctx, address, found.Values[i].(string)); model != nil {
 				found.spellRecord(*model)
@@ -30,6 +35,19 @@ func (d *Decoder) present(ctx context.Context, contract *known, address common.A
 		found.spellMessage()
 	}
 	return found
+}
+
+// spellCalls turns each call of a multicall into text. One that does not decode, or is a multicall too, stays in hex.
+func (d *Decoder) spellCalls(ctx context.Context, world *known, multicall *Decoded) {
+	texts := []abitype.Value{}
+	for _, data := range multicall.Value("calls").([]abitype.Value) {
+		text := hexutil.Encode(data.([]byte))
+		if call, ok := decodeSelected(world.abi.Functions, data.([]byte)); ok && call.Name != multicall.Name {
+			text = strings.TrimPrefix(d.present(ctx, world, multicall.Address, call).String(), worldLabel+".")
+		}
+		texts = append(texts, text)
+	}
+	multicall.replace("calls", abitype.Type{Kind: abitype.Array, Elem: &textType}, texts)
 }
 
 func isModelName(arg abitype.Member) bool {
@@ -51,7 +69,7 @@ func (d *Decoded) spellNames() {
 		switch name := schema.IDName(id); arg.Name {
 		case "resource":
 			d.replace(arg.Name, textType, Resource(id).String())
-		case "model", "modelName", "name", "systemName", "worldName", "member", "salt":
+		case "model", "modelName", "name", "systemName", "worldName", "member", "salt", "key":
 			if name == "" && arg.Name == "member" || schema.CheckName(name) == nil {
 				d.replace(arg.Name, textType, name)
 			}
