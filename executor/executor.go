@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -43,6 +44,16 @@ type Executor struct {
 	jumps    vm.JumpDestCache
 	entries  *lru.Cache[[2]common.Hash, Slot] // see [Frame.Entry]
 	creators *lru.Cache[common.Hash, bool]    // see [VM.mayCreate]
+}
+
+// Twins is a fingerprint of the twins that the executor has as Go. Where it differs, native gas may differ.
+func (x *Executor) Twins() (fingerprint uint64) {
+	for hash, class := range x.all {
+		if class.twin {
+			fingerprint ^= binary.BigEndian.Uint64(hash[:])
+		}
+	}
+	return fingerprint
 }
 
 // New returns an executor. With no classes it is a plain EVM.

@@ -184,7 +184,7 @@ func checkAmount(name string, amount *big.Int, bits int) error {
 func (c *Config) ruleChoice(chainID uint64, fork Hardfork) ruleChoice {
 	choice := ruleChoice{
 		ChainID: chainID, Hardfork: fork, Engine: c.Engine, Free: c.DisableFee,
-		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit,
+		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit, Twins: c.Executor.Twins(),
 	}
 	if c.DisableCodeSizeLimit {
 		choice.CodeSizeLimit = math.MaxUint64

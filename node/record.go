@@ -126,7 +126,7 @@ func (d *decoder) rulesOf(record format.Rules) (*rules, error) {
 	}
 	choice := ruleChoice{
 		ChainID: record.ChainID, Hardfork: Hardfork(record.Hardfork), Engine: executor.Engine(record.Engine), Free: record.Free,
-		CodeSizeLimit: record.CodeSizeLimit, MemoryLimit: record.MemoryLimit, Signatures: record.Signatures,
+		CodeSizeLimit: record.CodeSizeLimit, MemoryLimit: record.MemoryLimit, Signatures: record.Signatures, Twins: record.Twins,
 	}
 	if err := choice.check(); err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (d *decoder) rulesOf(record format.Rules) (*rules, error) {
 func (c ruleChoice) record() format.Rules {
 	return format.Rules{
 		ChainID: c.ChainID, Hardfork: string(c.Hardfork), Engine: string(c.Engine), Free: c.Free,
-		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit, Signatures: c.Signatures,
+		CodeSizeLimit: c.CodeSizeLimit, MemoryLimit: c.MemoryLimit, Signatures: c.Signatures, Twins: c.Twins,
 	}
 }
 

@@ -67,6 +67,7 @@ type ruleChoice struct {
 	// Signatures are the impersonated signatures that the block used, end to end.
 	// It is a string so that choices can be compared.
 	Signatures string
+	Twins      uint64 // see executor.Executor.Twins
 
 	signers signers // all that are impersonated; it is not stored
 }

@@ -56,6 +56,7 @@ type run struct {
 	console  console.Collector
 	gas      *core.GasPool
 	txs      []*Tx
+	loan     *gasLoan // nil but in the replay of a block that ran other twins
 
 	recovered signers // the impersonated signatures that its messages have used
 	hashError error   // of the first BLOCKHASH that could not be read
@@ -162,7 +163,7 @@ func (r *run) include(ctx context.Context, tx *Tx, msg *core.Message) (*Tx, *cor
 		r.tracer.OnTxStart(r.vm.Context(), tx.Transaction, tx.From)
 	}
 	earlier := len(db.GetLogs(tx.Hash(), 0, common.Hash{}, 0)) // a simulation may repeat a hash
-	result, err := r.apply(ctx, msg)
+	result, err := r.applyWithLoan(ctx, msg)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -70,6 +70,11 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 	defer r.release()
 	r.console.Discard = true
 	for i, tx := range b.Txs[:end] {
+		if b.origin == format.MinedHere && r.ranOtherTwins() {
+			if err := r.lendGas(ctx, tx); err != nil {
+				return err
+			}
+		}
 		if i >= first {
 			tracer, err := newTracer(TraceInfo{b.Hash, b.Header.Number, i, tx.Hash(), b.rules.chain})
 			if err != nil {

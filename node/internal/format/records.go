@@ -42,6 +42,7 @@ type Rules struct {
 	CodeSizeLimit uint64 `rlp:"optional"`
 	MemoryLimit   uint64 `rlp:"optional"`
 	Signatures    string `rlp:"optional"` // the impersonated ones that the block used, each followed by its signer
+	Twins         uint64 `rlp:"optional"` // which twins the node had as Go; 0 in the first release
 }
 
 // Origin says where a block was mined. One from anvil keeps the hash, parent hash and state root that anvil gave it,
