@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/world/client"
 )
+
+var errLastOwner = errors.New(`the world knows of no other owner, so hand it over with "auth transfer"`)
 
 func authCommand() *cli.Command {
 	command := func(name, usage string, own []cli.Flag, run func(context.Context, *connect.Conn) error) *cli.Command {
@@ -26,12 +29,23 @@ func authCommand() *cli.Command {
 		}
 	}
 	return &cli.Command{
-		Name: "auth", Usage: "grant, revoke and check the rights of writers and owners",
+		Name: "auth", Usage: "list, grant, revoke and hand over the rights of writers and owners",
 		Description: "Example: tatami auth grant writer Position actions",
 		Subcommands: []*cli.Command{
 			command("grant", "make an account a writer or an owner", connect.SendFlags(), changeRight("grant")),
 			command("revoke", "undo a grant", connect.SendFlags(), changeRight("revoke")),
 			command("check", "show whether an account was granted this very right", connect.ReadFlags(), checkRight),
+			{
+				Name: "list", Usage: "show who may do what", ArgsUsage: "[ACCOUNT]",
+				Description: "ACCOUNT, an address or a system's name, keeps only its rights.\n\nExample: tatami auth list actions",
+				Flags:       connect.ReadFlags(), Before: flags.Arguments(0, 1), Action: connect.Action(listRights),
+			},
+			{
+				Name: "transfer", Usage: "hand over the world, and all that the account owns in it, at once", ArgsUsage: "ACCOUNT",
+				Description: "ACCOUNT is the new owner's address. Only it can give anything back.\n\n" +
+					"Example: tatami auth transfer 0x70997970C51812dc3A010C7d01b50e0d17dc79C8",
+				Flags: connect.SendFlags(), Before: flags.Arguments(1, 1), Action: connect.Action(transferRights),
+			},
 		},
 	}
 }
@@ -53,12 +67,51 @@ func changeRight(verb string) func(context.Context, *connect.Conn) error {
 		if err != nil {
 			return err
 		}
+		if verb == "revoke" && r == (right{"Owner", client.Resource{}, world.Client().From()}) {
+			if err := keepAnOwner(ctx, conn, world); err != nil {
+				return err
+			}
+		}
 		receipt, err := world.Send(ctx, verb+r.role, r.resource[:], r.account)
-		if err != nil {
+		if client.IsRevert(err, "LastOwner") {
+			return fmt.Errorf("%w: %w", errLastOwner, err)
+		} else if err != nil {
 			return err
 		}
 		return printReceipt(ctx, conn, receipt, nil)
 	}
+}
+
+// keepAnOwner refuses to let the account give up a world of version 1 that has no other owner. Later worlds refuse
+// that themselves.
+func keepAnOwner(ctx context.Context, conn *connect.Conn, world *client.World) error {
+	if version, err := world.Version(ctx); err != nil || version > 1 {
+		return err
+	}
+	rights, err := rightsIn(ctx, conn, world)
+	others := slices.DeleteFunc(rights, func(r right) bool {
+		return r.role != "Owner" || r.resource != client.Resource{} || r.account == world.Client().From() || r.account == common.Address{}
+	})
+	if err == nil && len(others) == 0 {
+		err = errLastOwner
+	}
+	return err
+}
+
+func transferRights(ctx context.Context, conn *connect.Conn) error {
+	to, err := connect.ParseAddress(conn.CLI.Args().First())
+	if err != nil {
+		return fmt.Errorf("the new owner: %w", err)
+	}
+	world, err := conn.WorldToSend(ctx)
+	if err != nil {
+		return err
+	}
+	receipts, err := world.Transfer(ctx, to)
+	for _, receipt := range receipts {
+		err = errors.Join(err, printReceipt(ctx, conn, receipt, nil))
+	}
+	return err
 }
 
 func checkRight(ctx context.Context, conn *connect.Conn) error {
@@ -70,11 +123,16 @@ func checkRight(ctx context.Context, conn *connect.Conn) error {
 	if err != nil {
 		return err
 	}
-	values, err := world.Call(ctx, "is"+r.role, r.resource[:], r.account)
+	held, err := r.isHeld(ctx, world)
 	if err != nil {
 		return err
 	}
-	return conn.Print(values[0], strconv.FormatBool(values[0].(bool)))
+	return conn.Print(held, strconv.FormatBool(held))
+}
+
+func (r right) isHeld(ctx context.Context, world *client.World) (bool, error) {
+	values, err := world.Call(ctx, "is"+r.role, r.resource[:], r.account)
+	return err == nil && values[0].(bool), err
 }
 
 func readRight(ctx context.Context, world *client.World, args cli.Args) (r right, err error) {

@@ -8,6 +8,6 @@ import (
 // Commands lists the commands, in the order that help shows them.
 func Commands() []*cli.Command {
 	return []*cli.Command{
-		executeCommand(), callCommand(), modelCommand(), registerCommand(), authCommand(), eventsCommand(), roomCommand(), indexCommand(),
+		executeCommand(), callCommand(), modelCommand(), registerCommand(), authCommand(), keyCommand(), eventsCommand(), roomCommand(), indexCommand(),
 	}
 }
