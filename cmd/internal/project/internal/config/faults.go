@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,16 +14,27 @@ import (
 // faults gathers a file's mistakes, so that one run reports them all.
 type faults struct {
 	file string
-	list []fault
+	list []Fault
 }
 
-type fault struct {
-	at   *item
-	text string
+// Fault is a mistake in the file.
+type Fault struct {
+	// Line and Column count from 1, and a column counts bytes.
+	Line, Column int
+	Text         string
+	// Suggestion is zero unless the mistake is an unknown key, type or name.
+	Suggestion Suggestion
 }
 
+// add records a mistake. If one of the arguments is a [Suggestion], editors offer its choices.
 func (f *faults) add(at *item, format string, args ...any) {
-	f.list = append(f.list, fault{at, fmt.Sprintf(format, args...)})
+	fault := Fault{Line: at.line, Column: at.column, Text: fmt.Sprintf(format, args...)}
+	for _, arg := range args {
+		if s, ok := arg.(Suggestion); ok {
+			fault.Suggestion = s
+		}
+	}
+	f.list = append(f.list, fault)
 }
 
 // syntax reports the parser's error. Found is the character at that place.
@@ -40,19 +50,32 @@ func (f *faults) syntax(at *item, err error, found rune) {
 	}
 }
 
-// err returns the mistakes in the file's order, each as FILE:LINE:COLUMN: TEXT.
-func (f *faults) err() error {
+// Error is the error of [Parse] for a file that has mistakes.
+type Error struct {
+	File string
+	// Faults are in the file's order.
+	Faults []Fault
+}
+
+// Error gives each mistake as FILE:LINE:COLUMN: TEXT.
+func (e *Error) Error() string {
 	const shown = 20
-	slices.SortStableFunc(f.list, func(a, b fault) int { return cmp.Or(a.at.line-b.at.line, a.at.column-b.at.column) })
-	var errs []error
-	for i, fault := range f.list {
-		if i == shown {
-			errs = append(errs, fmt.Errorf("and %d more", len(f.list)-shown))
-			break
-		}
-		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", f.file, fault.at.line, fault.at.column, fault.text))
+	var lines []string
+	for _, fault := range e.Faults[:min(shown, len(e.Faults))] {
+		lines = append(lines, fmt.Sprintf("%s:%d:%d: %s", e.File, fault.Line, fault.Column, fault.Text))
 	}
-	return errors.Join(errs...)
+	if len(e.Faults) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more", len(e.Faults)-shown))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (f *faults) err() error {
+	if len(f.list) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(f.list, func(a, b Fault) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return &Error{f.file, f.list}
 }
 
 // is reports whether an item is present and of the given kind. It records a mistake for one of another kind.
@@ -91,20 +114,41 @@ func (f *faults) flag(it *item) bool {
 func (f *faults) only(table *item, where string, known ...string) {
 	for _, it := range table.children {
 		if !slices.Contains(known, it.key) {
-			f.add(it, "unknown key %q %s: %s", it.key, where, suggest(it.key, known, "use "+either(known)))
+			s := suggest(it.key, known, "use "+either(known))
+			// A key that has its value cannot be given again, but a table can be gone into.
+			s.Choices = slices.DeleteFunc(s.Choices, func(key string) bool {
+				return table.child(key) != nil && table.child(key).kind != unstable.Table
+			})
+			f.add(it, "unknown key %q %s: %s", it.key, where, s)
 		}
 	}
 }
 
-// suggest asks whether a close choice was meant. If none is close it returns otherwise.
-func suggest(given string, choices []string, otherwise string) string {
-	best := min(len(given)/3+1, 3) + 1
+// Suggestion is what could stand in the place of an unknown word.
+type Suggestion struct {
+	Given   string
+	Choices []string
+	// Closest is the choice that was probably meant, or "".
+	Closest   string
+	otherwise string
+}
+
+// suggest looks for a choice that is close to the given word. Otherwise is the advice to give if there is none.
+func suggest(given string, choices []string, otherwise string) Suggestion {
+	s, best := Suggestion{Given: given, Choices: slices.Clone(choices), otherwise: otherwise}, min(len(given)/3+1, 3)+1
 	for _, choice := range choices {
 		if d := smetrics.WagnerFischer(strings.ToLower(given), strings.ToLower(choice), 1, 1, 1); d < best {
-			best, otherwise = d, fmt.Sprintf("did you mean %q?", choice)
+			best, s.Closest = d, choice
 		}
 	}
-	return otherwise
+	return s
+}
+
+func (s Suggestion) String() string {
+	if s.Closest == "" {
+		return s.otherwise
+	}
+	return fmt.Sprintf("did you mean %q?", s.Closest)
 }
 
 func either(choices []string) string {

@@ -128,16 +128,19 @@ func (t *types) member(it *item) (abitype.Member, bool) {
 	return abitype.Member{}, false
 }
 
-func (t *types) suggestType(given string) string {
+func (t *types) suggestType(written string) Suggestion {
 	choices := slices.Concat(slices.Sorted(maps.Keys(t.named)), slices.Sorted(maps.Keys(t.structs)),
 		strings.Fields("bool address string bytes bytes32 uint8 uint16 uint32 uint64 uint128 uint256 int8 int16 int32 int64 int128 int256"))
 	const all = "use bool, uintN or intN (N from 8 to 256, in steps of 8), address, bytesN, bytes, string, or declare it under [enums] or [structs]"
+	given := written
 	if bits, ok := strings.CutPrefix(given, "u"); ok && slices.Contains(choices, "uint"+bits) {
 		given = "uint" + bits // as Cairo and Rust spell it
 	} else if bits, ok := strings.CutPrefix(given, "i"); ok && slices.Contains(choices, "int"+bits) {
 		given = "int" + bits
 	}
-	return suggest(given, choices, all)
+	s := suggest(given, choices, all)
+	s.Given = written
+	return s
 }
 
 func (t *types) readModels(table *item) (models []schema.Model) {
