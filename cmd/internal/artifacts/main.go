@@ -41,25 +41,26 @@ func main() {
 }
 
 func generate() error {
-	in := solc.Input{Sources: map[string]string{}, Runs: 1000, ViaIR: true}
+	sources := map[string]string{}
 	for dir, prefix := range map[string]string{"src": "tatami/", "../../internal/world/example": "", "../../internal/world/testdata": ""} {
-		if err := readSources(os.DirFS(dir), prefix, in.Sources); err != nil {
+		if err := readSources(os.DirFS(dir), prefix, sources); err != nil {
 			return err
 		}
 	}
+	var files []string
 	for _, t := range targets {
-		in.Targets = append(in.Targets, t.file)
+		files = append(files, t.file)
 	}
 	compiler, err := filepath.Abs("../../testdata/node_modules/solc")
 	if err != nil {
 		return err
 	}
-	compiled, err := solc.NPM(compiler).Compile(context.Background(), in)
+	compiled, err := solc.NPM(compiler).Compile(context.Background(), solc.Builtin.Input(sources, files))
 	if err != nil {
 		return err
 	}
 	for _, t := range targets {
-		if err := t.write(compiled[t.file][t.contract]); err != nil {
+		if err := t.write(compiled.Contracts[t.file][t.contract]); err != nil {
 			return err
 		}
 	}

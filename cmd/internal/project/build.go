@@ -39,8 +39,7 @@ func (p *Project) Build(ctx context.Context, opts BuildOptions) (*Manifest, erro
 	}
 
 	built := map[string]ManifestSystem{}
-	var err error
-	if m.Inputs, err = p.buildSolidity(ctx, opts, built); err != nil {
+	if err := p.buildSolidity(ctx, opts, m, built); err != nil {
 		return nil, err
 	}
 	if err := p.buildGo(ctx, built); err != nil {

@@ -21,8 +21,6 @@ type Manifest struct {
 	Systems []ManifestSystem `json:"systems"`
 	// Contracts are the ordinary ones. Their arguments stay in tatami.toml, since they depend on the network.
 	Contracts []ManifestContract `json:"contracts,omitempty"`
-	// Inputs is a digest of the compiler, its settings and the Solidity. While it holds, nothing is compiled again.
-	Inputs common.Hash `json:"inputs,omitzero"`
 }
 
 // ManifestModel is a built model.

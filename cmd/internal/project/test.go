@@ -31,7 +31,11 @@ func (p *Project) Test(ctx context.Context, opts TestOptions) error {
 		return err
 	}
 	if useForge {
-		if err := p.forgeTest(ctx, opts); err != nil {
+		forge, err := p.forge(ctx, opts.BuildOptions)
+		if err != nil {
+			return err
+		}
+		if err := p.runTests("forge test", forge.Command(ctx, "test"), opts); err != nil {
 			return err
 		}
 	}
@@ -43,40 +47,6 @@ func (p *Project) Test(ctx context.Context, opts TestOptions) error {
 		return err
 	}
 	return p.runTests("go test", exec.CommandContext(ctx, goTool, "test", "./..."), opts)
-}
-
-func (p *Project) forgeTest(ctx context.Context, opts TestOptions) error {
-	forge, err := tools.FindForge(p.dir)
-	if err != nil {
-		return err
-	}
-	cmd := exec.CommandContext(ctx, forge, "test")
-	switch compiler, err := tools.FindSolc(p.dir, opts.Solc); {
-	case errors.Is(err, tools.ErrNoSolc): // forge fetches one
-	case err != nil:
-		return err
-	default:
-		program, err := p.asProgram(compiler)
-		if err != nil {
-			return err
-		}
-		cmd.Env = append(cmd.Environ(), "FOUNDRY_SOLC="+program, "FOUNDRY_OFFLINE=true")
-	}
-	return p.runTests("forge test", cmd, opts)
-}
-
-// asProgram returns the path of a program that forge can use as its compiler.
-func (p *Project) asProgram(compiler tools.Solc) (string, error) {
-	if !compiler.IsNPM {
-		return compiler.Path, nil
-	}
-	files, program := compiler.Adapter()
-	for name, text := range files {
-		if err := writeFile(p.path(scratchDir+"/"+name), []byte(text), 0o755); err != nil {
-			return "", err
-		}
-	}
-	return p.path(scratchDir + "/" + program), nil
 }
 
 func (p *Project) runTests(name string, cmd *exec.Cmd, opts TestOptions) error {

@@ -8,10 +8,10 @@ type node struct {
 	Nodes, Members                              []node
 }
 
-// enumsSeenFrom returns the variants of the enums in a file and in all that it imports. Of two enums with one
-// name, the one in the nearer file wins.
-func (out output) enumsSeenFrom(file string) map[string][]string {
-	enums := map[string][]string{}
+// seenFrom returns a file and all that it imports, nearest first, and the variants of their enums. Of two enums
+// with one name, the one in the nearer file wins.
+func (out output) seenFrom(file string) (files []string, enums map[string][]string) {
+	enums = map[string][]string{}
 	queue, seen := []string{file}, map[string]bool{file: true}
 	var visit func(n node)
 	visit = func(n node) {
@@ -30,7 +30,7 @@ func (out output) enumsSeenFrom(file string) map[string][]string {
 	for i := 0; i < len(queue); i++ {
 		visit(out.Sources[queue[i]].AST)
 	}
-	return enums
+	return queue, enums
 }
 
 // addVariants gives each enum parameter in a decoded ABI its variants, which solc leaves out.

@@ -1,4 +1,4 @@
-// Package imports gathers the Solidity files that a project's systems need, finding them where forge would.
+// Package imports gathers the Solidity files that a project's systems need, for a build without forge.
 // It keeps no state.
 package imports
 
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tatami/tatami/cmd/internal/solc"
 )
 
 // Resolver finds the files of one project.
@@ -24,19 +26,6 @@ type Resolver struct {
 	Remappings []string
 	// Read returns a file's text.
 	Read func(path string) ([]byte, error)
-}
-
-// Libraries returns the remappings that forge gives the folders of lib, where `forge install` puts them.
-func Libraries(dir string) (remappings []string) {
-	entries, _ := os.ReadDir(filepath.Join(dir, "lib")) // most projects have none
-	for _, entry := range entries {
-		target := "lib/" + entry.Name() + "/"
-		if _, err := os.Stat(filepath.Join(dir, target, "src")); err == nil {
-			target += "src/"
-		}
-		remappings = append(remappings, entry.Name()+"/="+target)
-	}
-	return remappings
 }
 
 // Gather returns the text of the roots and of all that they import, by the names that solc will ask for.
@@ -52,7 +41,8 @@ func (r Resolver) Gather(roots []string) (map[string]string, error) {
 			}
 			content, err := r.read(imported)
 			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("%s:%d: there is no file %q to import: check the path, run npm install, or add a remapping to foundry.toml",
+				return fmt.Errorf("%s:%d: there is no file %q to import: check the path, run npm install, or add a remapping; "+
+					"a library's own dependencies are found only through forge",
 					name, found.line, imported)
 			}
 			if err != nil {
@@ -74,6 +64,18 @@ func (r Resolver) Gather(roots []string) (map[string]string, error) {
 		}
 	}
 	return sources, nil
+}
+
+// Unchanged reports whether each file, by the name that solc knows it by, still has the given text. Line endings
+// change no code, and forge drops the carriage returns.
+func (r Resolver) Unchanged(sources map[string]solc.Source) bool {
+	plain := strings.NewReplacer("\r\n", "\n", "\ufeff", "")
+	for name, source := range sources {
+		if text, err := r.read(name); err != nil || plain.Replace(string(text)) != plain.Replace(source.Content) {
+			return false
+		}
+	}
+	return true
 }
 
 // name returns what solc calls the file that importer imports. The longest context wins, then the longest prefix,

@@ -32,7 +32,7 @@ func TestGatherFindsFilesWhereForgeDoes(t *testing.T) {
 		}
 	}
 	dir := filepath.Join(top, "game")
-	r := Resolver{Dir: dir, Remappings: append(Libraries(dir), "lib/solmate/:x/=old/", "x/=new/"), Read: os.ReadFile}
+	r := Resolver{Dir: dir, Remappings: []string{"solmate/=lib/solmate/src/", "lib/solmate/:x/=old/", "x/=new/"}, Read: os.ReadFile}
 
 	sources, err := r.Gather([]string{"src/Game.sol"})
 	want := strings.Fields("@scope/pkg/C.sol lib/solmate/src/B.sol new/D.sol old/D.sol src/Game.sol src/parts/A.sol")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -28,20 +29,22 @@ var ErrNoSolc = errors.New("the systems need a Solidity compiler, and there is n
 type Solc struct {
 	Path  string
 	IsNPM bool
+	// Version is the release, as in 0.8.30.
+	Version string
 }
 
 // FindSolc returns the compiler at given, or if that is empty the one of the project in dir, or else of PATH.
-func FindSolc(dir, given string) (Solc, error) {
+func FindSolc(ctx context.Context, dir, given string) (Solc, error) {
 	if given != "" {
 		found, err := solcAt(given)
 		if err != nil {
 			return Solc{}, fmt.Errorf("--solc takes a solc program, or the folder of npm's solc: %w", err)
 		}
-		return found, found.check()
+		return found.withVersion(ctx)
 	}
 	for _, candidate := range []string{imports.InNodeModules(dir, "solc"), "solc", "solcjs"} {
 		if found, err := solcAt(candidate); err == nil {
-			return found, found.check()
+			return found.withVersion(ctx)
 		}
 	}
 	return Solc{}, ErrNoSolc
@@ -63,14 +66,7 @@ func solcAt(path string) (Solc, error) {
 		}
 	}
 	path, err = filepath.Abs(path)
-	return Solc{path, isPackage(path)}, err
-}
-
-func (s Solc) check() error {
-	if _, err := exec.LookPath("node"); s.IsNPM && err != nil {
-		return fmt.Errorf("the compiler in %s needs Node.js: install that, or name a native solc with --solc PATH", s.Path)
-	}
-	return nil
+	return Solc{Path: path, IsNPM: isPackage(path)}, err
 }
 
 // Compiler returns the command line that compiles.
@@ -81,21 +77,28 @@ func (s Solc) Compiler() solc.Compiler {
 	return solc.Native(s.Path)
 }
 
-// Version returns a text that differs between releases. It does not load npm's compiler, which takes seconds.
-func (s Solc) Version(ctx context.Context) (string, error) {
+var release = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// withVersion does not load npm's compiler, which takes seconds.
+func (s Solc) withVersion(ctx context.Context) (Solc, error) {
 	if !s.IsNPM {
 		out, err := exec.CommandContext(ctx, s.Path, "--version").Output()
 		if err != nil {
-			return "", fmt.Errorf("running %s --version: %w", s.Path, err)
+			return s, fmt.Errorf("running %s --version: %w", s.Path, err)
 		}
-		return string(out), nil
+		s.Version = release.FindString(string(out))
+		return s, nil
+	}
+	if _, err := exec.LookPath("node"); err != nil {
+		return s, fmt.Errorf("the compiler in %s needs Node.js: install that, or name a native solc with --solc PATH", s.Path)
 	}
 	var pkg struct{ Version string }
 	text, err := os.ReadFile(filepath.Join(s.Path, "package.json"))
 	if err == nil {
 		err = json.Unmarshal(text, &pkg)
 	}
-	return pkg.Version, err
+	s.Version = release.FindString(pkg.Version)
+	return s, err
 }
 
 //go:embed solc.cjs
@@ -113,6 +116,10 @@ func (s Solc) Adapter() (files map[string]string, program string) {
 	return files, "solc.cjs"
 }
 
+// ErrNoForge is the error of [FindForge] when it finds none.
+var ErrNoForge = errors.New("tests in Solidity need forge, and there is none in node_modules or on PATH: " +
+	"run npm install in the project (npm install --save-dev @foundry-rs/forge, if package.json lacks it), or install Foundry")
+
 // FindForge returns the forge of the project in dir, or else of PATH.
 func FindForge(dir string) (string, error) {
 	// The package's own command exits with 0 when tests fail, so this is the program that it would run.
@@ -125,8 +132,7 @@ func FindForge(dir string) (string, error) {
 	}
 	path, err := exec.LookPath("forge")
 	if err != nil {
-		return "", errors.New("tests in Solidity need forge, and there is none in node_modules or on PATH: " +
-			"run npm install in the project (npm install --save-dev @foundry-rs/forge, if package.json lacks it), or install Foundry")
+		return "", ErrNoForge
 	}
 	return path, nil
 }

@@ -1,0 +1,83 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/tatami/tatami/cmd/internal/project/internal/foundry"
+	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/solc"
+)
+
+const (
+	foundryFile     = foundry.File
+	remappingsFile  = foundry.RemappingsFile
+	tatamiRemapping = "tatami/=" + generatedDir + "/tatami/"
+	// lastBuildFile spares the next build the compiler, and gives a node the sources for its stack traces.
+	lastBuildFile = scratchDir + "/build-info/game.json"
+)
+
+// compile compiles the Solidity that tatami.toml names. In a Foundry project forge does that, so that what is
+// deployed is what it has tested.
+func (p *Project) compile(ctx context.Context, opts BuildOptions) (*solc.Build, error) {
+	files := p.solidityFiles()
+	if len(files) == 0 {
+		return new(solc.Build), nil
+	}
+	if exists(p.path(foundryFile)) {
+		if forge, err := p.forge(ctx, opts); err == nil {
+			return p.reuseOr(forge.Fingerprint(), files, func() (*solc.Build, error) { return forge.Build(ctx, files) })
+		} else if !errors.Is(err, tools.ErrNoForge) {
+			return nil, err
+		}
+	}
+
+	compiler, err := tools.FindSolc(ctx, p.dir, opts.Solc)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := foundry.Settings(p.dir, readText, compiler.Version, tatamiRemapping)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := imports.Resolver{Dir: p.dir, Remappings: settings.Remappings, Read: readText}.Gather(files)
+	if err != nil {
+		return nil, err
+	}
+	return p.reuseOr([]any{compiler, settings.Input(nil, files)}, files, func() (*solc.Build, error) {
+		return compiler.Compiler().Compile(ctx, settings.Input(sources, files))
+	})
+}
+
+func (p *Project) forge(ctx context.Context, opts BuildOptions) (*foundry.Forge, error) {
+	return foundry.NewForge(ctx, foundry.Options{Dir: p.dir, Scratch: scratchDir, Solc: opts.Solc, Remapping: tatamiRemapping, Write: writeFile})
+}
+
+// reuseOr returns the last build if it had the same settings, files and sources, and otherwise a new one.
+func (p *Project) reuseOr(settings any, files []string, compile func() (*solc.Build, error)) (*solc.Build, error) {
+	described, err := json.Marshal([]any{settings, files})
+	if err != nil {
+		return nil, err
+	}
+	id := crypto.Keccak256Hash(described).Hex()
+	// A file that is missing or unreadable is only a reason to compile.
+	text, _ := os.ReadFile(p.path(lastBuildFile))
+	if last, err := solc.ParseBuildInfo(text); err == nil && last.ID == id && (imports.Resolver{Dir: p.dir, Read: readText}).Unchanged(last.Input.Sources) {
+		return last, nil
+	}
+
+	build, err := compile()
+	if err != nil {
+		return nil, err
+	}
+	build.ID = id
+	if text, err = json.Marshal(build); err != nil {
+		return nil, err
+	}
+	return build, writeFile(p.path(lastBuildFile), text, 0o644)
+}
