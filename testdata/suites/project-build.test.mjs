@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { startTatami, tatami } from "../harness/devnet.mjs";
+import { startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
 import { forge, foundryEnv, foundryPath } from "../harness/foundry.mjs";
 import { nodeModules, scratch, testdata } from "../harness/paths.mjs";
+import { run } from "../harness/run.mjs";
 
 const solc = foundryEnv.FOUNDRY_SOLC;
 const manifest = (dir) => JSON.parse(readFileSync(join(dir, "generated/manifest.json"), "utf8"));
@@ -74,6 +75,25 @@ test("profiles, settings and libraries are forge's", async () => {
   await assert.rejects(game.tatami("build", "--solc", solc), /ask for solc 0.8.28, and --solc names 0.8.30/);
   symlinkSync(nodeModules, join(game.dir, "node_modules"), "junction");
   await assert.rejects(game.tatami("build"), /0\.8\.28/);
+});
+
+test("a constructor has the same sender in a test as on a chain, and build warns of it", async (t) => {
+  const deployer = "0x4e59b44847b379578588920cA78FbF26c0B4956C";
+  const game = project(
+    {
+      "foundry.toml": "[profile.default]",
+      "src/Game.sol": "contract Game { address public immutable admin = msg.sender; }",
+      "test/Game.t.sol": `import "../generated/TestWorld.sol";
+        contract GameTest { function testAdmin() public { require(spawnTestWorld().game.admin() == ${deployer}); } }`,
+    },
+    { TATAMI_SOLC: solc },
+  );
+  assert.match(await game.tatami("test"), /1 passed; 0 failed/);
+  const node = await startTatami();
+  t.after(() => node.stop());
+  const printed = await run("bash", ["-c", '"$0" migrate --rpc-url "$1" 2>&1', await tatamiPath(), node.url], game.options);
+  assert.match(printed, /^Warning: src.Game.sol: system game keeps msg.sender/);
+  assert.match(await game.tatami("call", "game", "admin", "--rpc-url", node.url), new RegExp(deployer, "i"));
 });
 
 test("a project of the first release builds to the same code, migrates and is played", async (t) => {

@@ -1,21 +1,18 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/bindings"
 	"github.com/tatami/tatami/cmd/internal/solc"
-	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/solidity"
 )
 
 // maxABISize is what a world can keep as the code of one contract, after the byte that stops it from running.
@@ -57,7 +54,7 @@ func (p *Project) Build(ctx context.Context, opts BuildOptions) (*Manifest, erro
 	if err := p.checkSetup(m); err != nil {
 		return nil, err
 	}
-	if err := p.generateABIs(m); err != nil {
+	if err := errors.Join(p.generateSetup(m), p.generateABIs(m), p.generateAddresses()); err != nil {
 		return nil, err
 	}
 	return m, writeStored(p.path(manifestFile), m)
@@ -67,44 +64,22 @@ func builtSystem(language string, c solc.Contract) ManifestSystem {
 	return ManifestSystem{Language: language, ClassHash: crypto.Keccak256Hash(c.Code), CreationCode: c.CreationCode, ABI: c.ABI}
 }
 
-// generate writes the code that follows from tatami.toml alone.
-func (p *Project) generate() error {
-	for _, system := range p.config.Systems {
-		if !exists(p.path(system.Source)) {
-			return fmt.Errorf("%s: system %s: there is no file %s: create it, or correct source", system.Place, system.Name, system.Source)
+// withEvents adds to a Solidity system's ABI each declared event that it can emit, which is one whose selector is in
+// its code. Clients and the index know a world's events from those ABIs.
+func (p *Project) withEvents(class solc.Contract) (json.RawMessage, error) {
+	own, err := abitype.ParseABI(class.ABI)
+	if err != nil {
+		return nil, err
+	}
+	entries := entriesOf(class.ABI)
+	for _, event := range p.config.Events {
+		selector := event.Selector().Bytes()
+		// The compiler pushes a number without its leading zeros.
+		if _, has := abitype.Find(own.Events, selector); !has && bytes.Contains(class.Code, bytes.TrimLeft(selector, "\x00")) {
+			entries = append(entries, bindings.EventABI(event))
 		}
 	}
-	files := bindings.TypeScript(p.config)
-	maps.Copy(files, bindings.Go(p.config))
-	if onlyGo := p.HasGo() && len(p.soliditySystems()) == 0 && !exists(p.path(foundryFile)); !onlyGo {
-		maps.Copy(files, bindings.Solidity(p.config))
-	}
-	return p.writeGenerated(files)
-}
-
-func (p *Project) generateABIs(m *Manifest) error {
-	all := []ManifestSystem{{Name: "world", ABI: solidity.World.ABIJSON()}}
-	if m.Rooms {
-		all = append(all, ManifestSystem{Name: rooms.Name, ABI: solidity.Rooms.ABIJSON()})
-	}
-	var contracts []bindings.Contract
-	for _, system := range slices.Concat(all, m.Systems) {
-		contract := bindings.Contract{Name: system.Name}
-		if err := json.Unmarshal(system.ABI, &contract.ABI); err != nil {
-			return err
-		}
-		contracts = append(contracts, contract)
-	}
-	return p.writeGenerated(bindings.TypeScriptABIs(contracts[0], contracts[1:], p.config.PublicRPCURL()))
-}
-
-func (p *Project) writeGenerated(files bindings.Files) error {
-	for name, content := range files {
-		if err := writeFile(p.path(generatedDir+"/"+name), content, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+	return json.Marshal(entries)
 }
 
 // checkABI refuses a system that could be deployed, but would not then work. Its error follows the system's name.

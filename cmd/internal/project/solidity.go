@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +21,9 @@ func (p *Project) buildSolidity(ctx context.Context, opts BuildOptions, m *Manif
 		contract, err := pick(compiled, system.Source, system.Contract)
 		if err == nil {
 			err = checkNoArguments(system.Contract, contract)
+		}
+		if err == nil {
+			contract.ABI, err = p.withEvents(contract)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: system %s: %w", system.Place, system.Name, err)
@@ -79,17 +81,9 @@ func pick(compiled *solc.Build, file, name string) (solc.Contract, error) {
 }
 
 func checkNoArguments(name string, system solc.Contract) error {
-	var entries []struct {
-		Type   string
-		Inputs []any
+	params, err := constructorParams(system.ABI)
+	if len(params) > 0 {
+		return fmt.Errorf("the constructor of %s takes arguments, and a system gets none: take them in a function init", name)
 	}
-	if err := json.Unmarshal(system.ABI, &entries); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if entry.Type == "constructor" && len(entry.Inputs) > 0 {
-			return fmt.Errorf("the constructor of %s takes arguments, and a system gets none: keep settings in a model", name)
-		}
-	}
-	return nil
+	return err
 }

@@ -27,7 +27,11 @@ func (p *Project) Test(ctx context.Context, opts TestOptions) error {
 	case useForge && useGo && len(opts.Args) > 0:
 		return errors.New("this project has tests for both forge and go, which take different arguments: run one of them yourself")
 	}
-	if err := p.generate(); err != nil {
+	err := p.generate()
+	if err == nil && p.hasSetup() {
+		_, err = p.Build(ctx, opts.BuildOptions)
+	}
+	if err != nil {
 		return err
 	}
 	if useForge {

@@ -27,7 +27,7 @@ func Go(c *config.Config) Files {
 	if err != nil {
 		panic(err)
 	}
-	return Files{"models/models.go": source}
+	return Files{"models/models.go": source, "models/events.go": goEvents(c)}
 }
 
 func goTypes(members []abitype.Member) (types []string) {

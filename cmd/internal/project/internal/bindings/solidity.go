@@ -2,12 +2,10 @@ package bindings
 
 import (
 	"io/fs"
-	"slices"
 	"strconv"
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
-	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
@@ -21,11 +19,13 @@ const maxLooseKeys = 6
 // are deployed from their bytecode.
 var support = []string{"System.sol", "Rules.sol", "libraries/Proxy.sol", "interfaces/*.sol"}
 
-// Solidity returns the models' libraries, spawnTestWorld, and all that "tatami/…" imports name.
+// Solidity returns the models' libraries, the events, the ways to other systems, and all that "tatami/…" imports name.
 func Solidity(c *config.Config) Files {
 	files := Files{
 		"Models.sol":      render("Models.sol", solidityFuncs, c),
-		"TestWorld.sol":   render("TestWorld.sol", solidityFuncs, testWorldOf(c)),
+		"Events.sol":      render("Events.sol", withEventFuncs(solidityFuncs), c),
+		"Systems.sol":     render("Systems.sol", solidityFuncs, gameOf(c)),
+		"Guarded.sol":     render("Guarded.sol", nil, systemNames(c)),
 		"tatami/Test.sol": render("Test.sol", nil, nil),
 	}
 	for _, pattern := range support {
@@ -36,26 +36,6 @@ func Solidity(c *config.Config) Files {
 		}
 	}
 	return files
-}
-
-type testWorld struct {
-	*config.Config
-	Twins      map[string][]byte
-	AllModels  []schema.Model
-	RoomModels []schema.Model
-	Solidity   []config.System
-}
-
-func testWorldOf(c *config.Config) testWorld {
-	w := testWorld{Config: c, Twins: map[string][]byte{
-		"EXECUTOR": solidity.Executor.Code(), "BASE": solidity.Base.Code(), "WORLD": solidity.World.Code(), "SPAWNER": solidity.Spawner.Code(),
-	}}
-	if c.Rooms {
-		w.Twins["ROOMS"], w.RoomModels = solidity.Rooms.Code(), rooms.Models()
-	}
-	w.AllModels = slices.Concat(w.RoomModels, c.Models)
-	w.Solidity = slices.DeleteFunc(slices.Clone(c.Systems), config.System.IsGo)
-	return w
 }
 
 // Parameters that come from the user begin with an underscore, as no name of theirs or of the template's does.

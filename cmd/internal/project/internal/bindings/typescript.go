@@ -13,9 +13,9 @@ import (
 // maxNumberBytes is the width of the widest integer that viem gives as a number. Wider ones are bigints.
 const maxNumberBytes = 6
 
-// TypeScript returns the models' types, codecs and readers.
+// TypeScript returns the models' types, codecs and readers, and those of the events.
 func TypeScript(c *config.Config) Files {
-	return Files{"models.ts": render("models.ts", typeScriptFuncs, c)}
+	return Files{"models.ts": render("models.ts", typeScriptFuncs, c), "events.ts": render("events.ts", withEventFuncs(typeScriptFuncs), c)}
 }
 
 // Contract is a system, or the world, under the name by which the world knows it.
@@ -25,13 +25,13 @@ type Contract struct {
 	ABI []json.RawMessage
 }
 
-// TypeScriptABIs returns the ABIs of a world and its systems, and the URL of their node, which may be empty.
-func TypeScriptABIs(world Contract, systems []Contract, rpcURL string) Files {
+// TypeScriptABIs returns the ABIs of a world, its systems and its ordinary contracts, and the URL of their node, which may be empty.
+func TypeScriptABIs(world Contract, systems, contracts []Contract, rpcURL string) Files {
 	return Files{"systems.ts": render("systems.ts", typeScriptFuncs, struct {
-		World   Contract
-		Systems []Contract
-		RPCURL  string
-	}{world, systems, rpcURL})}
+		World              Contract
+		Systems, Contracts []Contract
+		RPCURL             string
+	}{world, systems, contracts, rpcURL})}
 }
 
 var typeScriptFuncs = template.FuncMap{

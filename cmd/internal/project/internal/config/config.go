@@ -38,10 +38,14 @@ type Config struct {
 	Enums   []abitype.Type
 	Structs []abitype.Type
 	Models  []schema.Model
+	Events  []Event
 	Systems []System
 	// Contracts are in the order of their deployment: each after those that its arguments name.
 	Contracts []Contract
 	Networks  []Network
+
+	file    string
+	sources []sourceFile
 }
 
 // System is one [systems.NAME] table.
@@ -71,7 +75,7 @@ func Parse(file string, data []byte) (*Config, error) {
 	if root == nil || !f.readFormat(root.child("format")) {
 		return nil, f.err()
 	}
-	f.only(root, "at the top", "format", "world", "chain", "enums", "structs", "models", "systems", "contracts", "networks")
+	f.only(root, "at the top", "format", "world", "chain", "enums", "structs", "models", "events", "systems", "contracts", "networks")
 
 	c, t := new(Config), f.types()
 	c.readWorld(f, root)
@@ -93,6 +97,7 @@ func Parse(file string, data []byte) (*Config, error) {
 	c.Enums = t.readEnums(root.child("enums"))
 	c.Structs = t.readStructs(root.child("structs"))
 	c.Models = t.readModels(root.child("models"))
+	c.Events = t.readEvents(root.child("events"))
 	names := f.scope()
 	for _, it := range f.entries(root.child("systems"), "[systems.actions]") {
 		c.readSystem(names, it)
@@ -105,6 +110,7 @@ func Parse(file string, data []byte) (*Config, error) {
 	}
 	c.checkReferences(f)
 	c.orderContracts(f)
+	c.file, c.sources = file, f.sources
 	if err := f.err(); err != nil {
 		return nil, err
 	}
@@ -180,6 +186,7 @@ func (f *faults) readSource(it *item, what string) (file, name string) {
 		return "", ""
 	}
 	file = path.Clean(strings.ReplaceAll(source.text, `\`, "/"))
+	f.sources = append(f.sources, sourceFile{source, what + " " + it.key, file})
 	switch ext := path.Ext(file); {
 	case !fs.ValidPath(file) || strings.ContainsFunc(file, func(r rune) bool { return r == ':' || r == '"' || !strconv.IsGraphic(r) }):
 		f.add(source, "source %q is not a path inside the project: write it as in %s", source.text, example)

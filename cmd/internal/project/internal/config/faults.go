@@ -15,6 +15,8 @@ import (
 type faults struct {
 	file string
 	list []Fault
+	// sources are the files that have been named, for [Config.CheckSources].
+	sources []sourceFile
 }
 
 // Fault is a mistake in the file.
