@@ -137,15 +137,15 @@ func readText(file string) (string, error) {
 	return strings.TrimPrefix(string(data), "\ufeff"), err
 }
 
-// isDevChain reports whether the node is Tatami, anvil or Hardhat's, by the name that it gives itself.
-func (conn *Conn) isDevChain(ctx context.Context) (bool, error) {
+// IsDevChain reports whether the node is Tatami, anvil or Hardhat's, by the name that it gives itself.
+func (conn *Conn) IsDevChain(ctx context.Context) (bool, error) {
 	var version string
 	_, err := conn.optional(ctx, &version, "web3_clientVersion")
 	return strings.HasPrefix(version, "anvil") || strings.HasPrefix(version, "HardhatNetwork"), err
 }
 
 func (conn *Conn) devAccount(ctx context.Context, index uint64) (*bind.TransactOpts, error) {
-	if dev, err := conn.isDevChain(ctx); err != nil {
+	if dev, err := conn.IsDevChain(ctx); err != nil {
 		return nil, err
 	} else if !dev {
 		return nil, fmt.Errorf("chain %d at %s is not a dev chain, so no dev key is used: %w", conn.chainID, conn.Endpoint, errNoAccount)

@@ -1,4 +1,4 @@
-// Package projectcmd has the commands that work on a project: init, build, test, migrate and dev.
+// Package projectcmd has the commands that work on a project: init, build, test, migrate, dev, verify and lsp.
 package projectcmd
 
 import (
@@ -21,7 +21,7 @@ const projectCategory = "Projects"
 // Commands are those that work on a project, and the hidden ones that they run in a game's own binary.
 func Commands(game nodecmd.Game) []*cli.Command {
 	return []*cli.Command{
-		initCommand(), buildCommand(), testCommand(), migrateCommand(), devCommand(game),
+		initCommand(), buildCommand(), testCommand(), migrateCommand(), devCommand(game), verifyCommand(), lspCommand(),
 		describeCommand(game), gameNodeCommand(game),
 	}
 }
@@ -101,6 +101,9 @@ func buildCommand() *cli.Command {
 			}
 			for _, system := range built.Systems {
 				fmt.Fprintf(table, "system\t%s\t%s\n", system.Name, system.ClassHash)
+			}
+			for _, contract := range built.Contracts {
+				fmt.Fprintf(table, "contract\t%s\t%s\n", contract.Name, display.Printable(contract.Source))
 			}
 			fmt.Fprintf(table, "Built %s in generated/.\n", built.Name)
 			return table.Flush()

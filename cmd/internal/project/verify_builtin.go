@@ -1,0 +1,93 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
+	"github.com/tatami/tatami/cmd/internal/solc"
+	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/world/client"
+	"github.com/tatami/tatami/world/solidity"
+)
+
+// classSlot is where a Base keeps its class: ERC-1967's implementation slot.
+var classSlot = common.HexToHash("0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc")
+
+var builtinArtifacts = map[string]*executor.Artifact{
+	"World": solidity.World, "Base": solidity.Base, "Executor": solidity.Executor, "Spawner": solidity.Spawner, "Rooms": solidity.Rooms,
+}
+
+func builtinFile(name string) string { return "tatami/" + name + ".sol" }
+
+// worldContracts finds a world and the classes that it runs on.
+func worldContracts(ctx context.Context, opts CheckOptions) ([]Checked, error) {
+	w := opts.World
+	class, err := opts.Chain.StorageAt(ctx, w.Address, classSlot, nil)
+	if err != nil {
+		return nil, err
+	}
+	all := []Checked{
+		{Kind: "world", Name: "world", Address: w.Address, builtin: "Base"},
+		{Kind: "class", Name: "World", Address: common.BytesToAddress(class), builtin: "World"},
+	}
+	for _, name := range []string{"Base", "Executor"} {
+		values, err := w.Call(ctx, strings.ToLower(name))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Checked{Kind: "class", Name: name, Address: values[0].(common.Address), builtin: name})
+	}
+	// A node's genesis world needed no Spawner.
+	spawner := client.ClassAddress(solidity.Spawner.Code())
+	code, err := opts.Chain.CodeAt(ctx, spawner, nil)
+	if len(code) > 0 {
+		all = append(all, Checked{Kind: "class", Name: "Spawner", Address: spawner, builtin: "Spawner"})
+	}
+	return all, err
+}
+
+// buildBuiltins compiles the world's own contracts that are among names. That takes one release of solc. Without it,
+// the build holds the code that this program was released with, and the note says so.
+func (p *Project) buildBuiltins(ctx context.Context, opts BuildOptions, names []string) (build *solc.Build, note string, err error) {
+	embedded := imports.Resolver{Read: func(path string) ([]byte, error) {
+		return fs.ReadFile(solidity.Sources(), strings.TrimPrefix(filepath.ToSlash(path), "tatami/"))
+	}}
+	build = &solc.Build{Contracts: map[string]map[string]solc.Contract{}}
+	sources := map[string]string{}
+	for name, artifact := range builtinArtifacts {
+		if !slices.Contains(names, name) {
+			continue
+		}
+		own, err := embedded.Gather([]string{builtinFile(name)})
+		if err != nil {
+			return nil, "", err
+		}
+		maps.Copy(sources, own)
+		build.Contracts[builtinFile(name)] = map[string]solc.Contract{
+			name: {Code: artifact.Code(), Version: solc.BuiltinVersion, Files: slices.Sorted(maps.Keys(own))},
+		}
+	}
+	if build.Input = solc.Builtin.Input(sources, slices.Sorted(maps.Keys(build.Contracts))); len(sources) == 0 {
+		return build, "", nil
+	}
+
+	release, _, _ := strings.Cut(solc.BuiltinVersion, "+")
+	compiler, err := tools.FindSolc(ctx, p.dir, opts.Solc)
+	if errors.Is(err, tools.ErrNoSolc) || err == nil && compiler.Version != release {
+		return build, fmt.Sprintf("compared with Tatami's own build, since only solc %s can rebuild it", release), nil
+	} else if err != nil {
+		return nil, "", err
+	}
+	build, err = compiler.Compiler().Compile(ctx, build.Input)
+	return build, "", err
+}
