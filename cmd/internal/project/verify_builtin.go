@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,9 +18,6 @@ import (
 	"github.com/tatami/tatami/world/solidity"
 )
 
-// classSlot is where a Base keeps its class: ERC-1967's implementation slot.
-var classSlot = common.HexToHash("0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc")
-
 var builtinArtifacts = map[string]*executor.Artifact{
 	"World": solidity.World, "Base": solidity.Base, "Executor": solidity.Executor, "Spawner": solidity.Spawner, "Rooms": solidity.Rooms,
 }
@@ -32,13 +27,13 @@ func builtinFile(name string) string { return "tatami/" + name + ".sol" }
 // worldContracts finds a world and the classes that it runs on.
 func worldContracts(ctx context.Context, opts CheckOptions) ([]Checked, error) {
 	w := opts.World
-	class, err := opts.Chain.StorageAt(ctx, w.Address, classSlot, nil)
+	class, err := w.Class(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all := []Checked{
 		{Kind: "world", Name: "world", Address: w.Address, builtin: "Base"},
-		{Kind: "class", Name: "World", Address: common.BytesToAddress(class), builtin: "World"},
+		{Kind: "class", Name: "World", Address: class, builtin: "World"},
 	}
 	for _, name := range []string{"Base", "Executor"} {
 		values, err := w.Call(ctx, strings.ToLower(name))
@@ -59,19 +54,13 @@ func worldContracts(ctx context.Context, opts CheckOptions) ([]Checked, error) {
 // buildBuiltins compiles the world's own contracts that are among names. That takes one release of solc. Without it,
 // the build holds the code that this program was released with, and the note says so.
 func (p *Project) buildBuiltins(ctx context.Context, opts BuildOptions, names []string) (build *solc.Build, note string, err error) {
-	embedded := imports.Resolver{Read: func(path string) ([]byte, error) {
-		return fs.ReadFile(solidity.Sources(), strings.TrimPrefix(filepath.ToSlash(path), "tatami/"))
-	}}
 	build = &solc.Build{Contracts: map[string]map[string]solc.Contract{}}
 	sources := map[string]string{}
 	for name, artifact := range builtinArtifacts {
 		if !slices.Contains(names, name) {
 			continue
 		}
-		own, err := embedded.Gather([]string{builtinFile(name)})
-		if err != nil {
-			return nil, "", err
-		}
+		own := imports.Builtin(name + ".sol")
 		maps.Copy(sources, own)
 		build.Contracts[builtinFile(name)] = map[string]solc.Contract{
 			name: {Code: artifact.Code(), Version: solc.BuiltinVersion, Files: slices.Sorted(maps.Keys(own))},

@@ -1,14 +1,13 @@
 package bindings
 
 import (
-	"io/fs"
 	"strconv"
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
+	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
-	"github.com/tatami/tatami/world/solidity"
 )
 
 // maxLooseKeys is the most keys that a library's functions take one by one. More would overflow the EVM's stack,
@@ -17,7 +16,7 @@ const maxLooseKeys = 6
 
 // support is what games import from the world's sources. The twins are left out: they are slow to compile, and
 // are deployed from their bytecode.
-var support = []string{"System.sol", "Rules.sol", "libraries/Proxy.sol", "interfaces/*.sol"}
+var support = []string{"System.sol", "Rules.sol", "interfaces/*.sol"}
 
 // Solidity returns the models' libraries, the events, the ways to other systems, and all that "tatami/…" imports name.
 func Solidity(c *config.Config) Files {
@@ -28,12 +27,8 @@ func Solidity(c *config.Config) Files {
 		"Guarded.sol":     render("Guarded.sol", nil, systemNames(c)),
 		"tatami/Test.sol": render("Test.sol", nil, nil),
 	}
-	for _, pattern := range support {
-		names, _ := fs.Glob(solidity.Sources(), pattern) // fails only on an invalid pattern
-		for _, name := range names {
-			source, _ := fs.ReadFile(solidity.Sources(), name) // embedded, and just listed
-			files["tatami/"+name] = append([]byte(Marker), source...)
-		}
+	for name, source := range imports.Builtin(support...) {
+		files[name] = []byte(Marker + source)
 	}
 	return files
 }
