@@ -39,6 +39,8 @@ type Chain interface {
 	Snapshot() (id uint64, err error)
 	Revert(id uint64) (reverted bool, err error)
 	Reset() error
+	ResetFork(ctx context.Context, f *node.Fork) error
+	SetForkURL(ctx context.Context, url string) error
 	Rollback(depth uint64) error
 	Reorg(ctx context.Context, depth uint64, txs []node.ReorgTx) error
 	DumpState(history bool) ([]byte, error)

@@ -49,9 +49,9 @@ type Config struct {
 	// Mnemonic and DerivationPath give the accounts' keys. Empty means the public ones that anvil and Hardhat use.
 	Mnemonic, DerivationPath string
 
-	// Chain holds the rules, mining, fees, storage and limits of the chain. Its Alloc is added to the world's.
+	// Chain holds the fork, rules, mining, fees, storage and limits of the chain. Its Alloc is added to the world's.
 	// Its OnError also hears of a panic in a Go class; if it is nil, errors go to the standard logger.
-	// Its Executor, Engine and Accounts follow from the fields above, and must be left unset.
+	// Its Executor, Engine, Accounts and Predeploy follow from the fields above, and must be left unset.
 	Chain node.Config
 	// RPC holds the server's access rules and limits. Its Version, Info and Dialect must be left unset.
 	RPC rpc.Config
@@ -67,6 +67,8 @@ func (c *Config) check() error {
 		return errors.New("the number of accounts is negative")
 	case c.Chain.Executor != nil || c.Chain.Engine != "" || c.Chain.Accounts != nil:
 		return errors.New("set Classes, Engine and Accounts in Config, not Executor, Engine or Accounts in Config.Chain")
+	case c.Chain.Predeploy.Alloc != nil:
+		return errors.New("leave Predeploy of Config.Chain unset, as it is the world: give other contracts in Alloc")
 	case c.RPC.Version != "" || c.RPC.Info != rpc.Info{}:
 		return errors.New("leave Version and Info of Config.RPC unset: the devnet fills them in")
 	case c.RPC.Dialect != "":

@@ -3,9 +3,7 @@ package tatami
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math/big"
-	"slices"
 
 	"github.com/ethereum/go-ethereum"
 	"github.com/ethereum/go-ethereum/common"
@@ -23,14 +21,12 @@ func addWorld(chain *node.Config, owner common.Address) error {
 	if err != nil {
 		return fmt.Errorf("building the genesis world: %w", err)
 	}
-	alloc = maps.Clone(alloc)
-	for address, account := range chain.Alloc {
+	for address := range chain.Alloc {
 		if _, taken := alloc[address]; taken {
 			return fmt.Errorf("the genesis alloc names %s, which is one of the world's contracts", address)
 		}
-		alloc[address] = account
 	}
-	chain.Alloc, chain.GenesisLogs = alloc, slices.Concat(logs, chain.GenesisLogs)
+	chain.Predeploy = node.Predeploy{Address: genesis.World, Alloc: alloc, Logs: logs}
 	return nil
 }
 

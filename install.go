@@ -72,7 +72,7 @@ func (d *Devnet) install(ctx context.Context, models []schema.Model, systems []c
 func (d *Devnet) liftLimits(ctx context.Context) (restore func() error, err error) {
 	const spareNonces = 1 << 20
 	address, gasLimit := d.owner.Address, d.Info().GasLimit
-	owner, err := d.Node.Account(ctx, address, node.Latest)
+	owner, err := d.Node.AccountInfo(ctx, address, node.Latest)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (d *Devnet) liftLimits(ctx context.Context) (restore func() error, err erro
 		loan.SetUint64(0)
 	}
 	restore = func() error {
-		now, err := d.Node.Account(ctx, address, node.Latest)
+		now, err := d.Node.AccountInfo(ctx, address, node.Latest)
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (f *Frame) run(class *Class, run Handler, args Args) (result outcome) {
 			if f.vm.gaveUp() {
 				panic(value)
 			}
-			if report := f.vm.executor.onPanic; report != nil {
+			if report := f.vm.executor.onPanic; report != nil && !f.vm.quiet && !f.vm.evm.Cancelled() {
 				report(class.name, value, debug.Stack())
 			}
 			result = outcome{sigError.Encode(fmt.Sprintf("%s panicked: %v", class.name, value)), vm.ErrExecutionReverted}

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
@@ -31,6 +33,8 @@ type Env struct {
 	Impersonator Impersonator
 	// ReadTime, unless nil, is set to true when a message reads the block's timestamp. Watching for that slows the EVM.
 	ReadTime *bool
+	// Provisional says that the state holds guesses, so a class's panic is not worth reporting.
+	Provisional bool
 }
 
 // VM runs the messages of one block, one after another.
@@ -45,6 +49,7 @@ type VM struct {
 	probing  bool
 	metTwin  bool
 	readTime *bool
+	quiet    bool // see Env.Provisional
 
 	halting   halting
 	payments  payments
@@ -55,7 +60,7 @@ type VM struct {
 
 // NewVM returns a VM for env. Call [VM.Release] when done with it.
 func (x *Executor) NewVM(env Env) *VM {
-	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator, readTime: env.ReadTime}
+	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator, readTime: env.ReadTime, quiet: env.Provisional}
 	v.state = watchedState{StateDB: env.State, vm: v}
 	if env.Tracer != nil {
 		v.state.StateDB = state.NewHookedState(env.State, env.Tracer)
@@ -122,13 +127,19 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 	}
 	result, err := core.ApplyMessage(v.evm, msg, gas)
 	if v.evm.Cancelled() { // the EVM ends a cancelled call as a success
-		return nil, context.Cause(ctx)
+		return nil, cmp.Or(context.Cause(ctx), errStopped)
 	}
 	if v.halting.ofMessage != nil && err == nil && result.Failed() {
 		result.Err = v.halting.ofMessage
 	}
 	return result, err
 }
+
+// Stop ends the running message soon, as when its state could not be read. Apply then fails, and the VM must be
+// thrown away.
+func (v *VM) Stop() { v.evm.Cancel() }
+
+var errStopped = errors.New("the VM was stopped")
 
 // watch has every frame that starts from now on, until the message ends, show its instructions to [VM.step].
 func (v *VM) watch() { v.watching, v.evm.Config.Tracer = true, &v.hooks }

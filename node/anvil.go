@@ -30,12 +30,18 @@ type anvilState struct {
 }
 
 // decodeAnvilState does all of a load that does not depend on the view, and returns the rest.
-func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
+func (n *Node) decodeAnvilState(text []byte, ontoFork bool) (func(*view) error, error) {
 	dump, err := anvil.Decode(text)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	s := anvilState{Dump: dump, text: text}
+	if ontoFork {
+		if len(dump.Blocks) > 0 {
+			n.report(fmt.Errorf("%w its blocks, as a fork goes on from its own pinned block", ErrLeftOut))
+		}
+		return s.layOnFork, nil
+	}
 	for _, b := range dump.Blocks {
 		record, err := importedRecord(b)
 		if err != nil {
@@ -47,6 +53,9 @@ func (n *Node) decodeAnvilState(text []byte) (func(*view) error, error) {
 		n.report(fmt.Errorf("%w %s", ErrLeftOut, strings.Join(leftOut, "; ")))
 	}
 	return func(v *view) error {
+		if v.chain.origin != nil { // a revert has brought a fork back since
+			return s.layOnFork(v)
+		}
 		err := s.mergeInto(n, v)
 		if err != nil && n.Health() != nil { // a disk that fails is not the file's fault
 			return n.Health()

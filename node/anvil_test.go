@@ -272,7 +272,7 @@ func FuzzAnvilState(f *testing.F) {
 	f.Add(must(os.ReadFile(anvilFile)))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		n := start(t, Config{CallTimeout: time.Second})
-		load, err := n.decodeAnvilState(text)
+		load, err := n.decodeAnvilState(text, false)
 		if before := n.view(); err == nil {
 			if err = n.write(func(d *draft) error { return load(&d.view) }); err != nil {
 				equal(t, "view after a refusal", n.view(), before)

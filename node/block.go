@@ -22,6 +22,7 @@ type Block struct {
 	rules       *rules
 	states      *states      // only until it joins a chain, whose history then has them
 	genesisLogs []*types.Log // only in a chain's first block
+	fork        *format.Fork // only in a fork's first block
 	hasUndo     bool         // it was decoded from a record with the way to the state that it started from
 	origin      format.Origin
 }
@@ -34,6 +35,9 @@ func newBlock(header *types.Header, txs []*Tx, r *rules, s *states) *Block {
 
 // Number is the block's height.
 func (b *Block) Number() uint64 { return b.Header.Number.Uint64() }
+
+// Remote reports whether the block is of the chain that a fork lies on: the pinned block, or one before it.
+func (b *Block) Remote() bool { return b.origin == format.Remote }
 
 // Eth returns the block as go-ethereum's type.
 func (b *Block) Eth() *types.Block {

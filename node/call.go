@@ -26,7 +26,8 @@ type call struct {
 	msg     *core.Message // its gas is the most that the call may have
 	balance uint256.Int   // of the sender
 
-	engineMatters bool // the chain's engine is native, and a try has met a twin
+	engineMatters bool  // the chain's engine is native, and a try has met a twin
+	readError     error // of the first try that could not read its state, after which no other runs
 }
 
 // newCall readies a prepared request. It runs whatever its nonce, and however
@@ -37,7 +38,7 @@ func (n *Node) newCall(s blockEnv, r Request) (*call, error) {
 		gas = min(*r.Gas, n.config.CallGas) // clients ask for 2^63-1 to mean all there is
 	}
 	s.rules = s.rules.withSigners(n.view().rules.signers)
-	sender, err := s.state.Account(r.From)
+	sender, err := s.account(r.From, r.To)
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +87,14 @@ func (n *Node) startCall(c *call, gas uint64, tracer *tracing.Hooks) (*run, *cor
 
 // try runs the call for its result alone.
 func (n *Node) try(ctx context.Context, c *call, gas uint64, tracer *tracing.Hooks) (*core.ExecutionResult, error) {
+	if c.readError != nil {
+		return nil, c.readError
+	}
 	r, msg := n.startCall(c, gas, tracer)
 	defer r.release()
 	r.console.Discard = true
 	result, err := r.apply(ctx, msg)
+	c.readError = r.readError()
 	c.engineMatters = c.engineMatters || c.rules.Engine == executor.Native && r.vm.MetTwin()
 	return result, err
 }

@@ -91,7 +91,7 @@ func (n *Node) callAndKeep(ctx context.Context, s *blockEnv, request Request, ne
 	r.console.Discard = true
 	_, result, err := r.include(ctx, c.tx, msg)
 	if err == nil {
-		s.state = r.session.Seal(r.rules.Rules).Overlay()
+		s.state = s.state.WithTop(r.session.Seal(r.rules.Rules).Top())
 	}
 	return result, err
 }

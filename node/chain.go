@@ -8,6 +8,7 @@ import (
 
 	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/format"
+	"github.com/tatami/tatami/node/internal/origin"
 )
 
 // maxHeight keeps block numbers far from overflow.
@@ -25,6 +26,7 @@ type chain struct {
 	decoder  *decoder
 	window   window // never empty
 	history  history
+	origin   *origin.Origin // of a fork, whose first block is the origin's pinned one; else nil
 }
 
 // end is the number after the last block's.
@@ -192,5 +194,6 @@ func (n *Node) endingAt(ctx context.Context, c chain, number uint64) (chain, err
 	}
 	shorter, err := builder.finish(state)
 	shorter.history.oldest = max(shorter.history.oldest, c.history.oldest)
+	shorter.origin = c.origin
 	return shorter, err
 }

@@ -18,12 +18,20 @@ import (
 // cheat changes an account in the working state. Reads at the head see it at
 // once, and the next block starts from it; no mined block changes.
 func (n *Node) cheat(address common.Address, change func(*ledger.Account) error) error {
+	return n.cheatWithSlots(address, nil, change)
+}
+
+func (n *Node) cheatWithSlots(address common.Address, slots map[common.Hash]common.Hash, change func(*ledger.Account) error) error {
 	return n.write(func(d *draft) error {
-		a := d.state.Account(address)
+		state := d.chain.over(d.state)
+		a, err := state.Account(address)
+		if err != nil {
+			return err
+		}
 		if err := change(&a); err != nil {
 			return err
 		}
-		d.state = d.state.Update(a)
+		d.state = state.With(a, slots, false).Top()
 		queue := d.pool.from(address)
 		d.pool.cut(queue, 0, position(queue, a.Nonce))
 		return nil
@@ -79,10 +87,7 @@ func (n *Node) SetCode(address common.Address, code []byte) error {
 
 // SetStorage sets one slot of an account.
 func (n *Node) SetStorage(address common.Address, slot, value common.Hash) error {
-	return n.cheat(address, func(a *ledger.Account) error {
-		a.Storage.Set(slot, value)
-		return nil
-	})
+	return n.cheatWithSlots(address, map[common.Hash]common.Hash{slot: value}, func(*ledger.Account) error { return nil })
 }
 
 // DealERC20 sets a holder's balance of a token, and leaves the total supply alone.
@@ -107,7 +112,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 	}
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	return n.write(func(d *draft) error {
+	return n.writeFor(ctx, func(d *draft) error {
 		c, err := n.newCall(n.nextEnv(&d.view, wallTime()), Request{To: &contract, Data: data})
 		if err != nil {
 			return err
@@ -116,10 +121,13 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 			address common.Address
 			slot    common.Hash
 		}
-		read := make(map[place]bool)
+		var read []place
+		seen := make(map[place]bool)
 		_, err = n.try(ctx, c, c.msg.GasLimit, &tracing.Hooks{OnOpcode: func(_ uint64, op byte, _, _ uint64, scope tracing.OpContext, _ []byte, _ int, _ error) {
 			if stack := scope.StackData(); vm.OpCode(op) == vm.SLOAD && len(stack) > 0 {
-				read[place{scope.Address(), stack[len(stack)-1].Bytes32()}] = true
+				if p := (place{scope.Address(), stack[len(stack)-1].Bytes32()}); !seen[p] {
+					read, seen[p] = append(read, p), true
+				}
 			}
 		}})
 		if err != nil {
@@ -127,22 +135,23 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 		}
 		// answersWith sets a slot, and reports whether the getter then returns its value.
 		answersWith := func(p place, value common.Hash) bool {
-			a := d.state.Account(p.address)
-			a.Storage.Set(p.slot, value)
-			c.state = d.state.Update(a).Overlay()
+			state := d.chain.over(d.state)
+			a, err := state.Account(p.address)
+			c.state, c.readError = state.With(a, map[common.Hash]common.Hash{p.slot: value}, false), firstError(c.readError, err)
 			result, err := n.try(ctx, c, c.msg.GasLimit, nil)
 			return err == nil && slices.Equal(result.Return(), value[:])
 		}
 		// The probe rules out slots that only seem right, as any does when the
 		// getter already returns amount.
 		probe := common.BigToHash(big.NewInt(0x7a7a317a7a31))
-		for p := range read {
+		// The last comes first: a proxy's own slots are read before the answer's, and to probe them sends a fork astray.
+		for _, p := range slices.Backward(read) {
 			if answersWith(p, probe) && answersWith(p, common.BigToHash(amount)) {
-				d.state = c.state.Whole()
+				d.state = c.state.Top()
 				return nil
 			}
 		}
-		return cmp.Or(context.Cause(ctx), invalid("no storage slot of %s holds the answer to %s", contract, getter))
+		return cmp.Or(context.Cause(ctx), c.readError, invalid("no storage slot of %s holds the answer to %s", contract, getter))
 	})
 }
 

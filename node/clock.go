@@ -46,7 +46,7 @@ func (c *clock) set(timestamp uint64, now int64) {
 func (c *clock) catchUp(now int64) { c.Offset = max(c.Offset, int64(c.Floor)-now) }
 
 func (c *clock) advance(seconds uint64, now int64) error {
-	if seconds > maxTime || now+c.Offset+int64(seconds) > maxTime {
+	if seconds > maxTime || seconds > 0 && now+c.Offset+int64(seconds) > maxTime {
 		return errFarFuture
 	}
 	c.Offset += int64(seconds)

@@ -54,6 +54,11 @@ type Config struct {
 	Executor *executor.Executor // nil: a plain EVM
 	Engine   executor.Engine    // empty: native
 
+	// Fork, unless it is nil, starts the chain from a block of a remote one. The chain id, hardfork, time, gas limit and
+	// base fee then follow from that block, where they are not given.
+	Fork *Fork
+
+	Predeploy         Predeploy
 	Alloc             types.GenesisAlloc // genesis accounts, in place of any that the node would add
 	GenesisLogs       []*types.Log       // what building Alloc would have emitted; see Node.GenesisLogs
 	Accounts          []wallet.Account   // the accounts that the node funds and signs for
@@ -117,6 +122,13 @@ type Config struct {
 	disk vfs.FS // lets a test give the store a failing disk
 }
 
+// Predeploy is contracts that a chain starts with. A fork gets them only if its origin has no code at Address.
+type Predeploy struct {
+	Address common.Address
+	Alloc   types.GenesisAlloc
+	Logs    []*types.Log // what deploying them would have emitted; they come before Config.GenesisLogs
+}
+
 // complete checks the configuration and fills in its defaults, but for those
 // that a store may supply.
 func (c *Config) complete() (err error) {
@@ -164,12 +176,14 @@ func (c *Config) complete() (err error) {
 		return invalid("state conflicts with load-state and dump-state")
 	case c.StateInterval > 0 && c.State == "" && c.DumpState == "":
 		return invalid("state-interval needs state or dump-state")
+	case c.Fork.active() && c.Number != 0:
+		return invalid("number conflicts with fork-url: a fork goes on from its pinned block")
 	case c.Number > maxHeight:
 		return invalid("genesis number %d is above the highest, %d", c.Number, uint64(maxHeight))
 	case c.Timestamp != nil && *c.Timestamp > maxTime:
 		return errFarFuture
 	}
-	return cmp.Or(checkAmount("balance", c.Balance, 256), checkAmount("base fee", c.BaseFee, feeBits), checkAmount("gas price", c.GasPrice, feeBits))
+	return cmp.Or(c.Fork.check(), checkAmount("balance", c.Balance, 256), checkAmount("base fee", c.BaseFee, feeBits), checkAmount("gas price", c.GasPrice, feeBits))
 }
 
 // checkAmount refuses an amount that is negative or too wide. It lets nil pass.

@@ -78,16 +78,27 @@ func (d *boundedDump) Write(text []byte) (int, error) {
 //
 // One of Tatami's replaces the chain, state, clock, fees and pool. One of anvil's
 // replaces the chain, and its accounts are merged into the present ones.
+//
+// A fork takes the dumps of forks of the same chain, and moves to their pinned
+// block. Of one of anvil's it takes only the accounts.
 func (n *Node) LoadState(data []byte) error {
 	s, err := openState(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	if err != nil {
 		return err
 	}
-	load, err := n.prepareLoad(s)
-	if err != nil {
-		return err
-	}
-	return n.write(func(d *draft) error { return load(&d.view) })
+	return n.changeOrigin(func() error {
+		v := n.view()
+		load, err := n.prepareLoad(s, v, func(first *Block) error {
+			if v.chain.origin != nil && first.fork == nil {
+				return invalid("it holds %s, and this node runs %s", first.describe(), v.chain.first.describe())
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return n.write(func(d *draft) error { return load(&d.view) })
+	})
 }
 
 // savedState is a dump or state file that is open. Its blocks have not been read yet.
@@ -113,20 +124,28 @@ func openState(file *io.SectionReader) (s savedState, err error) {
 	return s, nil
 }
 
-// prepareLoad does all of a load that does not depend on the view, and returns the rest.
-func (n *Node) prepareLoad(s savedState) (load func(*view) error, err error) {
+// prepareLoad does all of a load that needs no more of the present view than its origin, and returns the rest. check
+// may refuse a chain of Tatami's by its first block.
+func (n *Node) prepareLoad(s savedState, present *view, check func(first *Block) error) (load func(*view) error, err error) {
 	if s.own == nil {
 		text, err := io.ReadAll(s.text()) // anvil's lists are in no order, so they cannot be streamed
 		if err != nil {
 			return nil, err
 		}
-		return n.decodeAnvilState(text)
+		return n.decodeAnvilState(text, present.chain.origin != nil)
 	}
 	loaded, err := n.readChainState(s.own, s.meta.nextRecord)
 	if err != nil {
 		return nil, cmp.Or(n.Health(), damaged(err)) // a disk that fails is not the file's fault
 	}
+	if err := check(loaded.chain.first); err != nil {
+		return nil, err
+	}
+	if err := n.attachOrigin(&loaded.chain, present); err != nil {
+		return nil, err
+	}
 	return func(v *view) (err error) {
+		loaded := loaded // the write may be made again
 		if loaded.chain, err = n.withOlderStates(loaded.chain, v.chain); err == nil {
 			loaded.head = loaded.chain.window.block(loaded.head.Number())
 			v.chainState = loaded
@@ -165,7 +184,7 @@ func (n *Node) readChainState(file *format.StateFile, next nextRecord) (m chainS
 // present chain, cut back to the dump's head. Any other loaded chain it returns as it is.
 func (n *Node) withOlderStates(loaded, present chain) (chain, error) {
 	head := loaded.end() - 1
-	if present.history.saved >= loaded.history.saved || present.history.oldest > loaded.history.oldest {
+	if present.origin != loaded.origin || present.history.saved >= loaded.history.saved || present.history.oldest > loaded.history.oldest {
 		return loaded, nil
 	}
 	if hash, err := present.hash(head); err != nil || hash != loaded.window.link(head).hash {

@@ -20,6 +20,8 @@ var (
 	ErrRejected = errors.New("transaction rejected")
 	// ErrInvalid matches every refusal of an argument.
 	ErrInvalid = errors.New("invalid argument")
+	// ErrProvider matches every failure to read the remote chain of a fork.
+	ErrProvider = errors.New("the remote chain could not be read")
 
 	ErrIntrinsicGasLow    = errors.New("intrinsic gas too low")
 	ErrIntrinsicGasHigh   = errors.New("intrinsic gas too high")
@@ -102,6 +104,11 @@ func failure(result *core.ExecutionResult) error {
 	default:
 		return &HaltError{result.Err}
 	}
+}
+
+// isVerdict reports whether err says what a message does, and not why it could not be run.
+func isVerdict(err error) bool {
+	return errors.Is(err, ErrRejected) || errors.As(err, new(*RevertError)) || errors.As(err, new(*HaltError))
 }
 
 // LimitError is work that was refused or stopped at a limit of the Config. Its Limit names the limit, and its Detail

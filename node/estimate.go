@@ -21,11 +21,18 @@ func (n *Node) EstimateGas(ctx context.Context, r Request, at BlockRef, o Overri
 	var s blockEnv
 	var err error
 	v := n.view()
-	if at == Latest {
+	switch at {
+	case Latest:
 		s = n.nextEnv(v, wallTime())
-	} else if s, err = n.envAt(ctx, at); err != nil {
+	case Pending:
+		s, err = readAsSender(ctx, n, r.From, func(v *view) (blockEnv, error) { return n.pendingEnv(ctx, v) })
+	default:
+		s, err = n.envAt(ctx, at)
+	}
+	if err != nil {
 		return 0, err
 	}
+	s = n.waiting(ctx, s)
 	mayTick, time := v.mayTickBefore(s), s.header.Time
 	if err := errors.Join(s.override(o), r.prepare(s.rules)); err != nil {
 		return 0, err
@@ -42,7 +49,7 @@ func (v *view) mayTickBefore(s blockEnv) bool {
 
 // estimate returns gas that is enough in s under either engine and, with mayTick,
 // a second later too: to store the time costs less where that same time is stored already.
-func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool) (uint64, error) {
+func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool) (gas uint64, err error) {
 	if r.Gas != nil && *r.Gas == 0 {
 		r.Gas = nil
 	}
@@ -50,6 +57,11 @@ func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool
 	if err != nil {
 		return 0, err
 	}
+	defer func() {
+		if c.readError != nil { // the search took it for a lack of gas
+			gas, err = 0, c.readError
+		}
+	}()
 	most, err := c.allowance()
 	if err != nil {
 		return 0, err
@@ -59,7 +71,7 @@ func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool
 	}
 	// Bytecode comes first: it needs more gas, and shows whether the engine matters at all.
 	c.asBytecode = true
-	gas, err := n.searchGas(ctx, c, most)
+	gas, err = n.searchGas(ctx, c, most)
 	if err == nil && mayTick && gas > params.TxGas {
 		now, later := c.header, *c.header
 		later.Time++

@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
@@ -10,7 +11,7 @@ import (
 	"github.com/tatami/tatami/node/internal/ledger"
 )
 
-// genesis is what Reset returns to.
+// genesis is what a plain chain starts as.
 type genesis struct {
 	state ledger.State
 	time  uint64
@@ -32,11 +33,14 @@ func newGenesis(c *Config) (genesis, error) {
 		a.SetCode(params.DeterministicFactoryCode)
 		accounts = append(accounts, a)
 	}
-	alloc, err := accountsOf(c.Alloc)
-	if err != nil {
-		return g, fmt.Errorf("genesis: %w", err)
+	for _, alloc := range []types.GenesisAlloc{c.Predeploy.Alloc, c.Alloc} {
+		given, err := accountsOf(alloc)
+		if err != nil {
+			return g, fmt.Errorf("genesis: %w", err)
+		}
+		accounts = append(accounts, given...)
 	}
-	g.state = g.state.Update(append(accounts, alloc...)...)
+	g.state = g.state.Update(accounts...)
 	return g, nil
 }
 
@@ -63,22 +67,24 @@ func (n *Node) genesisChainState(r *rules) chainState {
 		history.SetCode(params.HistoryStorageCode)
 		state = state.Update(history)
 	}
-	m := chainState{
-		sealed: state, state: state,
-		clock:     clock{Floor: n.genesis.time},
-		nextBlock: nextBlock{BaseFee: c.BaseFee, GasLimit: c.GasLimit, Coinbase: c.Coinbase},
-	}
-	if c.Timestamp != nil {
+	next := nextBlock{BaseFee: c.BaseFee, GasLimit: c.GasLimit, Coinbase: c.Coinbase}
+	header := r.newHeader(next)
+	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
+	first := newBlock(header, nil, r, nil)
+	first.genesisLogs = slices.Concat(c.Predeploy.Logs, c.GenesisLogs)
+	m := n.chainStateFrom(first, state)
+	if m.clock, m.nextBlock = (clock{Floor: n.genesis.time}), next; c.Timestamp != nil {
 		m.clock.set(n.genesis.time, wallTime())
 	}
-	header := r.newHeader(m.nextBlock)
-	header.Number, header.Time, header.Root = new(big.Int).SetUint64(c.Number), n.genesis.time, state.Root()
-	m.head = newBlock(header, nil, r, nil)
-	m.head.genesisLogs = c.GenesisLogs
-	m.chain = chain{first: m.head, archived: n.archive.Empty(), decoder: n.decoder, window: window{}.with(m.head, blockWeight)}
-	m.chain.history = history{oldest: c.Number, saved: c.Number}
-	m.chain.history.put(c.Number, &states{end: state})
 	return m
+}
+
+// chainStateFrom returns a chain of one block, which left state. It has no clock or next block yet.
+func (n *Node) chainStateFrom(first *Block, state ledger.State) chainState {
+	c := chain{first: first, archived: n.archive.Empty(), decoder: n.decoder, window: window{}.with(first, blockWeight)}
+	c.history = history{oldest: first.Number(), saved: first.Number()}
+	c.history.put(first.Number(), &states{end: state})
+	return chainStateAt(c)
 }
 
 // GenesisLogs returns the Config.GenesisLogs that the chain began with, as logs

@@ -76,8 +76,10 @@ func withPricedBlobGas(h *types.Header) *types.Header {
 
 // blobFee is the price of blob gas in a block, and zero before Cancun.
 func (r *rules) blobFee(header *types.Header) *big.Int {
-	if !r.IsCancun || header.ExcessBlobGas == nil {
+	if !r.IsCancun {
 		return new(big.Int)
+	} else if header.ExcessBlobGas == nil { // an older block, as a fork's pinned one may be
+		return big.NewInt(params.BlobTxMinBlobGasprice)
 	}
 	return atMost(eip4844.CalcBlobFee(r.chain, withPricedBlobGas(header)), math.MaxBig256)
 }

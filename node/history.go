@@ -134,9 +134,9 @@ func (n *Node) stateAfter(ctx context.Context, c *chain, number uint64) (ledger.
 	case err != nil:
 		return ledger.Overlay{}, err
 	case c.window.has(number):
-		return c.statesAt(number).end.Overlay(), nil
+		return c.over(c.statesAt(number).end), nil
 	default:
-		return ledger.Over(c.archived.StateAfter(ctx, number, c.lastArchivedState())), nil
+		return c.pinned().under(ledger.Over(c.archived.StateAfter(ctx, number, c.lastArchivedState()))), nil
 	}
 }
 
@@ -157,7 +157,7 @@ func (n *Node) wholeState(ctx context.Context, c *chain, number uint64, only *co
 func (n *Node) stateBefore(ctx context.Context, c *chain, b *Block) (ledger.Overlay, error) {
 	number := b.Number()
 	if b.Pending {
-		return b.states.start.Overlay(), nil
+		return c.over(b.states.start), nil
 	}
 	switch err := n.checkStateKept(c, number); {
 	case err != nil:
@@ -165,10 +165,10 @@ func (n *Node) stateBefore(ctx context.Context, c *chain, b *Block) (ledger.Over
 	case b.origin == format.ImportedWithoutReplay:
 	case c.window.has(number):
 		if s := c.statesAt(number); s.replayable {
-			return s.start.Overlay(), nil
+			return c.over(s.start), nil
 		}
 	case b.hasUndo:
-		return ledger.Over(c.archived.StateBefore(ctx, number, c.lastArchivedState())), nil
+		return c.pinned().under(ledger.Over(c.archived.StateBefore(ctx, number, c.lastArchivedState()))), nil
 	}
 	return ledger.Overlay{}, loadedWithoutState(number)
 }

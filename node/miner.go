@@ -18,7 +18,9 @@ const mineBatch = 4096
 
 // nextEnv is the environment of the block that would be mined at wall time now.
 func (n *Node) nextEnv(v *view, now int64) blockEnv {
-	return blockEnv{header: v.rules.childHeader(v.head, v.nextBlock, n.nextTime(v, now)), state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}
+	s := v.chain.env(v.rules.childHeader(v.head, v.nextBlock, n.nextTime(v, now)), v.state, v.rules)
+	s.cold = v.cold
+	return s
 }
 
 // candidates is a heap of each sender's ready transactions, best first.
@@ -62,7 +64,7 @@ type refusals map[*Tx]error
 // build makes the block of environment s from c.
 func (n *Node) build(ctx context.Context, s blockEnv, c *candidates) (*Block, refusals, error) {
 	if c.Len() == 0 {
-		return s.seal(nil, s.state.Whole()), nil, nil
+		return s.seal(nil, s.state.Top()), nil, nil
 	}
 	r, space := n.begin(s, nil), n.emptySpace(s.rules)
 	defer r.release()
@@ -87,18 +89,26 @@ func (n *Node) emptySpace(r *rules) blockSpace {
 // not fit or offers too little is passed over, with its sender's later ones.
 func (n *Node) fillBlock(ctx context.Context, r *run, c *candidates, space *blockSpace, tried func(tx *Tx, included bool)) (refusals, error) {
 	refused := refusals{}
+	var queue []*Tx
+	if r.remote.origin != nil {
+		r.upcoming = func() []*Tx { return c.after(queue, r.cold) }
+	}
 	for c.Len() > 0 && r.gas.Available(false) >= params.TxGas && space.txs > 0 {
-		queue := heap.Pop(c).([]*Tx)
+		queue = heap.Pop(c).([]*Tx)
 		tx := queue[0]
 		if tx.Gas() > r.gas.Available(false) || tx.BlobGas() > space.blobGas || r.underpriced(tx) != nil {
 			tried(tx, false)
 			continue
 		}
 		if err := n.includeBounded(ctx, r, tx); err != nil {
-			if err := firstError(context.Cause(ctx), r.readError()); err != nil {
-				return nil, err
+			switch failure := firstError(context.Cause(ctx), r.readError()); {
+			case failure == nil:
+				refused[tx] = err
+			case r.cold.passesOver(tx, missIn(failure)):
+				r.recover()
+			default:
+				return nil, failure
 			}
-			refused[tx] = err
 			tried(tx, false)
 			continue
 		}
@@ -108,7 +118,7 @@ func (n *Node) fillBlock(ctx context.Context, r *run, c *candidates, space *bloc
 			heap.Push(c, queue[1:])
 		}
 	}
-	return refused, nil
+	return refused, r.cold.worthWaiting()
 }
 
 // includeBounded includes tx. One with more gas than a usual block could hold
@@ -145,8 +155,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 	if onlyBusy && len(b.Txs) == 0 {
 		return false, refused, nil
 	}
-	d.sealed, d.state = b.states.end, b.states.end
-	d.chain, d.head = d.chain.with(b), b
+	d.add(b)
 	d.clock.tick(b.Header.Time, now)
 	d.nextBlock.BaseFee, d.nextBlock.PrevRandao = d.rules.baseFeeAfter(b.Header), nil
 	d.pool.sweep(d.state)
@@ -173,39 +182,57 @@ func (n *Node) Mine(ctx context.Context, options MineOptions) (*Block, error) {
 	if max(interval, spacing) > maxTime/max(options.Blocks, 1) {
 		return nil, errFarFuture
 	}
-	n.writer.Lock()
-	defer n.writer.Unlock()
-	now := wallTime() // one reading, so that the blocks are evenly spaced
-	for done := uint64(0); done < options.Blocks; {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		err := n.writeLocked(func(d *draft) error {
-			if d.continued = done > 0; !d.continued && options.Timestamp != nil {
-				if err := n.setNextTime(d, *options.Timestamp); err != nil {
-					return err
-				}
+	// On a fork, a stream of new transactions must not keep it fetching for ever.
+	arrivals, done := n.view().pool.arrivals, uint64(0)
+	err := n.patiently(ctx, 0, func(tx *Tx) bool { return tx.arrival >= arrivals }, func(cold *coldTxs) error {
+		n.writer.Lock()
+		defer n.writer.Unlock()
+		now := wallTime() // one reading, so that the blocks are evenly spaced
+		for done < options.Blocks {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
 			}
-			for stop := min(done+mineBatch, options.Blocks); done < stop; done++ {
-				if err := d.clock.advance(interval, now); err != nil {
-					return err
-				}
-				if done > 0 && options.Spacing != nil {
-					if err := d.clock.setNext(d.head.Header.Time + spacing); err != nil {
-						return err
-					}
-				}
-				if _, _, err := n.mine(d, now, n.config.Order, false); err != nil {
-					return err
-				}
+			end := min(done+mineBatch, options.Blocks)
+			err := n.writeLocked(func(d *draft) error {
+				d.cold = cold
+				return n.mineBatch(d, options, done, end, now)
+			})
+			if err != nil {
+				return err
 			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
+			done = end
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return n.Head(), nil
+}
+
+// mineBatch mines some of the blocks of a call of Mine, which count from 0.
+func (n *Node) mineBatch(d *draft, options MineOptions, first, end uint64, now int64) error {
+	if d.continued = first > 0; !d.continued && options.Timestamp != nil {
+		if err := n.setNextTime(d, *options.Timestamp); err != nil {
+			return err
+		}
+	}
+	var interval uint64
+	assign(&interval, options.Interval)
+	for i := first; i < end; i++ {
+		if err := d.clock.advance(interval, now); err != nil {
+			return err
+		}
+		if i > 0 && options.Spacing != nil {
+			if err := d.clock.setNext(d.head.Header.Time + *options.Spacing); err != nil {
+				return err
+			}
+		}
+		if _, _, err := n.mine(d, now, n.config.Order, false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SetAutomine turns mining for each transaction on or off. Turning it on mines
@@ -260,14 +287,22 @@ func (n *Node) mineAtIntervals() {
 			if failed && n.Health() != nil {
 				continue
 			}
-			n.report(n.write(func(d *draft) error {
-				if d.interval != interval { // changed while this waited for the lock
-					return nil
-				}
-				_, _, err := n.With(d.intervalOptions).mine(d, wallTime(), n.config.Order, false)
-				return err
-			}))
+			n.report(n.mineOnTime(interval))
 			failed = n.Health() != nil // it has been reported
 		}
 	}
+}
+
+// mineOnTime mines the block of one interval. On a fork it waits for half of that at most, and then leaves the cold
+// transactions to a later block.
+func (n *Node) mineOnTime(interval time.Duration) error {
+	return n.patiently(n.life, interval/2, func(*Tx) bool { return true }, func(cold *coldTxs) error {
+		return n.tryWrite(func(d *draft) error {
+			if d.cold = cold; d.interval != interval { // changed while this waited for the lock
+				return nil
+			}
+			_, _, err := n.With(d.intervalOptions).mine(d, wallTime(), n.config.Order, false)
+			return err
+		})
+	})
 }

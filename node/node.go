@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"crypto/ecdsa"
 	"crypto/rand"
@@ -33,6 +32,7 @@ type Node struct {
 // shared is the part of a Node that all its handles from With have in common.
 type shared struct {
 	config           Config
+	flags            startFlags
 	retention        retention
 	keys             map[common.Address]*ecdsa.PrivateKey
 	genesis          genesis
@@ -56,6 +56,8 @@ type shared struct {
 	archive          *archive.Archive // in the store, or else in a temporary one
 	archiver         archiver
 	decoder          *decoder
+	origins          origins
+	warmer           warmer
 }
 
 // New starts a chain. Close stops it.
@@ -66,6 +68,7 @@ func New(config Config) (*Node, error) {
 	}
 	n := &Node{options: config.Options, shared: &shared{
 		config:     config,
+		flags:      flags,
 		retention:  retention{blocks: uint64(config.PruneHistory), undo: config.Dir != "" || config.savePath() != ""},
 		keys:       make(map[common.Address]*ecdsa.PrivateKey, len(config.Accounts)),
 		timeoutErr: limit.CallTime.Errorf("execution took longer than %v", config.CallTimeout),
@@ -79,7 +82,7 @@ func New(config Config) (*Node, error) {
 	for _, account := range config.Accounts {
 		n.keys[account.Address] = account.Key
 	}
-	if err := n.start(flags); err != nil {
+	if err := n.start(); err != nil {
 		return nil, errors.Join(err, n.Abandon())
 	}
 	n.background.Go(n.mineAtIntervals)
@@ -95,17 +98,18 @@ func New(config Config) (*Node, error) {
 var removeAbandoned = sync.OnceFunc(func() { go kv.RemoveAbandoned() })
 
 // start publishes the first view: the store's, a state file's, or genesis.
-func (n *Node) start(flags startFlags) (err error) {
+func (n *Node) start() (err error) {
 	c := &n.config
 	if n.genesis, err = newGenesis(c); err != nil {
 		return err
 	}
 	v := &view{replaced: make(chan struct{}), settings: settings{
-		rules:      newRules(c.ruleChoice(cmp.Or(c.ChainID, DefaultChainID), cmp.Or(c.Hardfork, Osaka))),
+		rules:      newRules(n.firstRules(nil)),
+		fork:       c.Fork.clone(),
 		lastRewind: new(rewinding),
 		instance:   randomID(),
 	}}
-	v.firstChainID, v.flags = v.rules.ChainID, flags
+	v.firstChainID, v.flags = v.rules.ChainID, n.flags
 	v.resetModes(c)
 	if err := n.resume(v); err != nil {
 		return err
@@ -118,7 +122,7 @@ func (n *Node) start(flags startFlags) (err error) {
 	// Like any write, this one mines what is ready and drops what the rules now forbid. Nobody else can listen yet.
 	drops := n.Subscribe(Drops)
 	defer drops.Close()
-	err = n.set(n.fundNewAccounts)
+	err = n.write(n.fundNewAccounts)
 	for e, ok, _ := drops.Poll(); ok; e, ok, _ = drops.Poll() {
 		n.report(fmt.Errorf("the saved transaction %s was dropped: %w", e.Dropped.Hash(), e.Reason))
 	}
@@ -172,6 +176,7 @@ func (n *Node) close(save bool) error {
 	n.closeOnce.Do(func() {
 		n.end(ErrClosed)
 		n.background.Wait()
+		originErr := n.origins.close()
 		n.writer.Lock()
 		defer n.writer.Unlock()
 		n.feed.close()
@@ -184,7 +189,7 @@ func (n *Node) close(save bool) error {
 		if n.archive != nil {
 			n.closeErr = errors.Join(n.closeErr, n.archive.Close())
 		}
-		n.closeErr = errors.Join(n.closeErr, n.store.close())
+		n.closeErr = errors.Join(n.closeErr, n.store.close(), originErr)
 	})
 	return n.closeErr
 }
@@ -214,6 +219,7 @@ type Info struct {
 	InstanceID    common.Hash // changes on Reset
 	DevBalance    *big.Int    // what each dev account began with
 	Resumed       bool        // the node started on a chain that it found in Config.Dir
+	Fork          *ForkInfo   // nil unless the chain is a fork, whose Genesis is its pinned block
 
 	BaseFee  *big.Int // of the next block, as are the two after GasPrice
 	GasPrice *big.Int
@@ -238,7 +244,7 @@ func (n *Node) Info() Info {
 		Automine: v.automine, Interval: v.interval, SnapshotCount: v.snapshots.count(),
 	}
 	info.Subscribers, info.SlowSubscribers = n.feed.count()
-	info.Resumed = n.resumed
+	info.Resumed, info.Fork = n.resumed, v.chain.forkInfo()
 	info.Pending = v.ready().count
 	info.Queued = v.pool.size - info.Pending
 	return info
@@ -255,10 +261,7 @@ func (n *Node) DevAccounts() []wallet.Account { return slices.Clone(n.config.Acc
 
 // Accounts returns the dev accounts, and then the impersonated ones.
 func (n *Node) Accounts() []common.Address {
-	addresses := make([]common.Address, 0, len(n.config.Accounts))
-	for _, account := range n.config.Accounts {
-		addresses = append(addresses, account.Address)
-	}
+	addresses := addressesOf(n.config.Accounts)
 	for _, address := range n.view().impersonated.list() {
 		if n.keys[address] == nil {
 			addresses = append(addresses, address)

@@ -2,7 +2,9 @@ package node
 
 import (
 	"cmp"
+	"maps"
 	"math/big"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -75,6 +77,9 @@ func (s *blockEnv) overrideState(overrides map[common.Address]AccountOverride) e
 	if len(overrides) == 0 {
 		return nil
 	}
+	if err := s.need(accountKeys(slices.Collect(maps.Keys(overrides))...)); err != nil {
+		return err
+	}
 	before, after := s.ownPrecompiles(), s.ownPrecompiles()
 	moved := make(map[common.Address]bool)
 	for address, o := range overrides {
@@ -84,7 +89,7 @@ func (s *blockEnv) overrideState(overrides map[common.Address]AccountOverride) e
 		if err := checkAmount("balance", o.Balance, 256); err != nil {
 			return err
 		}
-		a, err := s.state.Account(address)
+		a, err := s.account(address, nil)
 		if err != nil {
 			return err
 		}

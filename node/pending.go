@@ -45,7 +45,15 @@ func (n *Node) pendingInputs(v *view, now int64) pendingInputs {
 }
 
 // pending returns the block that v would mine now.
-func (n *Node) pending(ctx context.Context, v *view) (*Block, error) {
+func (n *Node) pending(ctx context.Context, v *view) (b *Block, err error) {
+	err = n.fetching(ctx, func() (err error) {
+		b, err = n.tryPending(ctx, v)
+		return err
+	})
+	return b, err
+}
+
+func (n *Node) tryPending(ctx context.Context, v *view) (*Block, error) {
 	if err := n.lastPending.lock(ctx); err != nil {
 		return nil, err
 	}
@@ -74,5 +82,5 @@ func (n *Node) parentEnv(ctx context.Context, ref BlockRef) (blockEnv, error) {
 	if err != nil {
 		return blockEnv{}, err
 	}
-	return blockEnv{header: b.Header, state: b.states.end.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
+	return n.waiting(ctx, v.chain.env(b.Header, b.states.end, v.rules)), nil
 }

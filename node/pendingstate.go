@@ -27,6 +27,7 @@ type pendingState struct {
 }
 
 // pendingEnv is the environment after the pending block's transactions. Its header has none of their totals or roots.
+// On a fork it may fail with a miss.
 func (n *Node) pendingEnv(ctx context.Context, v *view) (blockEnv, error) {
 	now := wallTime()
 	s, ready := n.nextEnv(v, now), v.ready()
@@ -48,8 +49,10 @@ func (n *Node) pendingEnv(ctx context.Context, v *view) (blockEnv, error) {
 	if err := n.extend(ctx, &next, s, c); err != nil {
 		return blockEnv{}, err
 	}
-	n.lastPendingState.value = &next
-	s.state = next.state.Overlay()
+	if !v.cold.any() {
+		n.lastPendingState.value = &next
+	}
+	s.state = s.state.WithTop(next.state)
 	return s, nil
 }
 
@@ -105,7 +108,7 @@ func (n *Node) extend(ctx context.Context, p *pendingState, s blockEnv, c *candi
 	if c.Len() == 0 {
 		return nil
 	}
-	s.state, s.readTime = p.state.Overlay(), &p.readTime
+	s.state, s.readTime = s.state.WithTop(p.state), &p.readTime
 	r := n.begin(s, nil)
 	defer r.release()
 	r.gas, r.console.Discard = &p.gas, true
@@ -118,7 +121,7 @@ func (n *Node) extend(ctx context.Context, p *pendingState, s blockEnv, c *candi
 		}
 	})
 	if err == nil {
-		p.state = r.session.Seal(r.rules.Rules)
+		p.state = r.session.Seal(r.rules.Rules).Top()
 	}
 	return err
 }

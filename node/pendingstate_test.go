@@ -59,7 +59,7 @@ func TestPendingStateEqualsAFreshBlock(t *testing.T) {
 			pending, queued := n.Pool()
 			equal(t, "pending and queued", [2]int{n.Info().Pending, n.Info().Queued}, [2]int{len(pending), len(queued)})
 			if random.IntN(4) > 0 {
-				root := must(n.pendingEnv(t.Context(), n.view())).state.Whole().Root()
+				root := must(n.pendingEnv(t.Context(), n.view())).state.Top().Root()
 				if want := must(n.Block(t.Context(), Pending)).Header.Root; root != want {
 					t.Fatalf("seed %d, step %d: the pending state is not the pending block's", seed, step)
 				}

@@ -143,9 +143,9 @@ func (n *Node) Pool() (pending, queued []*Tx) {
 // DropTransaction removes a transaction from the pool, and reports whether it was there.
 func (n *Node) DropTransaction(hash common.Hash) (dropped bool, err error) {
 	err = n.write(func(d *draft) error {
-		if tx := d.pool.get(hash); tx != nil {
+		tx := d.pool.get(hash)
+		if dropped = tx != nil; dropped {
 			d.pool.remove(tx)
-			dropped = true
 		}
 		return nil
 	})

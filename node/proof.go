@@ -26,7 +26,7 @@ type StorageProof struct {
 }
 
 // Proof proves an account and slots against a block's state root. So it shows
-// the cheats made since the head was mined only at Pending.
+// the cheats made since the head was mined only at Pending. A fork refuses it.
 func (n *Node) Proof(ctx context.Context, address common.Address, slots []common.Hash, at BlockRef) (*Proof, error) {
 	if len(slots) > maxProofSlots {
 		return nil, invalid("cannot prove %d slots at once: the limit is %d", len(slots), maxProofSlots)
@@ -44,13 +44,15 @@ func (n *Node) Proof(ctx context.Context, address common.Address, slots []common
 }
 
 func (n *Node) sealedState(ctx context.Context, at BlockRef) (ledger.State, error) {
-	if at == Pending {
-		s, err := n.pendingEnv(ctx, n.view())
-		return s.state.Whole(), err
-	}
 	v, b, err := n.find(ctx, at)
-	if err != nil {
+	switch {
+	case err != nil:
 		return ledger.State{}, err
+	case v.chain.origin != nil:
+		return ledger.State{}, errPartialState("make a proof after its pinned block")
+	case at == Pending:
+		s, err := n.pendingEnv(ctx, v)
+		return s.state.Top(), err
 	}
 	if b.origin != format.MinedHere {
 		return ledger.State{}, invalid("block %d was mined by anvil, so its root does not cover this node's state: ask at a later block, or at pending", b.Number())

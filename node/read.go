@@ -22,6 +22,9 @@ func (m *chainState) block(ctx context.Context, number uint64) (*Block, error) {
 	if number == m.head.Number() {
 		return m.head, nil
 	}
+	if m.chain.isBeforePin(number) {
+		return m.chain.remoteBlock(ctx, number)
+	}
 	return m.chain.block(ctx, number)
 }
 
@@ -54,7 +57,7 @@ func (n *Node) find(ctx context.Context, ref BlockRef) (*view, *Block, error) {
 // locate is find for one who needs only the block's number.
 func (n *Node) locate(ctx context.Context, ref BlockRef) (*view, uint64, error) {
 	v, number, err := n.resolve(ctx, n.view(), ref)
-	if err == nil && !v.chain.has(number) {
+	if err == nil && !v.chain.has(number) && !v.chain.isBeforePin(number) {
 		err = v.unknownBlock(ref)
 	}
 	return v, number, err
@@ -68,9 +71,15 @@ func (n *Node) resolve(ctx context.Context, v *view, ref BlockRef) (_ *view, num
 	}
 	v, number, found := n.recentNumber(ref.hash)
 	if !found {
-		if number, found, err = v.chain.archived.NumberOf(ctx, ref.hash); err == nil && !found {
-			err = v.unknownBlock(ref)
-		}
+		number, found, err = v.chain.archived.NumberOf(ctx, ref.hash)
+	}
+	if err == nil && !found && v.chain.origin != nil {
+		defer pauseTimeout(ctx)()
+		number, found, err = v.chain.origin.NumberOf(ctx, ref.hash)
+		err = providerError(err)
+	}
+	if err == nil && !found {
+		err = v.unknownBlock(ref)
 	}
 	return v, number, err
 }
@@ -85,15 +94,19 @@ func (n *Node) numberOf(v *view, ref BlockRef) uint64 {
 	if n.options.InstantFinality {
 		epoch = 0
 	}
+	earliest := v.chain.first.Number()
+	if v.chain.origin != nil {
+		earliest = 0
+	}
 	switch ref {
 	case Latest, Pending:
 		return head
 	case Earliest:
-		return v.chain.first.Number()
+		return earliest
 	case Safe:
-		return head - min(epoch, head-v.chain.first.Number())
+		return head - min(epoch, head-earliest)
 	case Finalized:
-		return head - min(2*epoch, head-v.chain.first.Number())
+		return head - min(2*epoch, head-earliest)
 	default:
 		return ref.number
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"math/big"
 
@@ -27,39 +28,53 @@ type oldState func(ctx context.Context, c *chain, number uint64) (ledger.Overlay
 func (n *Node) rebuilding(only *common.Address) oldState {
 	return func(ctx context.Context, c *chain, number uint64) (ledger.Overlay, error) {
 		state, err := n.wholeState(ctx, c, number, only)
-		return state.Overlay(), err
+		return c.over(state), err
 	}
 }
 
 func (n *Node) envWith(ctx context.Context, ref BlockRef, stateAfter oldState) (blockEnv, error) {
 	if ref == Pending {
-		return n.pendingEnv(ctx, n.view())
+		return n.stateAt(ctx, ref, stateAfter)
 	}
 	v, b, err := n.find(ctx, ref)
 	if err != nil {
 		return blockEnv{}, err
 	}
-	if b == v.head {
-		return blockEnv{header: b.Header, state: v.state.Overlay(), rules: v.rules, hash: v.chain.hash}, nil
+	s, err := n.stateOf(ctx, v, b.Number(), stateAfter)
+	if s.header, s.rules = b.Header, b.rules; b == v.head {
+		s.rules = v.rules
+	} else if v.chain.isBeforePin(b.Number()) { // under the node's own limits and engine
+		s.rules = newRules(n.config.ruleChoice(v.rules.ChainID, cmp.Or(n.config.Hardfork, b.rules.Hardfork)))
 	}
-	state, err := stateAfter(ctx, &v.chain, b.Number())
-	return blockEnv{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, err
+	return s, err
 }
 
-// stateAt is envAt's state alone, which spares reading an archived block.
-func (n *Node) stateAt(ctx context.Context, ref BlockRef, stateAfter oldState) (ledger.Overlay, error) {
+// stateAt is envAt with no header or rules, which spares reading an archived or remote block.
+func (n *Node) stateAt(ctx context.Context, ref BlockRef, stateAfter oldState) (s blockEnv, err error) {
 	if ref == Pending {
-		s, err := n.pendingEnv(ctx, n.view())
-		return s.state, err
+		v := n.view()
+		err = n.fetching(ctx, func() (err error) {
+			s, err = n.pendingEnv(ctx, v)
+			return err
+		})
+		return n.waiting(ctx, s), err
 	}
 	v, number, err := n.locate(ctx, ref)
+	if err != nil {
+		return blockEnv{}, err
+	}
+	return n.stateOf(ctx, v, number, stateAfter)
+}
+
+func (n *Node) stateOf(ctx context.Context, v *view, number uint64, stateAfter oldState) (blockEnv, error) {
 	switch {
-	case err != nil:
-		return ledger.Overlay{}, err
 	case number == v.head.Number():
-		return v.state.Overlay(), nil
+		return n.waiting(ctx, v.headEnv()), nil
+	case v.chain.isBeforePin(number):
+		return n.waiting(ctx, v.chain.remoteEnv(number)), nil
 	default:
-		return stateAfter(ctx, &v.chain, number)
+		state, err := stateAfter(ctx, &v.chain, number)
+		return n.waiting(ctx, v.chain.envOn(nil, state, nil)), err
 	}
 }
 
@@ -85,11 +100,11 @@ func accountOf(a ledger.Account) Account { return Account{infoOf(a), a.Storage.R
 
 // AccountInfo returns an account as of a block. One that does not exist is empty.
 func (n *Node) AccountInfo(ctx context.Context, address common.Address, at BlockRef) (AccountInfo, error) {
-	state, err := n.stateAt(ctx, at, n.stateForReads)
+	s, err := n.stateAt(ctx, at, n.stateForReads)
 	if err != nil {
 		return AccountInfo{}, err
 	}
-	a, err := state.Account(address)
+	a, err := s.account(address, nil)
 	if err != nil {
 		return AccountInfo{}, err
 	}
@@ -97,12 +112,16 @@ func (n *Node) AccountInfo(ctx context.Context, address common.Address, at Block
 }
 
 // Account is AccountInfo with the storage root. For a block that has left memory, that takes time for each slot.
+// A fork refuses it, as it has only a part of the storage.
 func (n *Node) Account(ctx context.Context, address common.Address, at BlockRef) (Account, error) {
-	state, err := n.stateAt(ctx, at, n.rebuilding(&address))
+	s, err := n.stateAt(ctx, at, n.rebuilding(&address))
 	if err != nil {
 		return Account{}, err
 	}
-	return accountOf(state.Whole().Account(address)), nil
+	if s.remote.origin != nil {
+		return Account{}, errPartialState("give a storage root")
+	}
+	return accountOf(s.state.Top().Account(address)), nil
 }
 
 // Balance returns an account's balance as of a block.
@@ -115,7 +134,10 @@ func (n *Node) Balance(ctx context.Context, address common.Address, at BlockRef)
 // transactions in the pool, whether or not they fit in one block.
 func (n *Node) Nonce(ctx context.Context, address common.Address, at BlockRef) (uint64, error) {
 	if at == Pending {
-		return n.view().nextNonce(address), nil
+		return readAsSender(ctx, n, address, func(v *view) (uint64, error) {
+			err := v.keepAccount(address, nil)
+			return v.nextNonce(address), err
+		})
 	}
 	account, err := n.AccountInfo(ctx, address, at)
 	return account.Nonce, err
@@ -129,7 +151,13 @@ func (n *Node) Code(ctx context.Context, address common.Address, at BlockRef) ([
 
 // Storage returns one slot of an account as of a block.
 func (n *Node) Storage(ctx context.Context, address common.Address, slot common.Hash, at BlockRef) (common.Hash, error) {
-	s, err := n.envAt(ctx, at)
+	var s blockEnv
+	var err error
+	if address == params.HistoryStorageAddress { // its slots depend on the block's number
+		s, err = n.envAt(ctx, at)
+	} else {
+		s, err = n.stateAt(ctx, at, n.stateForReads)
+	}
 	if err != nil {
 		return common.Hash{}, err
 	}
@@ -138,10 +166,17 @@ func (n *Node) Storage(ctx context.Context, address common.Address, slot common.
 
 // slot reads a slot as the EVM would.
 func (s *blockEnv) slot(address common.Address, key common.Hash) (common.Hash, error) {
-	if address != params.HistoryStorageAddress {
-		return s.state.Slot(address, key)
-	}
-	db := s.state.Open(s.history()).DB
-	value := db.GetState(address, key)
-	return value, db.Error()
+	return readIn(s, func() (common.Hash, error) {
+		if address != params.HistoryStorageAddress {
+			return s.state.Slot(address, key)
+		}
+		session := s.state.Open(historyContract(s.header.Number.Uint64(), s.hash))
+		value := session.DB.GetState(address, key)
+		return value, session.Err()
+	})
+}
+
+// errPartialState refuses what would need all of a fork's state.
+func errPartialState(what string) error {
+	return invalid("a fork cannot %s: it holds only the part of the remote state that it has changed, and its own roots cover no more", what)
 }

@@ -42,7 +42,7 @@ func (c *chain) record(number uint64, history bool) (format.Block, error) {
 	if l.repeats() {
 		return record, nil
 	}
-	body := &format.Body{Header: l.block.Header, Rules: l.block.rules.record(), GenesisLogs: l.block.genesisLogs, Origin: l.block.origin}
+	body := &format.Body{Header: l.block.Header, Rules: l.block.rules.record(), GenesisLogs: l.block.genesisLogs, Origin: l.block.origin, Fork: l.block.fork}
 	record.Body = body
 	for _, tx := range l.block.Txs {
 		raw, err := tx.record()
@@ -101,7 +101,7 @@ func (d *decoder) block(record format.Block) (*Block, error) {
 	}
 	b := &Block{
 		Header: body.Header, Hash: record.Hash, Txs: make([]*Tx, len(body.Txs)),
-		rules: rules, genesisLogs: body.GenesisLogs, origin: body.Origin, hasUndo: len(body.Undo) > 0,
+		rules: rules, genesisLogs: body.GenesisLogs, fork: body.Fork, origin: body.Origin, hasUndo: len(body.Undo) > 0,
 	}
 	for i, mined := range body.Txs {
 		tx, err := txOf(mined.Tx)

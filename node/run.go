@@ -27,6 +27,12 @@ type blockEnv struct {
 	rules  *rules
 	hash   func(number uint64) (common.Hash, error)
 
+	// On a fork; else zero.
+	remote      remoteState       // the lowest layer of state
+	wait        func(*miss) error // fetches what a read has missed; nil: the read fails with the miss
+	cold        *coldTxs          // see view.cold
+	provisional bool              // state may hold guesses
+
 	// Overrides; zero for the usual.
 	blobFee     *big.Int
 	precompiles vm.PrecompiledContracts
@@ -35,7 +41,17 @@ type blockEnv struct {
 	readTime    *bool // set if a message reads the block's timestamp
 }
 
-func (s *blockEnv) history() ledger.History { return historyContract(s.header.Number.Uint64(), s.hash) }
+// env returns the environment of a header on one of the chain's states.
+func (c *chain) env(header *types.Header, state ledger.State, r *rules) blockEnv {
+	return c.envOn(header, c.over(state), r)
+}
+
+func (c *chain) envOn(header *types.Header, state ledger.Overlay, r *rules) blockEnv {
+	return blockEnv{header: header, state: state, rules: r, hash: c.blockHash, remote: c.pinned()}
+}
+
+// headEnv is the environment at the end of the head, with the cheats made since.
+func (v *view) headEnv() blockEnv { return v.chain.env(v.head.Header, v.state, v.rules) }
 
 // ownPrecompiles returns a copy of the environment's precompiles.
 func (s *blockEnv) ownPrecompiles() vm.PrecompiledContracts {
@@ -60,11 +76,19 @@ type run struct {
 
 	recovered signers // the impersonated signatures that its messages have used
 	hashError error   // of the first BLOCKHASH that could not be read
+
+	// What a fork runs ahead on when a read misses.
+	messages []*core.Message // those that have run, and the one that is running
+	upcoming func() []*Tx    // those that are likely to follow; may be nil
 }
 
 // begin starts a run. The caller must release it.
 func (n *Node) begin(s blockEnv, tracer *tracing.Hooks) *run {
-	r := &run{blockEnv: s, executor: n.config.Executor, session: s.state.Open(s.history()), gas: core.NewGasPool(s.header.GasLimit)}
+	r := &run{blockEnv: s, executor: n.config.Executor, gas: core.NewGasPool(s.header.GasLimit)}
+	if s.remote.origin != nil {
+		s.state = s.state.On(runState{r})
+	}
+	r.session = s.state.Open(historyContract(s.header.Number.Uint64(), r.readHash))
 	r.trace(tracer)
 	return r
 }
@@ -95,6 +119,7 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	env := executor.Env{
 		Chain: r.rules.chain, Block: block, State: r.session.DB, Engine: r.rules.Engine,
 		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles, Limits: r.rules.limits(), ReadTime: r.readTime,
+		Provisional: r.provisional,
 	}
 	if r.asBytecode {
 		env.Engine = executor.EVM
@@ -105,14 +130,26 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	r.vm = r.executor.NewVM(env)
 }
 
-func (r *run) blockHash(number uint64) common.Hash {
-	hash, err := r.hash(number)
-	r.hashError = firstError(r.hashError, err)
+func (r *run) readHash(number uint64) (common.Hash, error) {
+	return readInRun(r, func() (common.Hash, error) { return r.hash(number) })
+}
+
+func (r *run) blockHash(number uint64) (hash common.Hash) {
+	if r.hashError == nil {
+		hash, r.hashError = r.readHash(number)
+	}
 	return hash
 }
 
-// readError is the first read of the disk that failed. The EVM has gone on with a zero in its place.
-func (r *run) readError() error { return firstError(r.session.DB.Error(), r.hashError) }
+// readError is the first read of the disk or the origin that failed. The EVM has gone on with a zero in its place.
+func (r *run) readError() error { return firstError(r.session.Err(), r.hashError) }
+
+// recover lets the run go on after a message has failed with a read error.
+func (r *run) recover() {
+	r.session.Recover()
+	r.hashError = nil
+	r.trace(r.tracer) // a new VM, as that stopped this one for good
+}
 
 func (r *run) release() {
 	if r.vm != nil {
@@ -122,15 +159,19 @@ func (r *run) release() {
 }
 
 // apply runs one message. An error means that it was not run to its end, and
-// has left no trace; it matches ErrRejected unless ctx ended or the disk failed.
+// has left no trace; it matches ErrRejected unless ctx ended or a read failed.
 func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResult, error) {
 	mark, gas := r.session.DB.Snapshot(), *r.gas
+	earlier := r.messages
+	if r.remote.origin != nil {
+		r.messages = append(earlier, msg)
+	}
 	result, err := r.applyMetered(ctx, msg)
 	if err == nil && r.readError() == nil {
 		return result, nil
 	}
 	r.session.DB.RevertToSnapshot(mark)
-	*r.gas = gas
+	*r.gas, r.messages = gas, earlier
 	r.console.Take()
 	if err := firstError(context.Cause(ctx), r.readError()); err != nil {
 		return nil, err
@@ -194,13 +235,13 @@ func (r *run) seal() *Block {
 	if r.recovered != (signers{}) {
 		s.rules = s.rules.recording(r.recovered)
 	}
-	return s.seal(r.txs, r.session.Seal(r.rules.Rules))
+	return s.seal(r.txs, r.session.Seal(r.rules.Rules).Top())
 }
 
 func (s *blockEnv) seal(txs []*Tx, end ledger.State) *Block {
 	commitTo(s.header, txs)
 	s.header.Root = end.Root()
-	return newBlock(s.header, txs, s.rules, &states{start: s.state.Whole(), end: end, replayable: true})
+	return newBlock(s.header, txs, s.rules, &states{start: s.state.Top(), end: end, replayable: true})
 }
 
 // message returns what tx asks of the EVM in this environment. As on any devnet, a
@@ -236,11 +277,6 @@ func (s *blockEnv) underpriced(tx *Tx) error {
 		return rejected("%w: have %v, want %v", core.ErrBlobFeeCapTooLow, tx.BlobGasFeeCap(), s.rules.blobFee(s.header))
 	}
 	return nil
-}
-
-// bounded limits ctx to the time that one call may take.
-func (n *Node) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, n.config.CallTimeout, n.timeoutErr)
 }
 
 // intrinsicGas is the least gas that a message can start with.

@@ -41,10 +41,13 @@ func (n *Node) CodeByHash(ctx context.Context, hash common.Hash, at BlockRef) ([
 	if err != nil {
 		return nil, err
 	}
-	for account := range s.state.Whole().Accounts {
+	for account := range s.state.Top().Accounts {
 		if account.CodeHash() == hash {
 			return slices.Clone(account.Code()), nil
 		}
+	}
+	if s.remote.origin != nil {
+		return nil, errPartialState("search the remote chain for code")
 	}
 	return nil, nil
 }
@@ -64,6 +67,17 @@ func (n *Node) StorageValues(ctx context.Context, slots map[common.Address][]com
 	s, err := n.envAt(ctx, at)
 	if err != nil {
 		return nil, err
+	}
+	if s.remote.origin != nil {
+		var wanted []remoteKey
+		for address, keys := range slots {
+			for _, key := range keys {
+				wanted = append(wanted, remoteKey{kind: slotKey, address: address, slot: key})
+			}
+		}
+		if err := s.need(wanted); err != nil {
+			return nil, err
+		}
 	}
 	values := make(map[common.Address][]common.Hash, len(slots))
 	for address, keys := range slots {

@@ -26,7 +26,7 @@ func (n *Node) SendRaw(ctx context.Context, signed *types.Transaction) (common.H
 	if err != nil {
 		return common.Hash{}, err
 	}
-	return n.submit(ctx, func(*draft) (*Tx, error) { return tx, nil })
+	return n.submit(ctx, tx.From, func(*draft) (*Tx, error) { return tx, nil })
 }
 
 // Send completes a request from a dev account or an impersonated one, and sends
@@ -44,11 +44,11 @@ func (n *Node) SendUnsigned(ctx context.Context, r Request) (common.Hash, error)
 	if err != nil {
 		return common.Hash{}, err
 	}
-	return n.submit(ctx, func(d *draft) (*Tx, error) { return n.complete(ctx, &d.view, r, sidecar) })
+	return n.submit(ctx, r.From, func(d *draft) (*Tx, error) { return n.complete(ctx, &d.view, r, sidecar) })
 }
 
-func (n *Node) submit(ctx context.Context, build func(*draft) (*Tx, error)) (hash common.Hash, err error) {
-	err = n.write(func(d *draft) error {
+func (n *Node) submit(ctx context.Context, from common.Address, build func(*draft) (*Tx, error)) (hash common.Hash, err error) {
+	change := func(d *draft) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -61,6 +61,12 @@ func (n *Node) submit(ctx context.Context, build func(*draft) (*Tx, error)) (has
 		}
 		hash, d.arrived = tx.Hash(), []*Tx{tx}
 		return nil
+	}
+	err = n.patiently(ctx, sendPatience, notFrom(from), func(cold *coldTxs) error {
+		return n.tryWrite(func(d *draft) error {
+			d.cold = cold
+			return change(d)
+		})
 	})
 	if err != nil {
 		return common.Hash{}, err
@@ -131,6 +137,9 @@ func (r *rules) prepareTx(request *Request) (*types.BlobTxSidecar, error) {
 
 // admit puts tx in d's pool, or says why it may not be there.
 func (n *Node) admit(d *draft, tx *Tx) error {
+	if err := d.keepAccount(tx.From, tx.To()); err != nil {
+		return err
+	}
 	s := n.nextEnv(&d.view, wallTime())
 	if err := n.check(&d.view, s, tx); err != nil {
 		return err
@@ -206,9 +215,12 @@ func (n *Node) maxTxGas(blockGasLimit uint64) uint64 {
 }
 
 // fill gives a prepared request its nonce, gas and fees. With force, a request
-// that would fail gets all the gas there is.
+// that would fail gets all the gas there is. On a fork v must not have been published.
 func (n *Node) fill(ctx context.Context, v *view, r Request, force bool) (*Tx, error) {
 	if r.Nonce == nil {
+		if err := v.keepAccount(r.From, r.To); err != nil {
+			return nil, err
+		}
 		r.Nonce = new(v.nextNonce(r.From))
 	}
 	if r.Gas == nil {
@@ -221,7 +233,7 @@ func (n *Node) fill(ctx context.Context, v *view, r Request, force bool) (*Tx, e
 		free := r
 		free.GasPrice, free.MaxFeePerGas, free.MaxPriorityFeePerGas, free.MaxFeePerBlobGas = nil, nil, nil, nil
 		gas, err := n.estimate(ctx, s, free, v.mayTickBefore(s))
-		if err != nil && (!force || ctx.Err() != nil) {
+		if err != nil && (!force || ctx.Err() != nil || !isVerdict(err)) {
 			return nil, err
 		} else if err != nil {
 			gas = min(n.maxTxGas(v.nextBlock.GasLimit), n.config.CallGas)
@@ -267,12 +279,11 @@ func impersonation(sender common.Address) []byte {
 // Fill returns the unsigned transaction that Send would make of a request. It
 // fails as EstimateGas does.
 func (n *Node) Fill(ctx context.Context, r Request) (*types.Transaction, error) {
-	v := n.view()
-	sidecar, err := v.rules.prepareTx(&r)
+	sidecar, err := n.view().rules.prepareTx(&r)
 	if err != nil {
 		return nil, err
 	}
-	tx, err := n.fill(ctx, v, r, false)
+	tx, err := readAsSender(ctx, n, r.From, func(v *view) (*Tx, error) { return n.fill(ctx, v, r, false) })
 	if err != nil {
 		return nil, err
 	}
@@ -281,12 +292,11 @@ func (n *Node) Fill(ctx context.Context, r Request) (*types.Transaction, error) 
 
 // SignTransaction completes and signs a dev account's request, and sends nothing.
 func (n *Node) SignTransaction(ctx context.Context, r Request) (*types.Transaction, error) {
-	v := n.view()
-	sidecar, err := v.rules.prepareTx(&r)
+	sidecar, err := n.view().rules.prepareTx(&r)
 	if err = errors.Join(n.hasKey(r.From), err); err != nil {
 		return nil, err
 	}
-	tx, err := n.complete(ctx, v, r, sidecar)
+	tx, err := readAsSender(ctx, n, r.From, func(v *view) (*Tx, error) { return n.complete(ctx, v, r, sidecar) })
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 
@@ -34,12 +35,14 @@ type startFlags struct {
 	// The dev accounts that were funded: how many, and the first, which stands for their mnemonic.
 	Accounts     int            `json:"accounts"`
 	FirstAccount common.Address `json:"firstAccount"`
+
+	Fork string `json:"fork,omitempty"` // where the fork was asked to begin
 }
 
 // startFlags must be called before complete fills in the defaults.
 func (c *Config) startFlags() startFlags {
 	flags := startFlags{GasLimit: c.GasLimit, BaseFee: c.BaseFee, Coinbase: c.Coinbase, AutoImpersonate: c.AutoImpersonate, Accounts: len(c.Accounts)}
-	if c.DisableBlockGasLimit {
+	if flags.Fork = c.Fork.start(); c.DisableBlockGasLimit {
 		flags.GasLimit = math.MaxUint64
 	}
 	if len(c.Accounts) > 0 {
@@ -97,11 +100,12 @@ func (n *Node) restore(v *view, saved settingsRecord) {
 }
 
 // fundNewAccounts gives the dev accounts that a saved chain has never seen the balance that genesis would have.
-func (n *Node) fundNewAccounts(d *draft) {
-	for _, dev := range n.newAccounts {
-		if a := d.state.Account(dev.Address); a == (ledger.Account{Address: dev.Address}) {
-			a.Balance.SetFromBig(n.config.Balance)
-			d.state = d.state.Update(a)
-		}
-	}
+func (n *Node) fundNewAccounts(d *draft) error {
+	unseen := slices.DeleteFunc(addressesOf(n.newAccounts), func(address common.Address) bool {
+		return d.state.Account(address) != ledger.Account{Address: address}
+	})
+	s := d.headEnv()
+	err := s.fund(unseen, n.config.Balance)
+	d.state = s.state.Top()
+	return err
 }

@@ -72,8 +72,14 @@ func (n *Node) Simulate(ctx context.Context, simulation Simulation, at BlockRef)
 	}
 	base.rules = base.rules.withSigners(n.view().rules.signers)
 	s := &simulator{
-		Simulation: simulation, node: n, base: base, state: base.state.Whole(), gas: n.config.CallGas,
+		Simulation: simulation, node: n, base: base, state: base.state.Top(), gas: n.config.CallGas,
 		parent: &Block{Header: base.header, Hash: base.header.Hash(), rules: base.rules},
+	}
+	if number := base.header.Number.Uint64(); base.remote.origin != nil && number <= base.remote.number {
+		// A remote header need not hash to its block's hash under Ethereum's rules.
+		if s.parent.Hash, err = readIn(&base, func() (common.Hash, error) { return base.hash(number) }); err != nil {
+			return nil, err
+		}
 	}
 	for _, block := range simulation.Blocks {
 		number := s.parent.Number() + 1
@@ -106,7 +112,7 @@ func (s *simulator) hash(number uint64) (common.Hash, error) {
 func (s *simulator) add(ctx context.Context, block SimulatedBlock) error {
 	rules, parent := s.base.rules, s.parent.Header
 	p := nextBlock{BaseFee: common.Big0, GasLimit: parent.GasLimit, Coinbase: parent.Coinbase, PrevRandao: new(common.Hash)}
-	next := blockEnv{state: s.state.Overlay(), rules: rules, hash: s.hash, blobFee: common.Big0}
+	next := blockEnv{state: s.base.state.WithTop(s.state), rules: rules, hash: s.hash, blobFee: common.Big0, remote: s.base.remote, wait: s.base.wait}
 	if s.Validation {
 		p.BaseFee, next.blobFee = rules.baseFeeAfter(parent), nil
 	}
@@ -147,6 +153,9 @@ func (s *simulator) call(ctx context.Context, r *run, request Request) error {
 		return err
 	}
 	nonce, gas := r.session.DB.GetNonce(request.From), min(r.gas.Available(false), s.gas)
+	if err := r.readError(); err != nil {
+		return err
+	}
 	assign(&nonce, request.Nonce)
 	assign(&gas, request.Gas)
 	if gas <= r.gas.Available(false) && (gas > s.gas || s.gas < params.TxGas) {

@@ -57,6 +57,7 @@ func (n *Node) Snapshot() (id uint64, err error) {
 // reports false, and changes nothing, if there is no such snapshot.
 func (n *Node) Revert(id uint64) (reverted bool, err error) {
 	err = n.write(func(d *draft) error {
+		reverted = false
 		for s := d.snapshots; s != nil && s.id >= id; s = s.previous {
 			if s.id == id {
 				d.chainState, d.snapshots, reverted = s.chainState, s.previous, true
@@ -65,18 +66,6 @@ func (n *Node) Revert(id uint64) (reverted bool, err error) {
 		return nil
 	})
 	return reverted && err == nil, err
-}
-
-// Reset returns to genesis, and ends all snapshots. The mining mode, the chain
-// id and impersonation stay as they are.
-func (n *Node) Reset() error {
-	return n.setMining(func(d *draft) error {
-		d.chainState, d.snapshots, d.instance = n.genesisChainState(d.rules), nil, randomID()
-		if n.options.FullReset {
-			d.resetModes(&n.config)
-		}
-		return nil
-	})
 }
 
 // Rollback removes the newest blocks. Their transactions do not return to the pool.
@@ -101,6 +90,9 @@ func (n *Node) rollback(ctx context.Context, d *draft, depth uint64) error {
 	}
 	m := chainStateAt(shorter)
 	d.chain, d.head, d.sealed, d.state, d.nextBlock.BaseFee = m.chain, m.head, m.sealed, m.state, firstRemoved.Header.BaseFee
+	if err := d.keepSenders(); err != nil {
+		return err
+	}
 	d.pool.sweep(d.state)
 	// Undo the removed blocks' jumps in time, but not the passing of real time.
 	slowest := min(d.clock.Offset, 0)
@@ -122,7 +114,7 @@ func (n *Node) Reorg(ctx context.Context, depth uint64, txs []ReorgTx) error {
 	if slices.ContainsFunc(txs, func(tx ReorgTx) bool { return tx.Block >= depth }) {
 		return invalid("a transaction's block must be below the depth of the reorg, %d", depth)
 	}
-	return n.write(func(d *draft) error {
+	return n.writeFor(ctx, func(d *draft) error {
 		if err := n.rollback(ctx, d, depth); err != nil {
 			return err
 		}

@@ -89,9 +89,12 @@ func (n *Node) savesOverItsSource() bool {
 	return sourceErr == nil && targetErr == nil && os.SameFile(source, target)
 }
 
-// loadStateFile reads the file to start from, if there is one, into v. For a store it returns the file's digest.
+// loadStateFile reads the file to start from, if there is one, into v, which holds a plain genesis. For a store it
+// returns the file's digest.
 func (n *Node) loadStateFile(v *view) (digest common.Hash, err error) {
+	found := false
 	err = n.withStateFile(func(file *io.SectionReader) error {
+		found = true
 		own, err := n.loadInto(v, file)
 		if err == nil && !own && n.savesOverItsSource() {
 			err = keepCopy(n.config.loadPath(), "anvil", file)
@@ -104,6 +107,9 @@ func (n *Node) loadStateFile(v *view) (digest common.Hash, err error) {
 		}
 		return nil
 	})
+	if err == nil && !found {
+		err = n.startFork(v)
+	}
 	return digest, err
 }
 
@@ -113,7 +119,12 @@ func (n *Node) loadInto(v *view, file *io.SectionReader) (own bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	load, err := n.prepareLoad(s)
+	if s.own == nil {
+		if err := n.startFork(v); err != nil {
+			return false, err
+		}
+	}
+	load, err := n.prepareLoad(s, v, func(first *Block) error { return n.checkSavedStart(first, s.meta.Flags) })
 	if err == nil {
 		err = load(v)
 	}

@@ -218,6 +218,12 @@ func (n *Node) loadStore(v *view) error {
 		}
 		return fmt.Errorf("it is damaged: %w", err)
 	}
+	if err := n.checkSavedStart(v.chain.first, meta.Flags); err != nil {
+		return err
+	}
+	if err := n.attachOrigin(&v.chain, v); err != nil {
+		return err
+	}
 	n.resumed, s.identity, v.nextSnapshot = true, meta.storeIdentity, meta.NextSnapshot
 	n.restore(v, meta.settingsRecord)
 	if err := s.loadImpersonation(&v.settings); err != nil {

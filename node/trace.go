@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -39,6 +40,9 @@ func (n *Node) TraceTransaction(ctx context.Context, hash common.Hash, newTracer
 	if err != nil {
 		return err
 	}
+	if tx == nil && v.chain.origin != nil {
+		return n.traceRemoteTransaction(ctx, v, hash, newTracer)
+	}
 	if tx == nil || tx.Block == nil {
 		return fmt.Errorf("%w: %s", ErrUnknownTransaction, hash)
 	}
@@ -51,6 +55,9 @@ func (n *Node) TraceBlock(ctx context.Context, ref BlockRef, newTracer NewTracer
 	v, b, err := n.find(ctx, ref)
 	if err == nil && ref == Pending {
 		b, err = n.pending(ctx, v)
+	}
+	if err == nil && b.Remote() {
+		return n.replayRemote(ctx, v, b.Number(), 0, math.MaxInt, newTracer)
 	}
 	if err != nil || len(b.Txs) == 0 {
 		return err
@@ -66,10 +73,11 @@ func (n *Node) replay(ctx context.Context, v *view, b *Block, first, end int, ne
 	if err != nil {
 		return err
 	}
-	r := n.begin(blockEnv{header: b.Header, state: state, rules: b.rules, hash: v.chain.hash}, nil)
+	r := n.begin(n.waiting(ctx, v.chain.envOn(b.Header, state, b.rules)), nil)
 	defer r.release()
 	r.console.Discard = true
 	for i, tx := range b.Txs[:end] {
+		r.upcoming = func() []*Tx { return b.Txs[i+1 : min(end, i+maxUpcoming)] }
 		if b.origin == format.MinedHere && r.ranOtherTwins() {
 			if err := r.lendGas(ctx, tx); err != nil {
 				return err

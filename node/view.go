@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"math/big"
 	"time"
 
@@ -27,6 +28,12 @@ func chainStateAt(c chain) chainState {
 	return chainState{chain: c, head: c.window.block(c.end() - 1), sealed: sealed, state: sealed}
 }
 
+// add makes a block that has just been sealed the head.
+func (m *chainState) add(b *Block) {
+	m.sealed, m.state = b.states.end, b.states.end
+	m.chain, m.head = m.chain.with(b), b
+}
+
 // nextBlock is what the next block's header will say.
 type nextBlock struct {
 	BaseFee    *big.Int       `json:"baseFee"`
@@ -40,6 +47,7 @@ type settings struct {
 	rules           *rules
 	firstChainID    uint64 // before any SetChainID
 	flags           startFlags
+	fork            *Fork // the way to the origin; never nil
 	automine        bool
 	interval        time.Duration
 	intervalOptions Options // of whoever asked for interval mining
@@ -57,6 +65,7 @@ type view struct {
 	chainState
 	settings
 	replaced chan struct{} // closed when a newer view is published
+	cold     *coldTxs      // nil in a published view
 }
 
 // draft is the writer's copy of the view.
@@ -70,8 +79,16 @@ type draft struct {
 
 func (n *Node) view() *view { return n.current.Load() }
 
-// write makes one change, whole or not at all.
-func (n *Node) write(change func(*draft) error) error {
+// write makes one change, whole or not at all. On a fork it may call change again, with a new draft.
+func (n *Node) write(change func(*draft) error) error { return n.writeFor(n.life, change) }
+
+// writeFor is write for a request, which stops waiting for a fork's provider when ctx ends.
+func (n *Node) writeFor(ctx context.Context, change func(*draft) error) error {
+	return n.fetching(ctx, func() error { return n.tryWrite(change) })
+}
+
+// tryWrite is one attempt of write, which may fail with a miss.
+func (n *Node) tryWrite(change func(*draft) error) error {
 	n.writer.Lock()
 	defer n.writer.Unlock()
 	return n.writeLocked(change)
@@ -86,6 +103,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err := change(d); err != nil {
 		return err
 	}
+	d.cold = nil // automine promises a receipt, so it waits for whatever it needs
 	d.earlierPools = [2]trie.Map[*Tx]{before.pool.byHash, d.pool.byHash}
 	d.refuse(d.pool.keepValid(d.rules))
 	if err := n.automine(d); err != nil {
@@ -95,7 +113,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err != nil {
 		return err
 	}
-	after := &view{d.chainState, d.settings, make(chan struct{})}
+	after := &view{chainState: d.chainState, settings: d.settings, replaced: make(chan struct{})}
 	if after.chain, err = n.trimmed(d.chain.pruned(n.retention)); err != nil {
 		return err
 	}

@@ -30,6 +30,13 @@ type Body struct {
 	Undo        []ledger.Diff
 	GenesisLogs []*types.Log // only in the first block
 	Origin      Origin       `rlp:"optional"`
+	Fork        *Fork        `rlp:"optional"` // only in the first block of a fork, which is the one that it is pinned to
+}
+
+// Fork says which remote chain a fork lies on. It has no URL, as that may hold a key.
+type Fork struct {
+	ChainID     uint64
+	Transaction common.Hash // the one that it was forked at, or zero
 }
 
 // Rules is all that decides how a block runs, beyond its header and its starting state.
@@ -53,6 +60,7 @@ const (
 	MinedHere Origin = iota
 	Imported
 	ImportedWithoutReplay // its hardfork is unknown to the node, or it lacks some of its transactions
+	Remote                // on the chain that a fork lies on, which has its transactions
 )
 
 // Tx is a transaction, in the pool or in a block.

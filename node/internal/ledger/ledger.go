@@ -91,6 +91,9 @@ func (s State) Prove(address common.Address) [][]byte {
 	return s.accounts.Prove(addressPaths.of(address), encodeAccount)
 }
 
+// isEmpty reports whether the account has no nonce, balance or code. It may have storage.
+func (a *Account) isEmpty() bool { return a.Nonce == 0 && a.code == nil && a.Balance.IsZero() }
+
 func (a *Account) Code() []byte {
 	if a.code == nil {
 		return nil

@@ -52,7 +52,7 @@ func TestSessionsAgreeWithGoEthereum(t *testing.T) {
 			if root, err = theirs.Commit(rules, block); err != nil {
 				t.Fatal(err)
 			}
-			next := session.Seal(rules)
+			next := session.Seal(rules).Top()
 			if next.Root() != root {
 				t.Fatalf("root %s, want %s", next.Root(), root)
 			}

@@ -10,8 +10,8 @@ import (
 )
 
 // Session is go-ethereum's StateDB over an Overlay. The StateDB takes a read that
-// fails for a zero, so nothing that it says counts unless its Error is nil. Its
-// own Commit and Copy must not be used.
+// fails for a zero, so nothing that it says counts unless Err is nil. Its
+// own Error, Commit and Copy must not be used.
 type Session struct {
 	DB      *state.StateDB
 	backend backend
@@ -23,16 +23,22 @@ type History func(slot common.Hash) (common.Hash, error)
 
 // Open starts a session on o.
 func (o Overlay) Open(history History) *Session {
-	s := o.top
-	session := &Session{backend: backend{overlay: o, base: s, next: s, history: history}}
+	session := &Session{backend: backend{base: o, next: o, history: history}}
 	b := &session.backend
-	session.DB, _ = state.NewWithReader(s.Root(), b, b) // it has no failing path
+	b.db, _ = state.NewWithReader(o.top.Root(), b, b) // it has no failing path
+	session.DB = b.db
 	return session
 }
 
-// Seal returns the state with all of the session's changes. It must have been opened on a whole State.
-func (s *Session) Seal(rules params.Rules) State {
-	s.backend.overlay.Whole()
+// Err returns the first read that failed. Later ones fail too, as the EVM may panic if a value that it took for zero
+// turns out to be another.
+func (s *Session) Err() error { return s.backend.err }
+
+// Recover lets the session go on after a failed read. All that was done since that read must have been reverted.
+func (s *Session) Recover() { s.backend.err = nil }
+
+// Seal returns the state with all of the session's changes.
+func (s *Session) Seal(rules params.Rules) Overlay {
 	s.DB.IntermediateRoot(rules)
 	return s.backend.next
 }
@@ -41,58 +47,94 @@ func (s *Session) Seal(rules params.Rules) State {
 // the methods that execution and IntermediateRoot call.
 type backend struct {
 	state.Database
-	overlay    Overlay
-	base, next State                       // the overlay's top, and the same with the session's changes
-	fetched    map[common.Address]*Account // from the overlay's source
+	db         *state.StateDB
+	base, next Overlay                     // before the session's changes, and with them
+	fetched    map[common.Address]*Account // those of a layered base that have been read, and exist
 	history    History
 	recent     *Account // the account whose storage was last read
+	err        error
 
 	mu      sync.Mutex // StateDB updates storage tries in parallel
 	storage map[common.Address]*storageWriter
+	slots   map[common.Address]*slotWriter // in place of storage, if the base is layered
 }
 
 func (b *backend) Type() state.DatabaseType { return state.TypeMPT }
 
 func (b *backend) find(address common.Address) *Account {
-	if a := b.fetched[address]; a != nil {
-		return a
+	if b.base.layered() {
+		return b.fetched[address]
 	}
-	return b.base.find(address)
+	return b.base.top.find(address)
 }
 
 func (b *backend) Account(address common.Address) (*types.StateAccount, error) {
-	if !b.overlay.topHasAccount(address) {
-		a, err := b.overlay.Account(address)
-		if err != nil || a == (Account{Address: address}) {
-			return nil, err
+	if b.base.layered() {
+		if b.err == nil {
+			b.err = b.fetch(address)
 		}
-		if b.fetched == nil {
-			b.fetched = make(map[common.Address]*Account)
+		if b.err != nil {
+			return nil, b.err
 		}
-		b.fetched[address] = &a // with its code, since a read of that cannot fail
 	}
-	a := b.find(address)
+	a, root := b.find(address), unknownRoot
 	if a == nil {
 		return nil, nil
 	}
-	return &types.StateAccount{Nonce: a.Nonce, Balance: a.Balance.Clone(), Root: a.Storage.Root(), CodeHash: a.CodeHash().Bytes()}, nil
+	if !b.base.layered() {
+		root = a.Storage.Root()
+	}
+	return &types.StateAccount{Nonce: a.Nonce, Balance: a.Balance.Clone(), Root: root, CodeHash: a.CodeHash().Bytes()}, nil
 }
 
-func (b *backend) Storage(address common.Address, slot common.Hash) (common.Hash, error) {
+// fetch reads an account with its code, since the StateDB's own read of that cannot fail.
+func (b *backend) fetch(address common.Address) error {
+	a, err := b.base.Account(address)
+	if err != nil || a.isEmpty() && b.base.top.find(address) == nil {
+		return err
+	}
+	if b.fetched == nil {
+		b.fetched = make(map[common.Address]*Account)
+	}
+	b.fetched[address] = &a
+	return nil
+}
+
+func (b *backend) Storage(address common.Address, slot common.Hash) (value common.Hash, err error) {
+	if b.err == nil {
+		value, b.err = b.slot(address, slot)
+	}
+	return value, b.err
+}
+
+func (b *backend) slot(address common.Address, slot common.Hash) (common.Hash, error) {
 	if address == params.HistoryStorageAddress {
 		if hash, err := b.history(slot); err != nil || hash != (common.Hash{}) {
 			return hash, err
 		}
 	}
-	if !b.overlay.topHasSlot(address, slot) {
-		return b.overlay.Slot(address, slot)
+	if b.base.layered() {
+		if value, found, err := b.base.localSlot(address, slot); found || err != nil || b.createdHere(address) {
+			return value, err
+		}
+		return b.base.origin.Slot(address, slot)
 	}
 	if b.recent == nil || b.recent.Address != address {
-		if b.recent = b.base.find(address); b.recent == nil {
+		if b.recent = b.base.top.find(address); b.recent == nil {
 			return common.Hash{}, nil
 		}
 	}
 	return b.recent.Storage.Get(slot), nil
+}
+
+// createdHere reports whether an account that runs code is a contract that this session has made. The origin has no
+// storage for such a one, and so is never asked.
+func (b *backend) createdHere(address common.Address) bool {
+	if before := b.fetched[address]; b.base.origin == nil || before != nil && (before.Nonce > 0 || before.code != nil) {
+		return false
+	}
+	_, delegated := types.ParseDelegation(b.db.GetCode(address))
+	return !delegated
 }
 
 func (b *backend) Code(address common.Address, hash common.Hash) []byte {
@@ -110,17 +152,26 @@ func (b *backend) Has(address common.Address, hash common.Hash) bool {
 	return b.Code(address, hash) != nil
 }
 
-func (b *backend) OpenTrie(common.Hash) (state.Trie, error) { return accountWriter{backend: b}, nil }
+func (b *backend) OpenTrie(common.Hash) (state.Trie, error) {
+	if b.base.layered() {
+		b.slots = make(map[common.Address]*slotWriter)
+		return layerWriter{backend: b}, nil
+	}
+	b.storage = make(map[common.Address]*storageWriter)
+	return accountWriter{backend: b}, nil
+}
 
 func (b *backend) OpenStorageTrie(_ common.Hash, address common.Address, root common.Hash, _ state.Trie) (state.Trie, error) {
-	w := new(storageWriter)
-	if root != types.EmptyRootHash { // a destroyed and recreated account starts empty
-		w.storage = b.base.Account(address).Storage
-	}
+	fresh := root == types.EmptyRootHash // a destroyed and recreated account starts empty
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.storage == nil {
-		b.storage = make(map[common.Address]*storageWriter)
+	if b.base.layered() {
+		b.slots[address] = &slotWriter{slots: make(map[common.Hash]common.Hash), fresh: fresh}
+		return b.slots[address], nil
+	}
+	w := new(storageWriter)
+	if !fresh {
+		w.storage = b.base.top.Account(address).Storage
 	}
 	b.storage[address] = w
 	return w, nil
@@ -133,7 +184,7 @@ type accountWriter struct {
 }
 
 func (w accountWriter) UpdateAccount(address common.Address, account *types.StateAccount, _ int) error {
-	a := w.backend.next.Account(address)
+	a := w.backend.next.top.Account(address)
 	a.Nonce, a.Balance = account.Nonce, *account.Balance
 	if account.Root == types.EmptyRootHash {
 		a.Storage = Storage{}
@@ -143,23 +194,23 @@ func (w accountWriter) UpdateAccount(address common.Address, account *types.Stat
 	if common.Hash(account.CodeHash) == types.EmptyCodeHash {
 		a.code = nil
 	}
-	w.backend.next.put(a)
+	w.backend.next.top.put(a)
 	return nil
 }
 
 func (w accountWriter) UpdateContractCode(address common.Address, _ common.Hash, code []byte) error {
-	a := w.backend.next.Account(address)
+	a := w.backend.next.top.Account(address)
 	a.SetCode(code)
-	w.backend.next.put(a)
+	w.backend.next.top.put(a)
 	return nil
 }
 
 func (w accountWriter) DeleteAccount(address common.Address) error {
-	w.backend.next.put(Account{Address: address})
+	w.backend.next.top.put(Account{Address: address})
 	return nil
 }
 
-func (w accountWriter) Hash() common.Hash { return w.backend.next.Root() }
+func (w accountWriter) Hash() common.Hash { return w.backend.next.top.Root() }
 
 // storageWriter takes one account's storage changes.
 type storageWriter struct {
