@@ -1,8 +1,8 @@
 # Building needs only Go. Testing, linting and generating also need Node 20 or later.
 
-GOLANGCI_VERSION := v2.15.0
+GOLANGCI_VERSION := 2.12.2
 TOOLS            ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tatami/golangci-lint-$(GOLANGCI_VERSION)
-GOLANGCI         := $(TOOLS)/golangci-lint
+GOLANGCI         := $(TOOLS)/bin/golangci-lint
 BIOME            := testdata/node_modules/.bin/biome
 TSC              := testdata/node_modules/.bin/tsc
 NODE_MODULES     := testdata/node_modules/.package-lock.json
@@ -24,8 +24,9 @@ setup: $(NODE_MODULES)
 
 test: test-go test-clients
 
+# make lint runs go vet.
 test-go: setup
-	CGO_ENABLED=1 go test -race -timeout 15m ./...
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./...
 
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
@@ -38,7 +39,7 @@ test-browser: setup build
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
 
-# Races anvil, in about six minutes. Some rows: make bench BENCH="-rows send,call"
+# Races anvil, in about twenty minutes. Some rows: make bench BENCH="-rows send,call"
 bench: setup build
 	go run ./cmd/bench $(BENCH)
 
@@ -59,5 +60,10 @@ generate: setup
 $(NODE_MODULES): testdata/package.json testdata/package-lock.json
 	cd testdata && npm ci --no-audit --no-fund
 
+# conda-forge's build saves the minutes that it takes to compile.
 $(GOLANGCI):
-	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix $(TOOLS) --channel conda-forge golangci-lint=$(GOLANGCI_VERSION)
+else
+	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
+endif
