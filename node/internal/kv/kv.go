@@ -19,6 +19,10 @@ import (
 
 const lockFile = "OWNER"
 
+// cacheBytes holds the tables' indexes and the blocks that every old call reads. Pebble counts its write buffers
+// against it, and they alone fill its default.
+const cacheBytes = 20 << 20
+
 // ErrClosed is the error of a read or write after Close.
 var ErrClosed = errors.New("the store is closed")
 
@@ -61,7 +65,7 @@ func open(dir string, migrations []Migration, disk vfs.FS, temporary bool) (*Sto
 	s := &Store{dir: dir, lock: lock, temporary: temporary, failed: make(chan struct{})}
 	err = s.guard(func() (err error) {
 		s.db, err = pebble.Open(dir, &pebble.Options{
-			FS: disk, Logger: logger{s}, DisableWAL: temporary,
+			FS: disk, Logger: logger{s}, DisableWAL: temporary, CacheSize: cacheBytes,
 			// Fixed, so that a newer Pebble does not change the files. It is the
 			// first format that tells a damaged log from one that a crash cut short.
 			FormatMajorVersion: pebble.FormatWALSyncChunks,
