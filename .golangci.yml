@@ -25,9 +25,10 @@ linters:
     depguard:
       rules:
         shared:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/world/**", "!${base-path}/internal/index/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/world/**", "!${base-path}/internal/index/**", "!${base-path}/internal/artifacts/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/tatami/tatami/internal/input
             - github.com/tatami/tatami/internal/limit
           deny: [{ pkg: github.com/tatami/tatami }]
         executor:
@@ -41,6 +42,7 @@ linters:
             - github.com/tatami/tatami/internal/input
             - github.com/tatami/tatami/internal/jsonfile
             - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/internal/remote
             - github.com/tatami/tatami/executor
             - github.com/tatami/tatami/node
           deny: [{ pkg: github.com/tatami/tatami }]
@@ -52,6 +54,7 @@ linters:
             - github.com/tatami/tatami/internal/input
             - github.com/tatami/tatami/internal/jsonfile
             - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/internal/remote
             - github.com/tatami/tatami/node/internal
           deny: [{ pkg: github.com/tatami/tatami }]
         types:
@@ -77,6 +80,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/tatami/tatami/internal/input
+            - github.com/tatami/tatami/internal/remote
             - github.com/tatami/tatami/executor
             - github.com/tatami/tatami/internal/world
             - github.com/tatami/tatami/world
@@ -86,9 +90,18 @@ linters:
           list-mode: lax
           allow:
             - github.com/tatami/tatami/internal/limit
+            - github.com/tatami/tatami/internal/remote
             - github.com/tatami/tatami/internal/world
             - github.com/tatami/tatami/world
             - github.com/tatami/tatami/internal/index
+          deny: [{ pkg: github.com/tatami/tatami }]
+        artifacts:
+          files: ["${base-path}/internal/artifacts/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tatami/tatami/internal/artifacts
+            - github.com/tatami/tatami/node
+            - github.com/tatami/tatami/world/abitype
           deny: [{ pkg: github.com/tatami/tatami }]
         rpc:
           files: ["${base-path}/rpc/**", "!$test"]
