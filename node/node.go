@@ -27,6 +27,7 @@ import (
 type Node struct {
 	*shared
 	options Options
+	frozen  *view // what every read sees, or nil for the current view
 }
 
 // shared is the part of a Node that all its handles from With have in common.

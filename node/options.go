@@ -32,7 +32,7 @@ type Options struct {
 }
 
 // With returns a handle on the same chain whose methods follow options. Closing any handle closes them all.
-func (n *Node) With(options Options) *Node { return &Node{n.shared, options} }
+func (n *Node) With(options Options) *Node { return &Node{shared: n.shared, options: options} }
 
 // stateForReads returns the state that reads and calls see at one of c's blocks below the head.
 func (n *Node) stateForReads(ctx context.Context, c *chain, number uint64) (ledger.Overlay, error) {

@@ -77,7 +77,12 @@ type draft struct {
 	earlierPools [2]trie.Map[*Tx] // before the change, and between the change and automine
 }
 
-func (n *Node) view() *view { return n.current.Load() }
+func (n *Node) view() *view {
+	if n.frozen != nil {
+		return n.frozen
+	}
+	return n.current.Load()
+}
 
 // write makes one change, whole or not at all. On a fork it may call change again, with a new draft.
 func (n *Node) write(change func(*draft) error) error { return n.writeFor(n.life, change) }

@@ -28,6 +28,10 @@ type Config struct {
 	Metrics bool
 	Limits  Limits
 
+	// Artifacts name contracts, errors and lines. With none, only the token standards are known.
+	Artifacts *Artifacts
+	// OnFailedCall is told of each call or estimate that reverts or halts. It must not wait.
+	OnFailedCall func(FailedCall)
 	// SetLogging receives anvil_setLoggingEnabled. Leave it nil if nothing is printed.
 	SetLogging func(enabled bool)
 }

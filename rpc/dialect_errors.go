@@ -16,6 +16,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/world/abitype"
 )
 
 // The messages in this file are those of Hardhat's node, word for word, because test suites match on them.
@@ -37,12 +38,12 @@ func hardhatError(code int, format string, args ...any) error {
 
 // hardhatFailure describes a call or a mined transaction that failed with the EVM's error evmError.
 // It runs replay only for a revert with no data.
-func hardhatFailure(evmError string, output hexutil.Bytes, hash *common.Hash, replay func(node.NewTracer) error) error {
+func (s *Server) hardhatFailure(evmError string, output hexutil.Bytes, hash *common.Hash, replay func(node.NewTracer) error) error {
 	const exception = "Error: VM Exception while processing transaction: "
 	code, message := codeHardhatFailure, "Error: Transaction reverted without a reason string"
 	switch {
 	case len(output) > 0:
-		message = exception + "reverted with " + hardhatRevertReason(output)
+		message = exception + "reverted with " + s.hardhatRevertReason(output)
 	case evmError == vm.ErrExecutionReverted.Error():
 		if cause := inferCause(replay); cause != "" {
 			message = "Error: Transaction reverted: " + cause
@@ -72,10 +73,13 @@ var hardhatPanics = map[string]string{
 	"0x51": "Called a zero-initialized variable of internal function type",
 }
 
-func hardhatRevertReason(data []byte) string {
+func (s *Server) hardhatRevertReason(data []byte) string {
 	reason, err := abi.UnpackRevert(data)
 	switch {
 	case err != nil:
+		if custom, ok := s.config.Artifacts.CompiledError(data); ok {
+			return fmt.Sprintf("custom error '%s(%s)'", custom.Name, hardhatValues(abitype.Tuple(custom.Inputs), custom.Values))
+		}
 		return fmt.Sprintf("an unrecognized custom error (return data: %#x)", data)
 	case !bytes.HasPrefix(data, panicSelector):
 		return "reason string '" + reason + "'"
@@ -87,16 +91,39 @@ func hardhatRevertReason(data []byte) string {
 	return "unknown panic code " + code
 }
 
+// hardhatValues lists the members of a tuple or the items of an array. Both nest in square brackets, and all but
+// numbers and booleans are in quotes.
+func hardhatValues(list abitype.Type, values []abitype.Value) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		t := list.Elem
+		if t == nil {
+			t = &list.Members[i].Type
+		}
+		switch t.Kind {
+		case abitype.Struct, abitype.Array:
+			texts[i] = "[" + hardhatValues(*t, value.([]abitype.Value)) + "]"
+		case abitype.Int, abitype.Uint, abitype.Bool, abitype.Enum:
+			texts[i] = t.Format(value)
+		case abitype.String:
+			texts[i] = `"` + value.(string) + `"`
+		default:
+			texts[i] = `"` + t.Format(value) + `"`
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
 // hardhatCallError restates the error of a call or an estimate, and leaves nil alone.
-func hardhatCallError(err error, replay func(node.NewTracer) error) error {
+func (s *Server) hardhatCallError(err error, replay func(node.NewTracer) error) error {
 	if revert, ok := errors.AsType[*node.RevertError](err); ok {
-		return hardhatFailure(vm.ErrExecutionReverted.Error(), revert.Data, nil, replay)
+		return s.hardhatFailure(vm.ErrExecutionReverted.Error(), revert.Data, nil, replay)
 	}
 	if halt, ok := errors.AsType[*node.HaltError](err); ok {
-		return hardhatFailure(halt.Error(), nil, nil, replay)
+		return s.hardhatFailure(halt.Error(), nil, nil, replay)
 	}
 	if errors.Is(err, node.ErrRejected) && strings.HasPrefix(err.Error(), "gas required exceeds allowance") {
-		return hardhatFailure(vm.ErrOutOfGas.Error(), nil, nil, replay)
+		return s.hardhatFailure(vm.ErrOutOfGas.Error(), nil, nil, replay)
 	}
 	return coded(err)
 }

@@ -36,7 +36,7 @@ func (h hardhatEth) Call(ctx context.Context, r wire.Request, at *wire.BlockID, 
 	request := h.s.sender(r)
 	return inTurn(ctx, h.s, h.s.callMemory(request.Gas), func(ctx context.Context) (json.RawMessage, error) {
 		output, err := h.s.call(ctx, request, at.Ref(), overrides)
-		return output, hardhatCallError(err, func(tracer node.NewTracer) error {
+		return output, h.s.hardhatCallError(err, func(tracer node.NewTracer) error {
 			return h.s.node.TraceCall(ctx, request, at.Ref(), overrides, tracer)
 		})
 	})
@@ -45,8 +45,8 @@ func (h hardhatEth) Call(ctx context.Context, r wire.Request, at *wire.BlockID, 
 func (h hardhatEth) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
 	request, overrides := h.s.sender(r), wire.Overrides(state, block)
 	return inTurn(ctx, h.s, h.s.callMemory(request.Gas), func(ctx context.Context) (hexutil.Uint64, error) {
-		gas, err := h.s.node.EstimateGas(ctx, request, at.Or(node.Pending), overrides)
-		return hexutil.Uint64(gas), hardhatCallError(err, func(tracer node.NewTracer) error {
+		gas, err := h.s.estimate(ctx, request, at.Or(node.Pending), overrides)
+		return hexutil.Uint64(gas), h.s.hardhatCallError(err, func(tracer node.NewTracer) error {
 			return h.s.node.TraceCall(ctx, request, at.Or(node.Pending), overrides, tracer)
 		})
 	})
@@ -95,7 +95,7 @@ func (h hardhatEth) failure(hash common.Hash) error {
 	if tx == nil || tx.Err == "" || !h.s.node.Info().Automine {
 		return err
 	}
-	return hardhatFailure(tx.Err, tx.Output, &hash, func(tracer node.NewTracer) error {
+	return h.s.hardhatFailure(tx.Err, tx.Output, &hash, func(tracer node.NewTracer) error {
 		return h.s.node.TraceTransaction(h.s.ctx, hash, tracer)
 	})
 }

@@ -25,6 +25,7 @@ func (e ethCalls) Call(ctx context.Context, r wire.Request, at *wire.BlockID, st
 // call runs a request and encodes its output, if that fits in the reply.
 func (s *Server) call(ctx context.Context, r node.Request, at node.BlockRef, o node.Overrides) (json.RawMessage, error) {
 	output, err := s.node.Call(ctx, r, at, o)
+	s.reportFailure(FailedCall{Method: "eth_call", Request: r, At: at, Overrides: o, Err: err})
 	if err := cmp.Or(err, budget.MeterOf(ctx).Count(2*len(output))); err != nil {
 		return nil, err
 	}
@@ -33,9 +34,18 @@ func (s *Server) call(ctx context.Context, r node.Request, at node.BlockRef, o n
 
 func (e ethCalls) EstimateGas(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (hexutil.Uint64, error) {
 	gas, err := inTurn(ctx, e.s, e.s.callMemory(r.Gas), func(ctx context.Context) (uint64, error) {
-		return e.s.node.EstimateGas(ctx, r.Request, at.Or(node.Pending), wire.Overrides(state, block))
+		return e.s.estimate(ctx, r.Request, at.Or(node.Pending), wire.Overrides(state, block))
 	})
 	return hexutil.Uint64(gas), coded(err)
+}
+
+func (s *Server) estimate(ctx context.Context, r node.Request, at node.BlockRef, o node.Overrides) (uint64, error) {
+	gas, err := s.node.EstimateGas(ctx, r, at, o)
+	if at == node.Latest { // an estimate is for the next block
+		at = node.Pending
+	}
+	s.reportFailure(FailedCall{Method: "eth_estimateGas", Request: r, At: at, Overrides: o, Err: err})
+	return gas, err
 }
 
 type accessList struct {

@@ -83,6 +83,7 @@ func (e ethSend) FillTransaction(ctx context.Context, r wire.Request) (json.RawM
 	tx, err := inTurn(ctx, e.s, e.s.callMemory(nil), func(ctx context.Context) (*types.Transaction, error) {
 		return e.s.node.Fill(ctx, request)
 	})
+	e.s.reportFailure(FailedCall{Method: "eth_fillTransaction", Request: request, At: node.Pending, Err: err})
 	if err != nil {
 		return nil, coded(err)
 	}

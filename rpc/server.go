@@ -80,6 +80,7 @@ func New(n *node.Node, config Config) (*Server, error) {
 	}
 	access.NoCORS = config.NoCORS
 	config.Limits, config.Version = limits, cmp.Or(config.Version, "dev")
+	config.Artifacts = cmp.Or(config.Artifacts, NewArtifacts("", nil))
 	sh := &shared{config: config, access: access, mux: http.NewServeMux(), filters: newFilterTable(limits.Filters)}
 	sh.budget = budget.New(limits.WorkBytes, limits.ReplyBytes)
 	sh.ctx, sh.cancel = context.WithCancel(context.Background())

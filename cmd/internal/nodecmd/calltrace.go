@@ -2,7 +2,7 @@ package nodecmd
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"fmt"
 	"math/big"
 	"strings"
@@ -172,26 +172,26 @@ func (s *traceStep) account() common.Address {
 	return s.to
 }
 
-// stepAction decodes a step if it is of a world or a system, and else gives its data as hex.
+// stepAction decodes a step, or else gives its data as hex.
 func (f *txFormatter) stepAction(step *traceStep) string {
-	ctx := context.Background()
+	var text string
 	switch {
 	case step.kind == stepStore:
 		return fmt.Sprintf("slot %#x: %#x to %#x", step.words[0].Big(), step.words[1].Big(), step.words[2].Big())
 	case step.creates():
-		return fmt.Sprintf("%d bytes of init code", step.input.size)
+		if step.err == nil {
+			text = clip(f.account(step.to).Name)
+		}
+		return strings.TrimPrefix(fmt.Sprintf("%s, %d bytes of init code", text, step.input.size), ", ")
 	case step.kind == stepLog:
-		log := &types.Log{Address: step.to, Topics: step.words, Data: step.input.kept}
-		if event, ok := f.decoder.Log(ctx, log); ok && step.input.whole() {
-			return clip(event.String())
+		if step.input.whole() {
+			text = f.logText(&types.Log{Address: step.to, Topics: step.words, Data: step.input.kept})
 		}
-		return fmt.Sprintf("topics %v, data %s", step.words, step.input)
+		return cmp.Or(text, fmt.Sprintf("topics %v, data %s", step.words, step.input))
 	case step.input.whole() && step.input.size >= 4:
-		if call, ok := f.decoder.Call(ctx, step.account(), step.input.kept); ok {
-			return clip(call.String())
-		}
+		text = f.callText(step.account(), step.to, step.input.kept)
 	}
-	return step.input.String()
+	return cmp.Or(text, step.input.String())
 }
 
 func (f *txFormatter) stepOutcome(step *traceStep) txOutcome {

@@ -91,6 +91,7 @@ func Flags() []cli.Flag {
 		flags.Switch(output, "do not print Solidity's console.log", "disable-console-log", "no-console-log"),
 		flags.Switch(output, "print the call trace of each transaction and eth_call", "print-traces", "enable-trace-printing"),
 		flags.Switch(output, "-vvv traces transactions that fail, -vvvv all, -vvvvv their storage too", "verbosity", "v"),
+		flags.Text(output, "name contracts, errors and lines by the Foundry or Hardhat artifacts in `DIR`", ".", "artifacts"),
 		flags.Switch(output, "after the banner, print each event as a line of JSON", "json", "format-json"),
 		flags.Switch(output, "no effect on a node, as in anvil", "md", "markdown"),
 		flags.Text(output, "`WHEN` to print in colour: auto, always or never", "auto", "color"),

@@ -34,7 +34,9 @@ func newLineQueue() *lineQueue {
 // start writes the lines gathered so far, and later ones as they come. Notice formats the queue's own remarks.
 func (q *lineQueue) start(out io.Writer, notice func(string) string) {
 	write := func(line queuedLine) {
-		fmt.Fprintln(out, line.text())
+		if text := line.text(); text != "" {
+			fmt.Fprintln(out, text)
+		}
 		q.bytes.Add(-line.size)
 		if len(q.lines) == 0 && q.skipped.Load() > 0 {
 			fmt.Fprintln(out, notice(fmt.Sprintf("%d lines left out: the output was read too slowly", q.skipped.Swap(0))))
@@ -58,7 +60,7 @@ func (q *lineQueue) start(out io.Writer, notice func(string) string) {
 
 func (q *lineQueue) print(line string) { q.printLater(len(line), func() string { return line }) }
 
-// printLater queues the result of text, which holds about size bytes until then.
+// printLater queues the result of text, which holds about size bytes until then. An empty one is left out.
 func (q *lineQueue) printLater(size int, text func() string) {
 	line := queuedLine{text, int64(size)}
 	if q.bytes.Add(line.size)-line.size < backlogBytes {

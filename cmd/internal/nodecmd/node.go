@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -20,6 +22,7 @@ import (
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/system"
 )
 
@@ -69,6 +72,7 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 	}
 	f := flags.NewReader(c)
 	printer := newPrinter(readOutputStyle(f))
+	printer.artifacts = rpc.NewArtifacts(artifactsDir(f), func(err error) { printer.print(printer.style.notice(err.Error())) })
 	if f.Err != nil {
 		return f.Err
 	}
@@ -78,7 +82,7 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 		cfg.Chain.TraceCall = printer.traceCall
 	}
 	cfg.Systems, cfg.Classes = game.Systems, game.Classes
-	cfg.RPC.SetLogging = printer.setEnabled
+	cfg.RPC.SetLogging, cfg.RPC.OnFailedCall, cfg.RPC.Artifacts = printer.setEnabled, printer.failedCall, printer.artifacts
 	cfg.Chain.OnConsoleLog = printer.console
 	cfg.Chain.OnError = func(err error) {
 		label := "Error:"
@@ -107,6 +111,18 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 	}
 	printer.close()
 	return errors.Join(err, devnet.Close())
+}
+
+// artifactsDir returns the folder of --artifacts, or the one in which the node starts.
+func artifactsDir(f *flags.Reader) string {
+	dir, err := filepath.Abs(f.Text("artifacts"))
+	if err == nil && f.IsSet("artifacts") {
+		_, err = os.ReadDir(dir)
+	}
+	if err != nil && f.IsSet("artifacts") {
+		f.Fail("artifacts", err)
+	}
+	return dir
 }
 
 // open deploys the game, if there is one, then listens and says so.

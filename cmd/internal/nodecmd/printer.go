@@ -15,6 +15,8 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/internal/artifacts"
+	"github.com/tatami/tatami/internal/artifacts/stack"
 	"github.com/tatami/tatami/node"
 )
 
@@ -24,8 +26,10 @@ const printerRest = 20 * time.Millisecond
 // printer reports what a running node does. No method waits for whoever reads the output.
 type printer struct {
 	*lineQueue
-	style  outputStyle
-	devnet *tatami.Devnet // set before the first setEnabled
+	style outputStyle
+	// These two are set before the first setEnabled.
+	devnet    *tatami.Devnet
+	artifacts *artifacts.Store
 
 	mu               sync.Mutex
 	unfollow         func() // nil while disabled
@@ -59,7 +63,7 @@ func (p *printer) console(text string) {
 
 // traceCall returns a tracer that prints a client's call. The reads that the banner and the decoder make get none.
 func (p *printer) traceCall(ctx context.Context) *tracing.Hooks {
-	if !p.enabled.Load() || !p.started.Load() || ctx.Value(decoderRead{}) != nil {
+	if !p.enabled.Load() || !p.started.Load() || artifacts.IsQuiet(ctx) {
 		return nil
 	}
 	trace := new(callTrace)
@@ -68,13 +72,10 @@ func (p *printer) traceCall(ctx context.Context) *tracing.Hooks {
 	})
 }
 
-func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, p.style) }
+func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, p.artifacts, p.style) }
 
 func (p *printer) subscribe() *node.Subscription {
-	if p.style.verbosity >= traceFailures {
-		return p.devnet.Node.Subscribe(node.Logs | node.Drops | node.Replays)
-	}
-	return p.devnet.Node.Subscribe(node.Logs | node.Drops)
+	return p.devnet.Node.Subscribe(node.Logs | node.Drops | node.Replays)
 }
 
 // setEnabled switches reporting. Exactly the transactions that are mined while it is on are reported.
@@ -138,6 +139,7 @@ func nextEvent(ctx context.Context, feed *node.Subscription) (node.Event, error)
 }
 
 func (p *printer) report(format *txFormatter, event node.Event) {
+	format.readAt(p.devnet.Node.FreezeEvent(event), node.Latest)
 	switch {
 	case event.Rewound != nil:
 		p.print(format.rewound(event.Rewound))
@@ -148,30 +150,38 @@ func (p *printer) report(format *txFormatter, event node.Event) {
 	}
 }
 
-// reportBlock prints a block's transactions. For the traces that the verbosity asks for it runs the block again, away
-// from the miner, and prints each before it makes the next, so that it holds only one.
+// reportBlock prints a block's transactions. For stack traces, and the traces that the verbosity asks for, it runs the
+// block again, away from the miner, and prints each before it makes the next, so that it holds only one.
 func (p *printer) reportBlock(format *txFormatter, event node.Event) {
 	txs, printed := event.Block.Txs, 0
-	var finished *callTrace // of txs[printed]
+	var frames []stack.Frame // of txs[printed]
+	var finished *callTrace  // of txs[printed]
 	printUpTo := func(end int) {
-		for ; printed < end; printed, finished = printed+1, nil {
-			p.print(format.mined(txs[printed], finished))
+		for ; printed < end; printed, frames, finished = printed+1, nil, nil {
+			p.print(format.mined(txs[printed], frames, finished))
 			for _, text := range txs[printed].Console {
 				p.console(text)
 			}
 		}
 	}
-	wanted := func(tx *node.Tx) bool {
-		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && tx.Receipt.Status != types.ReceiptStatusSuccessful
+	failed := func(tx *node.Tx) bool { return tx.Receipt.Status != types.ReceiptStatusSuccessful }
+	wantsStack := func(tx *node.Tx) bool { return failed(tx) && !p.artifacts.IsEmpty() }
+	wantsTrace := func(tx *node.Tx) bool {
+		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && failed(tx)
 	}
 	var err error
-	if slices.ContainsFunc(txs, wanted) {
+	if slices.ContainsFunc(txs, wantsTrace) || slices.ContainsFunc(txs, wantsStack) {
 		err = p.devnet.Node.TraceEvent(context.Background(), event, func(info node.TraceInfo) (*tracing.Hooks, error) {
-			if printUpTo(info.TxIndex); !wanted(txs[info.TxIndex]) {
-				return new(tracing.Hooks), nil
+			printUpTo(info.TxIndex)
+			hooks := new(tracing.Hooks)
+			if wantsTrace(txs[info.TxIndex]) {
+				trace := new(callTrace)
+				hooks = trace.hooks(p.style.verbosity >= traceStorage, func() { finished = trace })
 			}
-			trace := new(callTrace)
-			return trace.hooks(p.style.verbosity >= traceStorage, func() { finished = trace }), nil
+			if wantsStack(txs[info.TxIndex]) {
+				stack.Follow(p.artifacts, hooks, func(found []stack.Frame) { frames = found })
+			}
+			return hooks, nil
 		})
 	}
 	if printUpTo(len(txs)); err != nil {

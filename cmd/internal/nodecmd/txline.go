@@ -1,6 +1,7 @@
 package nodecmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/display"
+	"github.com/tatami/tatami/internal/artifacts"
+	"github.com/tatami/tatami/internal/artifacts/stack"
 	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
@@ -26,14 +29,18 @@ const (
 )
 
 // txFormatter describes what happens to transactions, one line each, as text or as JSON. One goroutine uses it, in
-// the order of events. It reads the chain only when it first meets a contract or a model, or to explain a custom error.
+// the order of events.
 type txFormatter struct {
-	decoder *client.Decoder
-	style   outputStyle
+	decoder   *client.Decoder
+	artifacts *artifacts.Store
+	style     outputStyle
+	// The state that the current line is about.
+	chain *node.Frozen
+	at    node.BlockRef
 }
 
-func newTxFormatter(devnet *tatami.Devnet, style outputStyle) *txFormatter {
-	return &txFormatter{client.NewDecoder(headReader{devnet.Node}), style}
+func newTxFormatter(devnet *tatami.Devnet, store *artifacts.Store, style outputStyle) *txFormatter {
+	return &txFormatter{client.NewDecoder(headReader{devnet.Node}), store, style, devnet.Node.Freeze(), node.Latest}
 }
 
 // rewound says that the blocks after head have left the chain.
@@ -46,13 +53,14 @@ func (f *txFormatter) rewound(head *node.Block) string {
 }
 
 // mined gives block, sender, action, outcome, gas and the whole hash, which is there to be pasted into other tools.
-// The trace follows, unless it is nil.
-func (f *txFormatter) mined(tx *node.Tx, trace *callTrace) string {
+// The stack of a failure follows, and then the trace, unless it is nil.
+func (f *txFormatter) mined(tx *node.Tx, frames []stack.Frame, trace *callTrace) string {
 	f.decoder.Observe(tx.Receipt.Logs)
 	action, outcome := f.action(context.Background(), tx), f.outcome(tx)
 	if f.style.json {
 		line := txJSON("transaction", tx, action)
 		line["blockNumber"], line["gasUsed"] = tx.Block.Number(), tx.Receipt.GasUsed
+		addStackJSON(line, frames)
 		if outcome.addJSON(line); trace != nil {
 			f.addTraceJSON(line, trace)
 		}
@@ -60,7 +68,7 @@ func (f *txFormatter) mined(tx *node.Tx, trace *callTrace) string {
 	}
 	line := fmt.Sprintf("block %d  %s %s  %s  gas %d  tx %s",
 		tx.Block.Number(), shortAddress(tx.From), display.Printable(action), f.outcomeText(outcome), tx.Receipt.GasUsed, tx.Hash())
-	if trace != nil {
+	if line += stackText(frames); trace != nil {
 		line += f.traceText(trace)
 	}
 	return line
@@ -97,12 +105,12 @@ func (f *txFormatter) action(ctx context.Context, tx *node.Tx) string {
 	var action string
 	switch to, data := tx.To(), tx.Data(); {
 	case to == nil:
-		action = "creates " + crypto.CreateAddress(tx.From, tx.Nonce()).Hex()
+		action = "creates " + f.createdName(data) + crypto.CreateAddress(tx.From, tx.Nonce()).Hex()
 	case len(data) == 0:
 		return fmt.Sprintf("sends %s ETH to %s", formatEther(tx.Value()), shortAddress(*to))
 	case *to == genesis.Create2Deployer && len(data) >= common.HashLength:
 		salt, code := common.Hash(data), data[common.HashLength:]
-		action = "creates " + crypto.CreateAddress2(*to, salt, crypto.Keccak256(code)).Hex() + " by CREATE2"
+		action = "creates " + f.createdName(code) + crypto.CreateAddress2(*to, salt, crypto.Keccak256(code)).Hex() + " by CREATE2"
 	default:
 		action = f.call(ctx, tx)
 	}
@@ -114,18 +122,20 @@ func (f *txFormatter) action(ctx context.Context, tx *node.Tx) string {
 
 func (f *txFormatter) call(ctx context.Context, tx *node.Tx) string {
 	to, data := *tx.To(), tx.Data()
-	if len(data) <= maxDecodedInput {
-		if call, ok := f.decoder.Call(ctx, to, data); ok {
-			text := clip(call.String())
-			if call.Name == "registerModel" && tx.Receipt != nil { // its one argument is an address
-				if name := display.RegisteredName(ctx, f.decoder, tx.Receipt.Logs); name != "" {
-					text += " for " + name
-				}
-			}
-			return text
+	text := f.callText(to, to, data)
+	if strings.HasPrefix(text, "world.registerModel(") && tx.Receipt != nil { // its one argument is an address
+		if name := display.RegisteredName(ctx, f.decoder, tx.Receipt.Logs); name != "" {
+			text += " for " + name
 		}
 	}
-	return fmt.Sprintf("calls %s %#x", shortAddress(to), data[:min(4, len(data))])
+	if text == "" {
+		return f.unknownCall(to, data)
+	}
+	return text
+}
+
+func (f *txFormatter) unknownCall(to common.Address, data []byte) string {
+	return strings.TrimSpace(fmt.Sprintf("calls %s %#x", cmp.Or(clip(f.account(to).Name), shortAddress(to)), data[:min(4, len(data))]))
 }
 
 // txOutcome is how a transaction or a call frame ended.
@@ -149,7 +159,7 @@ func (f *txFormatter) failure(to common.Address, output []byte, vmError string) 
 	if len(output) == 0 {
 		return txOutcome{statusFailed, vmError}
 	}
-	return txOutcome{statusReverted, clip(f.decoder.Revert(context.Background(), to, output).Reason)}
+	return txOutcome{statusReverted, f.revertText(to, output)}
 }
 
 func (f *txFormatter) outcomeText(o txOutcome) string {
@@ -176,13 +186,9 @@ func clip(text string) string {
 // clients ask.
 type headReader struct{ chain *node.Node }
 
-// decoderRead is the context key that marks a headReader's calls, which --print-traces leaves out.
-type decoderRead struct{}
-
 // CallContract returns no data and no error for a call that fails, so that a decoder caches it and does not ask again.
 func (r headReader) CallContract(ctx context.Context, call ethereum.CallMsg, _ *big.Int) ([]byte, error) {
-	ctx = context.WithValue(ctx, decoderRead{}, true)
-	output, err := r.chain.Call(ctx, node.Request{To: call.To, Gas: &call.Gas, Data: call.Data}, node.Latest, node.Overrides{})
+	output, err := r.chain.Call(artifacts.Quietly(ctx), node.Request{To: call.To, Gas: &call.Gas, Data: call.Data}, node.Latest, node.Overrides{})
 	var revert *node.RevertError
 	var halt *node.HaltError
 	if errors.As(err, &revert) || errors.As(err, &halt) {

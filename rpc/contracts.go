@@ -1,0 +1,110 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/tatami/tatami/internal/artifacts"
+	"github.com/tatami/tatami/internal/artifacts/stack"
+	"github.com/tatami/tatami/node"
+	"github.com/tatami/tatami/rpc/internal/wire"
+	"github.com/tatami/tatami/world/abitype"
+)
+
+// Artifacts are the compiled contracts of a project, by which a server names code, errors and lines of source.
+type Artifacts = artifacts.Store
+
+// NewArtifacts returns those of a Foundry, Hardhat or Tatami project's folder. They are read when first needed, and
+// again after each build. Warn is told of a file that cannot be used.
+func NewArtifacts(dir string, warn func(error)) *Artifacts { return artifacts.New(dir, warn) }
+
+// FailedCall is a client's call or estimate that reverted or halted.
+type FailedCall struct {
+	Method    string
+	Request   node.Request
+	At        node.BlockRef
+	Overrides node.Overrides
+	// Chain is what it ran on.
+	Chain *node.Frozen
+	// Err wraps a [node.RevertError] or a [node.HaltError].
+	Err error
+}
+
+// reportFailure tells Config.OnFailedCall of c, if it is such a failure.
+func (s *Server) reportFailure(c FailedCall) {
+	if c.Err != nil && s.config.OnFailedCall != nil && (errors.As(c.Err, new(*node.RevertError)) || errors.As(c.Err, new(*node.HaltError))) {
+		c.Chain = s.node.Freeze()
+		s.config.OnFailedCall(c)
+	}
+}
+
+// tatamiContracts tells the explorer, and any other client, what the artifacts say of the chain's contracts.
+type tatamiContracts struct{ s *Server }
+
+type knownContract struct {
+	Name           string          `json:"name,omitempty"`
+	File           string          `json:"file,omitempty"`
+	Standard       string          `json:"standard,omitempty"`
+	Implementation *common.Address `json:"implementation,omitempty"`
+	ABI            json.RawMessage `json:"abi"`
+}
+
+// Contract returns null for code of which nothing is known.
+func (t tatamiContracts) Contract(ctx context.Context, address common.Address, at *wire.BlockID) (*knownContract, error) {
+	a, err := t.s.config.Artifacts.Account(ctx, t.s.node, address, at.Ref())
+	if err != nil || a.Name == "" && a.Implementation == nil {
+		return nil, coded(err)
+	}
+	return &knownContract{a.Name, a.File, a.Standard, a.Implementation, a.ABI()}, nil
+}
+
+// CreatedContract names the contract that init code would create, or returns null.
+func (t tatamiContracts) CreatedContract(initCode hexutil.Bytes) *knownContract {
+	program := t.s.config.Artifacts.Creation(initCode)
+	if program == nil {
+		return nil
+	}
+	return &knownContract{Name: program.Name, File: program.File, ABI: program.JSON}
+}
+
+// StandardAbi returns the entries of the token standards, by which any contract's calls and logs can be tried.
+func (t tatamiContracts) StandardAbi() json.RawMessage { return artifacts.StandardABI() }
+
+type decodedError struct {
+	Name      string          `json:"name"`
+	Signature string          `json:"signature"`
+	Args      json.RawMessage `json:"args"`
+	Text      string          `json:"text"`
+}
+
+// DecodeError returns null unless the data is a custom error of an artifact or a standard.
+func (t tatamiContracts) DecodeError(data hexutil.Bytes) *decodedError {
+	e, ok := t.s.config.Artifacts.Error(artifacts.Account{}, data)
+	if !ok {
+		return nil
+	}
+	return &decodedError{e.Name, e.Signature, abitype.Tuple(e.Inputs).JSON(e.Values), e.String()}
+}
+
+func (t tatamiContracts) StackTrace(ctx context.Context, hash common.Hash) ([]stack.Frame, error) {
+	return t.stackOf(ctx, func(ctx context.Context, next node.NewTracer) error {
+		return t.s.node.TraceTransaction(ctx, hash, next)
+	})
+}
+
+func (t tatamiContracts) StackTraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) ([]stack.Frame, error) {
+	return t.stackOf(ctx, func(ctx context.Context, next node.NewTracer) error {
+		return t.s.node.TraceCall(ctx, r.Request, at.Ref(), wire.Overrides(state, block), next)
+	})
+}
+
+func (t tatamiContracts) stackOf(ctx context.Context, replay func(context.Context, node.NewTracer) error) ([]stack.Frame, error) {
+	return answer(inTurn(ctx, t.s, t.s.callMemory(nil), func(ctx context.Context) ([]stack.Frame, error) {
+		frames, err := stack.Of(t.s.config.Artifacts, func(next node.NewTracer) error { return replay(ctx, next) })
+		return append([]stack.Frame{}, frames...), err
+	}))
+}

@@ -1,0 +1,251 @@
+// The node reads a plain project's artifacts: names in its lines, and Solidity stack traces.
+import assert from "node:assert/strict";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { encodeDeployData, encodeFunctionData } from "viem";
+import { devAccount } from "../harness/accounts.mjs";
+import { start, startTatami } from "../harness/devnet.mjs";
+import { forge } from "../harness/foundry.mjs";
+import { nodeModules, scratch, testdata } from "../harness/paths.mjs";
+import { run, until } from "../harness/run.mjs";
+import { solcVersion } from "../harness/solc-cache.mjs";
+import { compile } from "../harness/solidity.mjs";
+
+const from = devAccount(0).address;
+const sources = join(testdata, "contracts/failures");
+const lines = readFileSync(join(sources, "Failures.sol"), "utf8").split("\n");
+const marked = (mark) => lines.findIndex((line) => line.endsWith(`// @${mark}`)) + 1;
+
+async function forgeProject(settings, files = readdirSync(sources)) {
+  const dir = scratch();
+  for (const file of files) cpSync(join(sources, file), join(dir, "src", file));
+  writeFileSync(join(dir, "foundry.toml"), `[profile.default]\n${settings}\n[lint]\nlint_on_build = false\n`);
+  await forge(["build"], { cwd: dir });
+  return dir;
+}
+
+function forgeArtifact(dir, file, name) {
+  const { abi, bytecode } = JSON.parse(readFileSync(join(dir, "out", file, `${name}.json`), "utf8"));
+  return { abi, bytecode: bytecode.object };
+}
+
+async function deploy(node, { abi, bytecode }, ...args) {
+  const hash = await node.rpc("eth_sendTransaction", { from, data: encodeDeployData({ abi, bytecode, args }) });
+  return { abi, address: (await node.rpc("eth_getTransactionReceipt", hash)).contractAddress };
+}
+
+const request = ({ abi, address }, functionName, ...args) => ({
+  from,
+  to: address,
+  gas: "0x100000",
+  data: encodeFunctionData({ abi, functionName, args }),
+});
+
+const printed = (node, pattern) => until(`the node to print ${pattern}`, () => pattern.test(node.output()));
+const brief = (frames) => frames.map((f) => `${f.contract ?? ""}.${f.function ?? ""}:${f.line ?? "?"}`);
+
+const vault6 = "Vault.withdraw:6";
+const at = (name, mark) => `${name}:${marked(mark)}`;
+const alike = (mark) => [at("Failures.alike", mark)];
+const stacks = [
+  ["deep", [7], [vault6, at("Middle.pass", "pass"), at("Failures.deep", "deep")]],
+  ["guarded", [10], [at("Guarded.below", "below"), at("Failures.guarded", "guarded")]],
+  ["guarded", [3], [at("Failures.guarded", "body")]],
+  ["libraries", [1], [at("Inner.half", "half"), at("Failures.libraries", "callHalf")]],
+  ["libraries", [2], [at("Linked.third", "third"), at("Failures.libraries", "callThird")]],
+  ["libraries", [12], [at(".atMost", "free"), at("Failures.libraries", "callFree")]],
+  ...["divide", "subtract", "subtractAgain", "assert", "index"].map((m, i) => [
+    "panics",
+    [i],
+    [at("Failures.panics", m)],
+  ]),
+  ["endless", [], [at("Failures.endless", "endless")]],
+  ...["message1", "message2", "bare1", "bare2", "custom1", "custom2"].map((m, i) => ["alike", [i + 1], alike(m)]),
+  ["alike", [7], [at("Failures.check", "message3"), ...alike("callCheck")]],
+  ["alike", [8], [at("Failures.check", "custom3"), ...alike("callCheck")]],
+  ["alike", [9], alike("flag")],
+  ["twice", [7], [at("Failures.check", "message3"), at("Failures.twice", "first")]],
+  ["twice", [6], [at("Failures.check", "message3"), at("Failures.twice", "second")]],
+  ["caught", [], [at("Failures.caught", "caught")]],
+  ["create", [], [at("Picky.constructor", "constructor"), at("Failures.create", "create")]],
+];
+
+const unmapped = {
+  ...Object.fromEntries([0, 1, 2, 4].map((value) => [`panics,${value}`, ["Failures.panics:?"]])),
+  "twice,6": [at("Failures.check", "message3"), "Failures.twice:?"],
+  "twice,7": [at("Failures.check", "message3"), "Failures.twice:?"],
+  "create,": [at("Picky.constructor", "constructor"), "Failures.create:?"],
+  "endless,": ["Failures.endless:?"],
+};
+
+for (const settings of ["optimizer = false", "optimizer = true", "optimizer = true\nvia_ir = true"]) {
+  describe(`a Foundry project with ${settings.replace("\n", ", ")}`, () => {
+    const viaIR = settings.includes("via_ir");
+    let node;
+    let failures;
+    let artifact;
+    before(async () => {
+      const dir = await forgeProject(settings);
+      artifact = (name) => forgeArtifact(dir, "Failures.sol", name);
+      node = await startTatami([], { cwd: dir });
+      const linked = await deploy(node, artifact("Linked"));
+      const { abi, bytecode } = artifact("Failures");
+      failures = await deploy(node, { abi, bytecode: bytecode.replaceAll(/__\$\w{34}\$__/g, linked.address.slice(2)) });
+    });
+    after(() => node.stop());
+    const stackOf = async (call) =>
+      brief(await node.rpc("tatami_stackTrace", await node.rpc("eth_sendTransaction", call)));
+
+    test("each failure has its stack", async () => {
+      const got = [];
+      for (const [name, args] of stacks) got.push([name, args, await stackOf(request(failures, name, ...args))]);
+      // Under via-IR the source map has no place for some code. There a frame has no line, and never a wrong one.
+      const known = ([name, args, frames]) => [name, args, (viaIR && unmapped[[name, args]]) || frames];
+      assert.deepEqual(got.map(String), stacks.map(known).map(String));
+    });
+
+    test("of two equal functions, neither gets the other's line", async () => {
+      for (const name of ["twinA", "twinB"]) {
+        const [frame, ...more] = await stackOf(request(failures, name));
+        assert.ok([at(`Failures.${name}`, name), `Failures.${name}:?`].includes(frame) && !more.length, frame);
+      }
+    });
+
+    test("a proxy and a clone show the contract behind them", async () => {
+      const proxy = await deploy(node, artifact("Proxy"), failures.address);
+      const clone = `0x3d602d80600a3d3981f3363d3d373d3d3d363d73${failures.address.slice(2)}5af43d82803e903d91602b57fd5bf3`;
+      for (const [{ address }, frame] of [
+        [proxy, at("Proxy.fallback", viaIR ? "assembly" : "proxy")],
+        [await deploy(node, { abi: [], bytecode: clone }), ".:?"],
+      ]) {
+        const call = request({ ...failures, address }, "guarded", 3);
+        assert.deepEqual(await stackOf(call), [at("Failures.guarded", "body"), frame]);
+        assert.deepEqual(brief(await node.rpc("tatami_stackTraceCall", call)), [at("Failures.guarded", "body"), frame]);
+        const { name, implementation } = await node.rpc("tatami_contract", address);
+        assert.deepEqual([name, implementation], ["Failures", failures.address]);
+      }
+    });
+  });
+}
+
+const failedWithdrawal = (folder) =>
+  `Vault.withdraw\\(amount: 7\\)  REVERTED: TooMuch\\(asked: 7, held: 5\\).*\n    at Vault.withdraw \\(${folder}/Vault.sol:6\\)\n`;
+
+test("the node's lines name a contract, a failed send and a failed estimate, and follow rebuilds", async (t) => {
+  const dir = await forgeProject("", ["Vault.sol"]);
+  const node = await startTatami([], { cwd: dir });
+  t.after(() => node.stop());
+  const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
+  const hash = await node.rpc("eth_sendTransaction", request(vault, "withdraw", 7));
+  await node.request("eth_estimateGas", [request(vault, "withdraw", 7)]);
+  await printed(node, /creates Vault 0x/);
+  await printed(node, new RegExp(`^block 2 .* ${failedWithdrawal("src")}`, "m"));
+  await printed(node, new RegExp(`^eth_estimateGas .* ${failedWithdrawal("src")}`, "m"));
+
+  // Once the file is edited, the old line is no longer the user's. A rebuild of the same code finds the new one.
+  const file = join(dir, "src/Vault.sol");
+  writeFileSync(file, `// A new first line.\r\n${readFileSync(file, "utf8").replaceAll("\n", "\r\n")}`);
+  assert.deepEqual(brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:?"]);
+  await forge(["build"], { cwd: dir });
+  assert.deepEqual(brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:7"]);
+});
+
+test("a line is about the contract that was there, though a revert has put another in its place", async (t) => {
+  const dir = await forgeProject("optimizer = false");
+  const node = await startTatami(["--artifacts", join(dir, "out"), "--print-traces", "--json"]);
+  t.after(() => node.stop());
+  const snapshot = await node.rpc("evm_snapshot");
+  const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
+  const { bytecode } = forgeArtifact(dir, "Failures.sol", "Middle");
+  const batch = [
+    ["eth_sendTransaction", request(vault, "withdraw", 2)],
+    ["eth_sendTransaction", request(vault, "withdraw", 7)],
+    ["evm_revert", snapshot],
+    ["eth_sendTransaction", { from, data: bytecode }],
+  ].map(([method, param], id) => ({ jsonrpc: "2.0", id, method, params: [param] }));
+  await fetch(node.url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(batch),
+  });
+  await printed(node, /creates Middle/);
+  const [, ok, failed] = node
+    .output()
+    .match(/^\{.*"type":"transaction".*$/gm)
+    .map(JSON.parse);
+  assert.deepEqual(
+    ok.trace.map((step) => step.action),
+    ["Vault.withdraw(amount: 2)", `Vault.Withdrawn(to: ${from}, amount: 2)`],
+  );
+  assert.deepEqual([failed.reason, ...brief(failed.stack)], ["TooMuch(asked: 7, held: 3)", vault6]);
+});
+
+test("damaged and huge artifacts are left out by name, and the rest still work", async (t) => {
+  const dir = await forgeProject("optimizer = false");
+  const [vault, middle] = [forgeArtifact(dir, "Vault.sol", "Vault"), forgeArtifact(dir, "Failures.sol", "Middle")];
+  truncateSync(join(dir, "out/Failures.sol/Middle.json"), 1000);
+  truncateSync(join(dir, "out/Failures.sol/Picky.json"), 2 ** 30);
+  const node = await startTatami([], { cwd: dir });
+  t.after(() => node.stop());
+  const args = [(await deploy(node, vault)).address, 7];
+  const frames = await node.rpc("tatami_stackTraceCall", request(await deploy(node, middle), "pass", ...args));
+  assert.deepEqual(brief(frames), [vault6, ".:?"]);
+  await printed(node, /Middle.json is left out: unexpected end of JSON/);
+  await printed(node, /Picky.json is left out: it is larger than 256 MiB/);
+});
+
+test("a token needs no artifact", async (t) => {
+  const node = await startTatami(["--print-traces"]);
+  t.after(() => node.stop());
+  const token = await deploy(node, compile("Tokens.sol").Coin, "Gold", 100);
+  const to = devAccount(1).address;
+  await node.rpc("eth_sendTransaction", request(token, "approve", to, 3));
+  await node.rpc("eth_sendTransaction", { ...request(token, "transfer", from, 9), from: to });
+  await printed(node, /ERC20.Approval\(owner: 0x\w+, spender: 0x\w+, value: 3\)/);
+  await printed(
+    node,
+    /ERC20.transfer\(to: 0x\w+, value: 9\) {2}REVERTED: ERC20InsufficientBalance\(sender: 0x\w+, balance: 0, needed: 9\)/,
+  );
+});
+
+test("in a Hardhat project, custom errors read as on Hardhat's node, and the line is printed", async (t) => {
+  const dir = scratch();
+  mkdirSync(join(dir, "contracts"));
+  cpSync(join(sources, "Vault.sol"), join(dir, "contracts/Vault.sol"));
+  symlinkSync(nodeModules, join(dir, "node_modules"));
+  const build = {
+    compilerPath: join(nodeModules, "solc/soljson.js"),
+    isSolcJs: true,
+    version: "0.8.30",
+    longVersion: solcVersion(),
+  };
+  writeFileSync(
+    join(dir, "hardhat.config.cjs"),
+    `require("hardhat/config").subtask("compile:solidity:solc:get-build", async () => (${JSON.stringify(build)}));
+module.exports = { solidity: "0.8.30" };`,
+  );
+  const cli = join(nodeModules, "hardhat/internal/cli/cli.js");
+  const env = { HOME: scratch(), HARDHAT_DISABLE_TELEMETRY_PROMPT: "true" };
+  await run(process.execPath, [cli, "compile"], { cwd: dir, env });
+  const nodes = await Promise.all([
+    startTatami([], { cwd: dir, headers: { "user-agent": "hardhat 2.29.1" } }),
+    start(process.execPath, [cli, "node", "--hostname", "127.0.0.1", "--port", "0"], {
+      cwd: dir,
+      env,
+      listening: /server at http:\/\/(\S+)\//,
+    }),
+  ]);
+  t.after(() => Promise.all(nodes.map((node) => node.stop())));
+  const artifact = JSON.parse(readFileSync(join(dir, "artifacts/contracts/Vault.sol/Vault.json"), "utf8"));
+  const [ours, theirs] = await Promise.all(
+    nodes.map(async (node) => {
+      const vault = await deploy(node, artifact);
+      const sent = await node.request("eth_sendTransaction", [request(vault, "withdraw", 7)]);
+      return [sent.error.message, (await node.request("eth_call", [request(vault, "wide")])).error.message];
+    }),
+  );
+  assert.match(ours[0], /reverted with custom error 'TooMuch\(7, 5\)'$/);
+  assert.deepEqual(ours, theirs);
+  await printed(nodes[0], new RegExp(failedWithdrawal("contracts")));
+});
