@@ -117,6 +117,12 @@ func (f *Frame) LoadBytes(slot Slot) []byte {
 	return data[:size]
 }
 
+// BytesLength reads the length of a Solidity bytes or string variable.
+func (f *Frame) BytesLength(slot Slot) uint64 {
+	_, size := f.loadLength(slot)
+	return size
+}
+
 // StoreBytes writes a Solidity bytes or string variable, and clears what is left of the old value.
 func (f *Frame) StoreBytes(slot Slot, data []byte) {
 	_, old := f.loadLength(slot)

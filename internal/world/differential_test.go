@@ -113,25 +113,27 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 	t.Parallel()
 	code := solidity.World.Code()
 	// inGo replaces one function. The twin answers the others.
-	inGo := func(signature string, run executor.Handler) *pair {
-		return newPair(executor.NewTwin("World", code, executor.Func(signature, run)))
+	inGo := func(signature string, run executor.Handler) func() *pair {
+		return func() *pair { return newPair(executor.NewTwin("World", code, executor.Func(signature, run))) }
 	}
 	// inSolidity flips the last bit of a constant in the bytecode, and keeps the Go as it is.
-	inSolidity := func(constant []byte) *pair {
+	inSolidity := func(constant []byte) func() *pair {
 		flipped := slices.Clone(constant)
 		flipped[len(flipped)-1] ^= 1
 		faulty := bytes.ReplaceAll(code, constant, flipped)
-		p := newPair(executor.NewTwin("World", faulty, world.Methods()...))
-		for address, account := range genesisAccounts() {
-			if bytes.Equal(account.Code, code) {
-				p.setCode(address, faulty)
+		return func() *pair {
+			p := newPair(executor.NewTwin("World", faulty, world.Methods()...))
+			for address, account := range genesisAccounts() {
+				if bytes.Equal(account.Code, code) {
+					p.setCode(address, faulty)
+				}
 			}
+			return p
 		}
-		return p
 	}
 	faults := []struct {
 		name, want string
-		pair       *pair
+		newPair    func() *pair
 	}{
 		{"Go writes the wrong slot", "state", inGo("uuid()", func(f *executor.Frame, _ executor.Args) []byte {
 			id := f.Load(executor.SlotAt(5))
@@ -148,7 +150,10 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		{"Solidity has a wrong error", "output", inSolidity(data("NotIndexed(bytes32)"))},
 	}
 	for _, fault := range faults {
-		err := playEpisode(fault.pair, 1, 0, tally{})
+		var err error
+		for episode := uint64(0); err == nil && episode < 16; episode++ { // as many as TestEnginesAgree plays
+			err = playEpisode(fault.newPair(), 1, episode, tally{})
+		}
 		if err == nil || !strings.HasPrefix(err.Error(), "the engines differ in "+fault.want+"\n") {
 			t.Errorf("%s: want a difference in %s, got %v", fault.name, fault.want, err)
 		}

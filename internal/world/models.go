@@ -36,7 +36,7 @@ func registerModel(f *frame, in args) []byte {
 		if refusal, ok := errors.AsType[*schema.UpgradeError](schema.CheckUpgrade(current, updated)); ok {
 			f.Revert(errIncompatibleSchema.Encode(name, schema.NameID(refusal.Member)))
 		}
-		layout.setRequiredFields(loadLayout(f, name, stored).requiredFields())
+		layout.inherit(f.Load(stored))
 	}
 
 	for i := range layout.size() {

@@ -1,6 +1,7 @@
 package world_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -72,26 +73,50 @@ func (d dice) scalar() abitype.Type {
 
 func (d dice) members(prefix string, count int, dynamic bool, depth int) (members []abitype.Member) {
 	for i := range count {
-		t := d.scalar()
-		switch {
-		case d.oneIn(8) && depth < 3:
-			t = abitype.Type{Kind: abitype.Struct, Name: "S", Members: d.members("m", 1+d.IntN(3), dynamic, depth+1)}
-		case d.oneIn(100):
-			for range schema.MaxDepth - depth + d.IntN(2) { // at the limit, or past it
-				t = abitype.Type{Kind: abitype.Struct, Name: "Deep", Members: []abitype.Member{{Name: "in", Type: t}}}
-			}
-		case dynamic && d.oneIn(4):
-			t = pick(d, abitype.Type{Kind: abitype.String}, abitype.Type{Kind: abitype.Bytes}, abitype.Type{Kind: abitype.Array, Elem: new(t)})
-		}
-		members = append(members, abitype.Member{Name: fmt.Sprint(prefix, i), Type: t})
+		members = append(members, abitype.Member{Name: fmt.Sprint(prefix, i), Type: d.memberType(dynamic, depth)})
 	}
 	return members
+}
+
+func (d dice) memberType(dynamic bool, depth int) abitype.Type {
+	t := d.scalar()
+	switch {
+	case d.oneIn(8) && depth < 3:
+		return d.structure(dynamic, depth)
+	case d.oneIn(100):
+		for range schema.MaxDepth - depth + d.IntN(3) { // at the limit, or past it
+			if dynamic && d.oneIn(4) {
+				t = abitype.Type{Kind: abitype.Array, Size: d.IntN(2), Elem: new(t)}
+			} else {
+				t = abitype.Type{Kind: abitype.Struct, Name: "Deep", Members: []abitype.Member{{Name: "in", Type: t}}}
+			}
+		}
+	case dynamic && d.oneIn(4):
+		return pick(d, abitype.Type{Kind: abitype.String}, abitype.Type{Kind: abitype.Bytes}, abitype.Type{Kind: abitype.Array, Elem: &t})
+	case dynamic && d.oneIn(300): // about as many values as a record may hold
+		return abitype.Type{Kind: abitype.Array, Size: pick(d, schema.MaxValues-d.IntN(8), 65535), Elem: &abitype.Type{Kind: abitype.Bool}}
+	case dynamic && d.oneIn(15):
+		return abitype.Type{Kind: abitype.Array, Size: pick(d, 1, 2, 9, 31, 32, 33), Elem: &t}
+	case dynamic && depth < 3 && d.oneIn(3):
+		t = pick(d, abitype.Type{Kind: abitype.String}, d.structure(true, depth+1), d.memberType(true, depth+1))
+		return abitype.Type{Kind: abitype.Array, Size: pick(d, 0, 0, 0, 1, 2), Elem: &t}
+	}
+	return t
+}
+
+func (d dice) structure(dynamic bool, depth int) abitype.Type {
+	return abitype.Type{Kind: abitype.Struct, Name: "S", Members: d.members("m", 1+d.IntN(3), dynamic, depth+1)}
 }
 
 // model is mostly valid, and sometimes at or past a limit.
 func (d dice) model() schema.Model {
 	keys, fields := 1+d.IntN(2), 1+d.IntN(6)
-	if d.oneIn(8) {
+	switch d.IntN(10) {
+	case 0:
+		keys = 0
+	case 1:
+		fields = 0
+	case 2:
 		keys, fields = pick(d, 0, 1, 9, 12, 14, 15), pick(d, 0, 13, 14, 30, 48, 55, 64, 65)
 	}
 	depth := pick(d, 0, 0, 3) // at 3 there are few structs, so the counts hold
@@ -104,21 +129,22 @@ func (d dice) model() schema.Model {
 // revised is an upgrade of a model, allowed or not.
 func (d dice) revised(m schema.Model) schema.Model {
 	m.Keys, m.Fields = slices.Clone(m.Keys), slices.Clone(m.Fields)
-	member := &m.Fields[d.IntN(len(m.Fields))]
-	if d.oneIn(4) {
-		member = &m.Keys[d.IntN(len(m.Keys))]
+	members := m.Fields
+	if len(members) == 0 || len(m.Keys) > 0 && d.oneIn(4) {
+		members = m.Keys
 	}
+	member, moved := &members[d.IntN(len(members))], min(1, len(m.Fields))
 	switch d.IntN(12) {
 	case 0:
 		m.Indexed = !m.Indexed
 	case 1:
-		member.Name = pick(d, strings.ToUpper(member.Name), "renamed", m.Keys[0].Name)
+		member.Name = pick(d, strings.ToUpper(member.Name), "renamed", m.Members()[0].Name)
 	case 2:
 		member.Type = d.scalar()
 	case 3:
-		m.Fields = m.Fields[:len(m.Fields)-1]
+		m.Fields = m.Fields[:len(m.Fields)-moved]
 	case 4:
-		m.Keys, m.Fields = append(m.Keys, m.Fields[0]), m.Fields[1:]
+		m.Keys, m.Fields = append(m.Keys, m.Fields[:moved]...), m.Fields[moved:]
 	case 5, 6, 7:
 		member.Type = d.grown(member.Type)
 	default:
@@ -129,6 +155,8 @@ func (d dice) revised(m schema.Model) schema.Model {
 
 func (d dice) grown(t abitype.Type) abitype.Type {
 	switch {
+	case t.Kind == abitype.Array && d.oneIn(5):
+		t.Size = pick(d, 0, t.Size+1, t.Size+256)
 	case t.Kind == abitype.Array:
 		t.Elem = new(d.grown(*t.Elem))
 	case t.Kind == abitype.Enum && len(t.Variants) < schema.MaxVariants:
@@ -160,24 +188,46 @@ func (d dice) value(t abitype.Type) (w common.Hash) {
 	return w
 }
 
-// values encodes random values for flattened members.
+// values encodes random values for flattened members. Now and then they are all zeros.
 func (d dice) values(members []abitype.Member) []byte {
-	var values []any
-	for _, member := range members {
-		switch t := member.Type; t.Kind {
-		case abitype.String, abitype.Bytes:
-			values = append(values, d.blob())
-		case abitype.Array:
-			elements := make([]common.Hash, pick(d, 0, 1, 2, 3, 9, 33))
-			for i := range elements {
-				elements[i] = d.value(*t.Elem)
-			}
-			values = append(values, elements)
-		default:
-			values = append(values, d.value(t))
-		}
+	values := abitype.Tuple(members).Zero().([]abitype.Value)
+	if !d.oneIn(8) {
+		values = d.anyValue(abitype.Tuple(members), 33).([]abitype.Value)
 	}
-	return encode(values...)
+	packed, err := abitype.Pack(members, values)
+	if err != nil {
+		panic(err)
+	}
+	return packed
+}
+
+// anyValue takes the most elements of an array. Arrays inside others are short.
+func (d dice) anyValue(t abitype.Type, most int) abitype.Value {
+	parts := []abitype.Value{}
+	switch t.Kind {
+	case abitype.String:
+		return string(d.blob())
+	case abitype.Bytes:
+		return d.blob()
+	case abitype.Struct:
+		for _, member := range t.Members {
+			parts = append(parts, d.anyValue(member.Type, most))
+		}
+		return parts
+	case abitype.Array:
+		if t.Elem.Width() == 0 {
+			most = min(most, 3)
+		}
+		for range cmp.Or(t.Size, min(most, pick(d, 0, 1, 2, 3, 9, 31, 32, 33))) {
+			parts = append(parts, d.anyValue(*t.Elem, 2))
+		}
+		return parts
+	}
+	value, err := t.Unpack(d.value(t).Bytes())
+	if err != nil {
+		panic(err)
+	}
+	return value
 }
 
 // keys come from so few that records are often written again.
@@ -259,7 +309,7 @@ func (d dice) hostileCode() []byte {
 	case 1:
 		encoded = slices.Insert(encoded, pick(d, at, len(encoded)), d.bytes(1)...)
 	default:
-		encoded[pick(d, at, at, d.IntN(4))] = pick[byte](d, 0, 1, 2, 32, 97, 98, 99, 100, 0xf0, 0xf1, 0xf2, 0xf3, encoded[at]+1, encoded[at]^0x20)
+		encoded[pick(d, at, at, d.IntN(4))] = pick[byte](d, 0, 1, 2, 32, 97, 98, 99, 100, 0xf0, 0xf1, 0xf2, 0xf3, 0xf4, encoded[at]+1, encoded[at]^0x20)
 	}
 	return answering(encode(d.name()), encode(encoded))
 }

@@ -45,6 +45,7 @@ func playEpisode(p *pair, seed, episode uint64, reached tally) error {
 
 	moves := []func(){
 		y.registerModel, y.registerModel, y.write, y.write, y.write, y.write, y.read, y.read, y.access, y.access,
+		y.useElements, y.useElements, y.useElements, y.askHas,
 		y.useSystems, y.useSystems, y.useRooms, y.useRooms, y.useRooms, y.useRooms, y.useWorld, y.useWorld, y.useExecutor,
 		y.usePlayKeys, y.usePlayKeys, y.setUp,
 	}
@@ -133,15 +134,15 @@ func (y *player) registerModel() {
 func (y *player) write() {
 	m := y.knownModel()
 	fields := abitype.Flatten(m.Fields)
-	switch i := y.IntN(len(fields)); y.IntN(6) {
+	switch i := y.IntN(max(len(fields), 1)); y.IntN(6) {
 	case 0:
 		y.send(y.sender(), theWorld, "deleteEntity(bytes32,bytes)", name(m.Name), y.keys(m))
 	case 1, 2:
 		y.send(y.sender(), theWorld, "setField(bytes32,bytes,uint256,bytes)", name(m.Name), y.keys(m),
-			pick(y.dice, word(i), word(i), y.number(len(fields))), y.perhapsDamaged(y.values(fields[i:i+1]), 0, 4))
+			pick(y.dice, word(i), word(i), y.number(len(fields))), y.perhapsDamaged(y.values(fields[i:min(i+1, len(fields))]), 0, 4))
 	default:
 		if y.oneIn(6) { // as a system built for an earlier version does
-			fields = fields[:pick(y.dice, i, len(fields)-1)]
+			fields = fields[:pick(y.dice, i, max(len(fields)-1, 0))]
 		}
 		y.send(y.sender(), theWorld, "setEntity(bytes32,bytes,bytes)", name(m.Name), y.keys(m), y.perhapsDamaged(y.values(fields), 0, 4))
 	}

@@ -56,9 +56,16 @@ func methods() []executor.Method {
 		executor.Func("setEntity(bytes32,bytes,bytes)", setEntity),
 		executor.Func("setField(bytes32,bytes,uint256,bytes)", setField),
 		executor.Func("deleteEntity(bytes32,bytes)", deleteEntity),
+		executor.Func("has(bytes32,bytes)", has),
 		executor.Func("entity(bytes32,bytes)", entity),
 		executor.Func("field(bytes32,bytes,uint256)", field),
 		executor.Func("entities(bytes32,uint256,uint256)", entities),
+
+		executor.Func("push(bytes32,bytes,uint256,bytes)", pushElement),
+		executor.Func("pop(bytes32,bytes,uint256)", popElement),
+		executor.Func("setElement(bytes32,bytes,uint256,uint256,bytes)", setElement),
+		executor.Func("element(bytes32,bytes,uint256,uint256)", element),
+		executor.Func("arrayLength(bytes32,bytes,uint256)", arrayLength),
 
 		executor.Func("deployContract(bytes32,address)", deployContract),
 		executor.Func("upgradeContract(address,address)", upgradeContract),

@@ -29,18 +29,39 @@ func Unpack(members []Member, data []byte) ([]Value, error) {
 	return Type{Kind: Struct, Members: members}.unpackParts(len(members), data, &budget)
 }
 
-// UnpackLeading is [Unpack] for data that may encode only the first of some fields, none of them a struct. It
-// returns as many values as there are. A system built for an earlier version of a model writes such records.
+// UnpackLeading is [Unpack] for data that may encode only the first of some fields. It returns as many values as
+// there are. A system built for an earlier version of a model writes such records.
 func UnpackLeading(fields []Member, data []byte) ([]Value, error) {
-	count := min(len(data)/32, len(fields))
-	if first := slices.IndexFunc(fields[:count], func(m Member) bool { return m.Type.IsDynamic() }); first >= 0 {
-		offset, err := size(data[32*first:], len(data))
-		if err != nil {
-			return nil, err
+	count, head, headEnd := 0, 0, len(data)
+	for ; count < len(fields) && head+32 <= headEnd; count++ {
+		if fields[count].Type.IsDynamic() { // its data begins no sooner than the heads end
+			offset, err := size(data[head:], len(data))
+			if err != nil {
+				return nil, err
+			}
+			headEnd = min(headEnd, offset)
 		}
-		count = min(count, offset/32)
+		head += fields[count].Type.headSize()
 	}
 	return Unpack(fields[:count], data)
+}
+
+// Pack is abi.encode of one value.
+func (t Type) Pack(value Value) ([]byte, error) {
+	packed, err := t.pack(value)
+	if err == nil && t.IsDynamic() {
+		packed = append(executor.Encode(32), packed...)
+	}
+	return packed, err
+}
+
+// Unpack is abi.decode of one value.
+func (t Type) Unpack(data []byte) (Value, error) {
+	values, err := Unpack([]Member{{Name: "value", Type: t}}, data)
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
 }
 
 func (t Type) pack(value Value) ([]byte, error) {

@@ -6,7 +6,7 @@ import (
 )
 
 // Flatten replaces each struct by its members, which gives the keys or fields as the world numbers them. Their
-// names are paths, such as "vec.x".
+// names are paths, such as "vec.x". An array stays whole, whatever it holds.
 func Flatten(members []Member) []Member {
 	flat := make([]Member, 0, len(members))
 	for _, m := range members {

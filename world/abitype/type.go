@@ -26,8 +26,7 @@ const (
 	Array
 )
 
-// Type is the type of a model's member, or of a function's parameter. A parameter may be any array. A member
-// may only be an array of scalars with no fixed length.
+// Type is the type of a model's member, or of a function's parameter.
 type Type struct {
 	Kind Kind
 	// Size is the width in bytes of an Int, Uint or FixedBytes, and the length of an Array that has a fixed one.
@@ -103,6 +102,14 @@ func (t Type) Width() int {
 		return 20
 	}
 	return 0
+}
+
+// Innermost returns the type that is left when every array around it is taken away: uint8 for uint8[3][].
+func (t Type) Innermost() Type {
+	for t.Kind == Array {
+		t = *t.Elem
+	}
+	return t
 }
 
 // IsDynamic reports whether values of the type vary in size.

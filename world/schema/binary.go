@@ -9,15 +9,25 @@ import (
 
 // The binary format is set out in Schema.sol.
 const (
-	formatVersion = 1
-	codeArray     = 0xf0
-	codeEnum      = 0xf1
-	codeStruct    = 0xf2
+	newestFormat   = 2
+	codeArray      = 0xf0
+	codeEnum       = 0xf1
+	codeStruct     = 0xf2
+	codeFixedArray = 0xf3
 )
+
+// Format returns the version of the binary form that a model needs, which is also the first version of the world
+// that can hold it. It is 1 for a model with a key and a field, whose arrays are of scalars and have no fixed length.
+func (m Model) Format() int {
+	if len(m.Keys) == 0 || len(m.Fields) == 0 || m.parts() > 0 {
+		return 2
+	}
+	return 1
+}
 
 // Encode returns the binary form of a model that passes [Model.Check]. It leaves out the name.
 func (m Model) Encode() []byte {
-	out := []byte{formatVersion, 0, byte(len(m.Keys))}
+	out := []byte{byte(m.Format()), 0, byte(len(m.Keys))}
 	if m.Indexed {
 		out[1] = 1
 	}
@@ -37,6 +47,9 @@ func appendName(out []byte, name string) []byte { return append(append(out, byte
 func appendType(out []byte, t abitype.Type) []byte {
 	switch t.Kind {
 	case abitype.Array:
+		if t.Size > 0 {
+			return appendType(append(out, codeFixedArray, byte(t.Size>>8), byte(t.Size)), *t.Elem)
+		}
 		return appendType(append(out, codeArray), *t.Elem)
 	case abitype.Struct:
 		return appendMembers(appendName(append(out, codeStruct), t.Name), t.Members)
@@ -57,8 +70,9 @@ func Decode(name string, data []byte) (Model, error) {
 		return Model{}, fmt.Errorf("model %q: its schema takes %d bytes, and the limit is %d", name, len(data), MaxSize)
 	}
 	r := &reader{data: data}
-	if version := r.next(); version != formatVersion {
-		r.fail(fmt.Errorf("it is in format %d, and this release reads format %d", version, formatVersion))
+	format := r.next()
+	if format > newestFormat {
+		r.fail(fmt.Errorf("it is in format %d, and this release reads up to format %d", format, newestFormat))
 	}
 	indexed, keys := r.next(), r.next()
 	members := r.members(0)
@@ -69,7 +83,13 @@ func Decode(name string, data []byte) (Model, error) {
 		return Model{}, fmt.Errorf("model %q: malformed schema: %w", name, r.err)
 	}
 	m := Model{Name: name, Indexed: indexed == 1, Keys: members[:keys:keys], Fields: members[keys:]}
-	return m, m.Check()
+	if err := m.Check(); err != nil {
+		return m, err
+	}
+	if format != m.Format() {
+		return m, fmt.Errorf("model %q: malformed schema: it says format %d, and is in format %d", name, format, m.Format())
+	}
+	return m, nil
 }
 
 // reader keeps its first error, and reads zeros from then on.
@@ -113,6 +133,12 @@ func (r *reader) readType(depth int) abitype.Type {
 	case codeArray:
 		elem := r.readType(depth + 1)
 		return abitype.Type{Kind: abitype.Array, Elem: &elem}
+	case codeFixedArray:
+		length := r.next()<<8 | r.next()
+		if length == 0 {
+			r.fail(errors.New("an array has the fixed length 0"))
+		}
+		return abitype.Type{Kind: abitype.Array, Size: length, Elem: new(r.readType(depth + 1))}
 	case codeStruct:
 		return abitype.Type{Kind: abitype.Struct, Name: r.name(), Members: r.members(depth + 1)}
 	case codeEnum:

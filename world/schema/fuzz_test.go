@@ -15,6 +15,8 @@ func FuzzSchema(f *testing.F) {
 	record, err := PackRecord(model.Fields, abitype.Tuple(model.Fields).Zero().([]abitype.Value))
 	abitest.NoError(f, err)
 	f.Add(model.Encode(), record)
+	f.Add(Model{Fields: abitest.Declare("uint8[2]", "a", "Vec2[]", "b", "string[1][]", "c")}.Encode(), executor.Encode(1, 2, 128, 224, 1, 3, 4, 0))
+	f.Add(Model{Keys: model.Keys}.Encode(), []byte{})
 	f.Add([]byte("\x01\x00\x01\x02\x01k\x00\x01f\xf0\xf0\xf0"), []byte{})
 	f.Fuzz(func(t *testing.T, binary, record []byte) {
 		model, err := Decode("M", binary)
@@ -31,6 +33,23 @@ func FuzzSchema(f *testing.F) {
 		}
 		if written, err := abitype.UnpackLeading(abitype.Flatten(model.Fields), record); err == nil {
 			abitest.Presentable(t, model.Fields, abitype.NestValues(model.Fields, written))
+		}
+	})
+}
+
+// FuzzChange reads what any contract may log, and applies it to a record.
+func FuzzChange(f *testing.F) {
+	f.Add(uint8(SetField), executor.Encode("", 0, executor.Encode(7)))
+	f.Add(uint8(PushElement), executor.Encode("", 1, 1, executor.Encode(3, 4)))
+	f.Add(uint8(PopElement), executor.Encode("", 1, 0, executor.Encode(1, 2)))
+	f.Add(uint8(SetElement), executor.Encode("", 2, 1, executor.Encode("text")))
+	f.Fuzz(func(t *testing.T, op uint8, data []byte) {
+		change, err := ParseChange(topicsOf(Op(int(op)%len(storeEvents))), data)
+		if err != nil {
+			return
+		}
+		if after, err := quest.Apply(questRecord(t), change); err == nil && after != nil {
+			abitest.Presentable(t, quest.Fields, after)
 		}
 	})
 }

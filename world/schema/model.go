@@ -15,13 +15,20 @@ const (
 	MaxKeys     = 14
 	MaxFields   = 64
 	MaxVariants = 255
-	// MaxDepth bounds the nesting of structs.
+	// MaxDepth bounds the nesting of structs and arrays. The innermost may hold one more array.
 	MaxDepth = 8
+	// MaxParts bounds the keys, the fields and the parts of their arrays, together. An array has two parts, unless
+	// it holds scalars and has no fixed length. A struct in an array has one, and one for each member.
+	MaxParts = MaxKeys + MaxFields
+	// MaxValues bounds the scalars, strings and bytes in a record whose arrays have their fixed length, or else one
+	// element.
+	MaxValues = 8192
 	// MaxSize bounds the binary form, in bytes.
 	MaxSize = 8192
 )
 
 // Model is a table of records. An entity, which is a value for each of the keys, has at most one record in it.
+// A model with no key is a singleton, and one with no field is a tag.
 type Model struct {
 	Name string
 	// Indexed makes the world keep a list of the records' keys, at some cost in gas.
@@ -62,24 +69,64 @@ func (m Model) check() error {
 	}
 	keys, fields := abitype.Flatten(m.Keys), abitype.Flatten(m.Fields)
 	for _, key := range keys {
-		if key.Type.IsDynamic() {
-			return fmt.Errorf("key %s is a %s, and a key must be of fixed size", key.Name, key.Type)
+		if key.Type.Width() == 0 {
+			return fmt.Errorf("key %s is a %s, and a key must be of fixed size, and no array", key.Name, key.Type)
 		}
 	}
 	switch size := len(m.Encode()); {
-	case len(keys) == 0:
-		return errors.New("it needs at least one key")
-	case len(fields) == 0:
-		return errors.New("it needs at least one field that is not a key")
+	case len(keys)+len(fields) == 0:
+		return errors.New("it needs at least one key or one field")
 	case len(keys) > MaxKeys:
 		return fmt.Errorf("it has %d keys, and the limit is %d", len(keys), MaxKeys)
 	case len(fields) > MaxFields:
 		return fmt.Errorf("it has %d fields, and the limit is %d", len(fields), MaxFields)
+	case len(keys)+len(fields)+m.parts() > MaxParts:
+		return fmt.Errorf("it has %d keys and fields, and %d parts inside its arrays, and the limit is %d together", len(keys)+len(fields), m.parts(), MaxParts)
+	case valuesIn(abitype.Type{Kind: abitype.Struct, Members: m.Members()}) > MaxValues:
+		return fmt.Errorf("its arrays of fixed length take a record past the limit of %d values", MaxValues)
 	case size > MaxSize:
 		return fmt.Errorf("its schema takes %d bytes, and the limit is %d", size, MaxSize)
 	}
 	return nil
 }
+
+// parts counts what a world's layout needs to describe the insides of the model's arrays. See [MaxParts].
+func (m Model) parts() (count int) {
+	for _, field := range abitype.Flatten(m.Fields) {
+		count += partsIn(field.Type)
+	}
+	return count
+}
+
+func partsIn(t abitype.Type) (count int) {
+	switch {
+	case t.Kind == abitype.Array && (t.Size > 0 || t.Elem.Width() == 0):
+		return 2 + partsIn(*t.Elem)
+	case t.Kind == abitype.Struct:
+		count = 1
+		for _, m := range t.Members {
+			count += 1 + partsIn(m.Type)
+		}
+	}
+	return count
+}
+
+// valuesIn counts as [MaxValues] does, but stops just past it.
+func valuesIn(t abitype.Type) (count int) {
+	switch t.Kind {
+	case abitype.Array:
+		count = min(max(t.Size, 1), MaxValues+1) * valuesIn(*t.Elem)
+	case abitype.Struct:
+		for _, m := range t.Members {
+			count += valuesIn(m.Type)
+		}
+	default:
+		count = 1
+	}
+	return min(count, MaxValues+1)
+}
+
+var errTooDeep = fmt.Errorf("structs and arrays nest more than %d deep", MaxDepth)
 
 func checkMembers(members []abitype.Member, depth int) error {
 	names := make([]string, len(members))
@@ -100,10 +147,13 @@ func checkMembers(members []abitype.Member, depth int) error {
 func checkType(t abitype.Type, depth int) error {
 	switch t.Kind {
 	case abitype.Array:
-		if t.Elem == nil || t.Size != 0 || t.Elem.Width() == 0 {
-			return errors.New("an array in a model has no fixed length, and holds bools, integers, addresses, bytesN or enums")
+		if t.Elem == nil || t.Size < 0 {
+			return errors.New("an array needs a type of element, and a length that is not negative")
 		}
-		return checkType(*t.Elem, depth)
+		if depth > MaxDepth {
+			return errTooDeep
+		}
+		return checkType(*t.Elem, depth+1)
 	case abitype.Enum:
 		if len(t.Variants) == 0 || len(t.Variants) > MaxVariants {
 			return fmt.Errorf("enum %q has %d variants, and must have from 1 to %d", t.Name, len(t.Variants), MaxVariants)
@@ -113,8 +163,8 @@ func checkType(t abitype.Type, depth int) error {
 		if len(t.Members) == 0 {
 			return fmt.Errorf("struct %q has no members", t.Name)
 		}
-		if depth == MaxDepth {
-			return fmt.Errorf("structs nest more than %d deep", MaxDepth)
+		if depth >= MaxDepth {
+			return errTooDeep
 		}
 		return errors.Join(CheckName(t.Name), checkMembers(t.Members, depth+1))
 	}

@@ -18,7 +18,7 @@ func TestModelsAndRecordsReadBack(t *testing.T) {
 		model := drawModel(t)
 		decoded, err := Decode(model.Name, model.Encode())
 		abitest.NoError(t, err)
-		if !reflect.DeepEqual(decoded, model) {
+		if !reflect.DeepEqual(decoded.Members(), model.Members()) || len(decoded.Keys) != len(model.Keys) || decoded.Indexed != model.Indexed {
 			t.Fatalf("%+v reads as %+v", model, decoded)
 		}
 		values := abitest.DrawValues(t, model.Fields)
@@ -34,7 +34,7 @@ func TestVersionsOfAModelReadEachOthersRecords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		updated := drawModel(t)
 		old := updated
-		old.Fields = updated.Fields[:rapid.IntRange(1, len(updated.Fields)).Draw(t, "old fields")]
+		old.Fields = updated.Fields[:rapid.IntRange(0, len(updated.Fields)).Draw(t, "old fields")]
 		abitest.NoError(t, CheckUpgrade(old, updated))
 		abitest.Same(t, CheckUpgrade(updated, old) == nil, len(old.Fields) == len(updated.Fields))
 
@@ -85,21 +85,20 @@ func TestMain(m *testing.M) {
 }
 
 func drawModel(t *rapid.T) Model {
-	var member func(depth int, dynamic bool) abitype.Type
-	member = func(depth int, dynamic bool) abitype.Type {
-		switch shape := rapid.IntRange(0, 4).Draw(t, "shape"); {
-		case shape == 1 && depth > 0:
-			return abitype.Type{Kind: abitype.Struct, Name: "S", Members: abitest.DrawMembers(t, "m", func() abitype.Type { return member(depth-1, dynamic) })}
-		case shape == 2 && dynamic:
-			return abitype.Type{Kind: abitype.Array, Elem: new(abitest.DrawScalar(t))}
-		case shape == 3 && dynamic:
-			return abitype.Type{Kind: rapid.SampledFrom([]abitype.Kind{abitype.Bytes, abitype.String}).Draw(t, "kind")}
+	return rapid.Custom(func(t *rapid.T) Model {
+		m := Model{Name: "M", Indexed: rapid.Bool().Draw(t, "indexed")}
+		shape := rapid.SampledFrom([]string{"table", "table", "table", "singleton", "tag"}).Draw(t, "shape")
+		if shape != "singleton" {
+			m.Keys = abitest.DrawMembers(t, "k", func() abitype.Type {
+				if rapid.Bool().Draw(t, "scalar") {
+					return abitest.DrawScalar(t)
+				}
+				return abitest.Vec2
+			})
 		}
-		return abitest.DrawScalar(t)
-	}
-	return Model{
-		Name: "M", Indexed: rapid.Bool().Draw(t, "indexed"),
-		Keys:   abitest.DrawMembers(t, "k", func() abitype.Type { return member(1, false) }),
-		Fields: abitest.DrawMembers(t, "f", func() abitype.Type { return member(2, true) }),
-	}
+		if shape != "tag" {
+			m.Fields = abitest.DrawMembers(t, "f", func() abitype.Type { return abitest.DrawType(t, 3) })
+		}
+		return m
+	}).Filter(func(m Model) bool { return len(abitype.Flatten(m.Members()))+m.parts() <= MaxParts }).Draw(t, "model")
 }

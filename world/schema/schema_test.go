@@ -20,7 +20,28 @@ func TestBinaryFormIsStable(t *testing.T) {
 		abitest.Refused(t, err, "malformed schema")
 	}
 	_, err := Decode("M", []byte("\x02"+want[1:]))
-	abitest.Refused(t, err, "format 2")
+	abitest.Refused(t, err, "it says format 2, and is in format 1")
+	_, err = Decode("M", []byte("\x03"+want[1:]))
+	abitest.Refused(t, err, "it is in format 3")
+}
+
+func TestOnlyWhatVersion1CannotHoldIsInFormat2(t *testing.T) {
+	key := abitest.Declare("bool", "k")
+	for want, model := range map[string]Model{
+		"\x02\x00\x00\x01\x01f\x21":                                            {Fields: abitest.Declare("uint8", "f")},
+		"\x02\x00\x01\x01\x01k\x00":                                            {Keys: key},
+		"\x02\x00\x01\x02\x01k\x00\x01f\xf0\x63":                               {Keys: key, Fields: abitest.Declare("string[]", "f")},
+		"\x02\x00\x01\x02\x01k\x00\x01f\xf0\xf3\x01\x2c\x21":                   {Keys: key, Fields: abitest.Declare("uint8[300][]", "f")},
+		"\x02\x00\x01\x02\x01k\x00\x01f\xf0\xf2\x04Vec2\x02\x01x\x24\x01y\x04": {Keys: key, Fields: abitest.Declare("Vec2[]", "f")},
+	} {
+		abitest.Same(t, string(model.Encode()), want)
+		_, err := Decode("M", []byte(want))
+		abitest.NoError(t, err)
+		_, err = Decode("M", []byte("\x01"+want[1:]))
+		abitest.Refused(t, err, "it says format 1, and is in format 2")
+	}
+	_, err := Decode("M", []byte("\x02\x00\x00\x01\x01f\xf3\x00\x00\x21"))
+	abitest.Refused(t, err, "fixed length 0")
 }
 
 func TestFieldsFillWordsInOrder(t *testing.T) {
@@ -49,17 +70,22 @@ func TestModelsPastTheRulesAreRefused(t *testing.T) {
 	}
 	key, field := many("k", 1), many("f", 1)
 	abitest.NoError(t, Model{Name: strings.Repeat("a", 31), Keys: many("k", MaxKeys), Fields: append(nested(MaxDepth), many("f", MaxFields-1)...)}.Check())
+	abitest.NoError(t, Model{Name: "M", Fields: abitest.Declare("bool[64][128]", "f")}.Check())
+	abitest.NoError(t, Model{Name: "M", Keys: many("k", 9), Fields: append(many("f", 63), abitest.Declare("Vec2[]", "v")...)}.Check())
 	for want, model := range map[string]Model{
 		"is not a name":          {Name: strings.Repeat("a", 32), Keys: key, Fields: field},
 		`"_f" is not a name`:     {Name: "M", Keys: key, Fields: abitest.Declare("bool", "_f")},
 		"more than letter case":  {Name: "M", Keys: key, Fields: abitest.Declare("bool", "K0")},
-		"at least one key":       {Name: "M", Fields: field},
-		"at least one field":     {Name: "M", Keys: key},
+		"one key or one field":   {Name: "M"},
+		"and no array":           {Name: "M", Keys: abitest.Declare("uint8[2]", "k")},
+		"limit of 8192 values":   {Name: "M", Keys: key, Fields: abitest.Declare("bool[64][128]", "f")},
+		"past the limit":         {Name: "M", Fields: abitest.Declare("bool[65536][65536][65536][65536][]", "f")},
+		"5 parts inside":         {Name: "M", Keys: many("k", 10), Fields: append(many("f", 63), abitest.Declare("Vec2[]", "v")...)},
 		"must be of fixed size":  {Name: "M", Keys: abitest.Declare("string", "k"), Fields: field},
 		"15 keys":                {Name: "M", Keys: many("k", MaxKeys+1), Fields: field},
 		"65 fields":              {Name: "M", Keys: key, Fields: many("f", MaxFields+1)},
 		"nest more than 8":       {Name: "M", Keys: key, Fields: nested(MaxDepth + 1)},
-		"an array in a model":    {Name: "M", Keys: key, Fields: abitest.Declare("Vec2[]", "f")},
+		"arrays nest more":       {Name: "M", Fields: abitest.Declare("bool"+strings.Repeat("[]", MaxDepth+2), "f")},
 		"has 0 variants":         {Name: "M", Keys: key, Fields: []abitype.Member{{Name: "f", Type: abitype.Type{Kind: abitype.Enum, Name: "E"}}}},
 		"there is no type uint0": {Name: "M", Keys: key, Fields: []abitype.Member{{Name: "f", Type: abitype.Type{Kind: abitype.Uint}}}},
 	} {
@@ -68,7 +94,7 @@ func TestModelsPastTheRulesAreRefused(t *testing.T) {
 }
 
 func TestUpgradesOnlyAppend(t *testing.T) {
-	current := Model{Name: "M", Keys: abitest.Declare("address", "k"), Fields: abitest.Declare("Direction", "way", "Vec2", "vec")}
+	current := Model{Name: "M", Keys: abitest.Declare("address", "k"), Fields: abitest.Declare("Direction", "way", "Vec2", "vec", "Vec2[]", "path", "Direction[4]", "turns")}
 	changed := func(change func(*Model)) error {
 		updated := current
 		updated.Fields = slices.Clone(current.Fields)
@@ -76,6 +102,9 @@ func TestUpgradesOnlyAppend(t *testing.T) {
 		return CheckUpgrade(current, updated)
 	}
 	abitest.NoError(t, changed(func(m *Model) { m.Fields[0].Type.Variants = []string{"None", "Left", "Right", "Up"} }))
+	abitest.NoError(t, changed(func(m *Model) {
+		m.Fields[3].Type.Elem = &abitype.Type{Kind: abitype.Enum, Name: "Direction", Variants: []string{"None", "Left", "Right", "Up"}}
+	}))
 	for _, c := range []struct {
 		member string
 		change func(*Model)
@@ -87,6 +116,12 @@ func TestUpgradesOnlyAppend(t *testing.T) {
 		{"way", func(m *Model) { slices.Reverse(m.Fields) }},
 		{"way", func(m *Model) { m.Fields[0].Type.Variants = []string{"None", "Right", "Left"} }},
 		{"vec", func(m *Model) { m.Fields[1].Type.Members = abitest.Declare("uint32", "x", "int32", "y", "bool", "z") }},
+		{"path", func(m *Model) {
+			m.Fields[2].Type.Elem = &abitype.Type{Kind: abitype.Struct, Name: "Vec2", Members: abitest.Declare("uint32", "x", "int32", "y", "bool", "z")}
+		}},
+		{"path", func(m *Model) { m.Fields[2].Type.Size = 2 }},
+		{"turns", func(m *Model) { m.Fields[3].Type.Size = 5 }},
+		{"turns", func(m *Model) { m.Fields[3].Type.Size = 0 }},
 	} {
 		if refusal, ok := errors.AsType[*UpgradeError](changed(c.change)); !ok || refusal.Member != c.member {
 			t.Errorf("got %v, want a refusal for %q", refusal, c.member)

@@ -50,7 +50,7 @@ func (b *builder) addModels() {
 		"type": get(must(gql.String), func(c column) any { return c.Type.String() }),
 		"key":  get(must(gql.Boolean), func(c column) any { return c.key }),
 		"variants": get(many(gql.String), func(c column) any {
-			if variants := variantsOf(c.Type); variants != nil {
+			if variants := c.Type.Innermost().Variants; variants != nil {
 				return variants
 			}
 			return nil

@@ -64,8 +64,12 @@ func (b *builder) addModel(m *indexdb.Model) *gql.Type {
 	}
 
 	where, meanings := mb.whereInput(mb.name, "", members)
+	var selecting params
+	if where != nil { // a singleton may have only arrays
+		selecting = params{"where": where, "order": mb.orderInput(members)}
+	}
 	field := strings.ToLower(m.Name) + "Models"
-	b.query[field] = paged(b, object, params{"where": where, "order": mb.orderInput(members)}, func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
+	b.query[field] = paged(b, object, selecting, func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
 		return r.Records(m.Name, meanings.conditions(a["where"]), a.order())
 	})
 	b.names[m.Name] = modelNames{object, field}
@@ -94,23 +98,16 @@ func memberField[S any](b modelBuilder, t abitype.Type, of func(S) (abitype.Type
 		}))
 	}
 	description := t.String()
-	if variants := variantsOf(t); variants != nil {
+	if variants := t.Innermost().Variants; variants != nil {
 		description += ": " + strings.Join(variants, ", ")
 	}
 	return about(description, get(must(b.output(t)), func(source S) any { return present(of(source)) }))
 }
 
-func variantsOf(t abitype.Type) []string {
-	if t.Kind == abitype.Array {
-		return t.Elem.Variants
-	}
-	return t.Variants
-}
-
 func (b modelBuilder) output(t abitype.Type) *gql.Type {
 	switch t.Kind {
 	case abitype.Array:
-		return many(b.of(*t.Elem))
+		return many(b.output(*t.Elem))
 	case abitype.Struct:
 		declaration := string(schema.Model{Fields: []abitype.Member{{Type: t}}}.Encode())
 		if b.structs[declaration] == nil {
@@ -131,7 +128,7 @@ func present(t abitype.Type, value abitype.Value) any {
 		return structValue{t.Members, value.([]abitype.Value)}
 	case t.Kind == abitype.Array:
 		return each(value.([]abitype.Value), func(item abitype.Value) any { return present(*t.Elem, item) })
-	case t.Kind == abitype.Bool:
+	case t.Kind == abitype.Bool, t.Kind == abitype.String:
 		return value
 	case t.IsJSONNumber():
 		return value.(*big.Int).Int64()

@@ -77,7 +77,7 @@ func DrawValue(t *rapid.T, of abitype.Type) abitype.Value {
 		return uint8(rapid.IntRange(0, len(of.Variants)-1).Draw(t, "variant"))
 	}
 	count := max(of.Size, len(of.Members))
-	if count == 0 {
+	if count == 0 && of.Kind == abitype.Array {
 		count = rapid.IntRange(0, 3).Draw(t, "items")
 	}
 	values := make([]abitype.Value, count)

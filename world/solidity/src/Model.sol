@@ -2,7 +2,7 @@
 pragma solidity ^0.8.24;
 
 import {IModel} from "./interfaces/IModel.sol";
-import {Cell, Layout} from "./libraries/Layout.sol";
+import {Cell, Cells, Layout} from "./libraries/Layout.sol";
 import {Schema} from "./libraries/Schema.sol";
 
 /// @title What a model class written in Solidity inherits
@@ -19,8 +19,8 @@ abstract contract Model is IModel {
         Layout memory cells = Schema.layoutOf(name(), schema());
         widths = new uint16[](cells.fieldCount());
         for (uint256 i; i < widths.length; ++i) {
-            Cell cell = cells.cell(cells.keyCount() + i);
-            if (!cell.isDynamic()) widths[i] = uint16(cell.bits());
+            Cell cell = cells.member(Cells.RECORD, i);
+            if (cell.isScalar()) widths[i] = uint16(cell.bits());
         }
     }
 

@@ -5,13 +5,13 @@ import {NotWorld} from "./interfaces/Errors.sol";
 import {IWorld} from "./interfaces/IWorld.sol";
 import {Calls} from "./libraries/Calls.sol";
 import {Proxy} from "./libraries/Proxy.sol";
+import {Elements} from "./world/Elements.sol";
 import {PlayKeys} from "./world/PlayKeys.sol";
-import {Records} from "./world/Records.sol";
 import {Systems} from "./world/Systems.sol";
 
 /// @title The class of every world
 /// @dev It runs behind a Base. At its own address it has no owner, and nobody can give it one.
-contract World is Records, Systems, PlayKeys {
+contract World is Elements, Systems, PlayKeys {
     uint256 private constant STORAGE_VERSION = 2;
 
     /// @inheritdoc IWorld

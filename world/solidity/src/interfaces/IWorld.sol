@@ -9,7 +9,8 @@ pragma solidity ^0.8.24;
 /// left, and a model is its name. An owner of the world may do whatever an owner of any resource may.
 ///
 /// `keys` is `abi.encode` of a model's keys, and `values` is `abi.encode` of its fields, both with nested
-/// structs flattened. Fields are numbered from 0 in that order. An entity's id is `keccak256(keys)`.
+/// structs flattened. An array is one field, whatever it holds. Fields are numbered from 0 in that order. An
+/// entity's id is `keccak256(keys)`. A model may have no key, or no field: that encoding is then empty.
 interface IWorld {
     event WorldSpawned(address indexed owner, bytes32 name);
     event WorldUpgraded(address class);
@@ -28,6 +29,16 @@ interface IWorld {
     event StoreSetRecord(bytes32 indexed model, bytes32 indexed entity, bytes keys, bytes values);
     event StoreSetField(bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, bytes value);
     event StoreDelRecord(bytes32 indexed model, bytes32 indexed entity, bytes keys);
+    /// @dev In these three, `value` is `abi.encode` of the element at `index`: the one added, removed or set.
+    event StorePushElement(
+        bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, uint256 index, bytes value
+    );
+    event StorePopElement(
+        bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, uint256 index, bytes value
+    );
+    event StoreSetElement(
+        bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, uint256 index, bytes value
+    );
     event EventEmitted(address indexed system, bytes32 indexed selector, bytes keys, bytes data);
     event PlayKeyGranted(address indexed player, address indexed key, uint256 expires, address[] systems);
     event PlayKeyRevoked(address indexed player, address indexed key);
@@ -73,6 +84,11 @@ interface IWorld {
     /// @notice The values are too few, too many, or not as `abi.encode` writes them.
     error MalformedValues(bytes32 model);
     error NotIndexed(bytes32 model);
+    error NotAnArray(bytes32 model, uint256 field);
+    /// @notice The array has a fixed length, so nothing can be pushed or popped.
+    error FixedLength(bytes32 model, uint256 field);
+    error EmptyArray(bytes32 model, uint256 field);
+    error ElementNotFound(bytes32 model, uint256 field, uint256 index, uint256 length);
 
     // The world
 
@@ -239,35 +255,131 @@ interface IWorld {
 
     // Models
 
-    /// @notice Registers the model that `class` describes, and makes the caller its owner. For a name that is
-    /// taken it is an upgrade, by an owner, which may only append fields or enum variants.
+    /// @notice Registers the model that `class` describes, makes the caller its owner, and emits `ModelRegistered`.
+    /// For a name that is taken it is an upgrade, which may only append fields or enum variants.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world, or registration is open and the name is
+    /// new, or the caller owns the model. Reverts with `InvalidSchema` or `IncompatibleSchema` for a bad schema.
+    /// @param class A contract that answers `IModel.name` and `IModel.schema`. The world keeps a copy of the schema.
     function registerModel(address class) external;
 
+    /// @notice Returns a model as it was last registered.
+    /// @dev Reverts with `ModelNotFound` for a name that is not registered, as all the functions of records do.
+    /// @param modelName The model's name, in its own letter case.
+    /// @return class The class that described it.
+    /// @return schema Its keys and fields, in the binary schema format.
     function model(bytes32 modelName) external view returns (address class, bytes memory schema);
 
-    /// @notice A page of the models' names, oldest first.
+    /// @notice Returns a page of the models' names, oldest first.
+    /// @param offset How many to skip.
+    /// @param limit The most to return.
+    /// @return names The page.
+    /// @return total The number of models.
     function models(uint256 offset, uint256 limit) external view returns (bytes32[] memory names, uint256 total);
 
-    // Records. Writing is for a writer or an owner of the model.
+    // Records
 
-    /// @notice Writes a record. `values` may leave out fields that were appended after the first registration.
+    /// @notice Writes a record, and emits `StoreSetRecord`.
+    /// @dev Reverts with `Unauthorized` unless the caller is a writer or owner of the model, or owns the world.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param values `abi.encode` of the fields. Those that were appended after the first registration may be left
+    /// out, and keep what they held.
     function setEntity(bytes32 modelName, bytes calldata keys, bytes calldata values) external;
 
+    /// @notice Writes one field, creating the record if there is none, and emits `StoreSetField`.
+    /// @dev Needs the right that `setEntity` needs.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param index The field's number.
     /// @param value `abi.encode` of the one field.
     function setField(bytes32 modelName, bytes calldata keys, uint256 index, bytes calldata value) external;
 
+    /// @notice Deletes a record, and emits `StoreDelRecord` whether or not there was one.
+    /// @dev Needs the right that `setEntity` needs. Its cost grows with the record's arrays.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
     function deleteEntity(bytes32 modelName, bytes calldata keys) external;
 
+    /// @notice Whether a record was written and not deleted since, even if it holds only zeros.
+    /// @dev A record of zeros that version 1 left in a model that is not indexed left no trace in storage. It counts
+    /// only once it is written again.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    function has(bytes32 modelName, bytes calldata keys) external view returns (bool);
+
     /// @notice Reads a record. One that was never set reads as zeros.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @return values `abi.encode` of the fields.
     function entity(bytes32 modelName, bytes calldata keys) external view returns (bytes memory values);
 
+    /// @notice Reads one field. One that was never set reads as zero.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param index The field's number.
+    /// @return value `abi.encode` of the one field.
     function field(bytes32 modelName, bytes calldata keys, uint256 index) external view returns (bytes memory value);
 
-    /// @notice A page of the keys of an indexed model's records. A deleted record's place goes to the last one.
+    /// @notice Returns a page of the keys of a model's records. A deleted record's place goes to the last one.
+    /// @dev Reverts with `NotIndexed` unless the model is indexed.
+    /// @param modelName The model's name.
+    /// @param offset How many to skip.
+    /// @param limit The most to return.
+    /// @return keys `abi.encode` of the keys of each record on the page.
+    /// @return total The number of records.
     function entities(bytes32 modelName, uint256 offset, uint256 limit)
         external
         view
         returns (bytes[] memory keys, uint256 total);
+
+    // The elements of a field that is an array. No cost here grows with the array's length. Each function reverts
+    // with `NotAnArray` for any other field.
+
+    /// @notice Adds an element to the end of an array, creating the record if there is none, and emits
+    /// `StorePushElement`.
+    /// @dev Needs the right that `setEntity` needs. Reverts with `FixedLength` if the array has one.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param fieldIndex The field's number.
+    /// @param value `abi.encode` of the one element.
+    function push(bytes32 modelName, bytes calldata keys, uint256 fieldIndex, bytes calldata value) external;
+
+    /// @notice Removes the last element of an array, and emits `StorePopElement`. The record stays.
+    /// @dev Needs the right that `setEntity` needs. Reverts with `FixedLength` or `EmptyArray` if it cannot.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param fieldIndex The field's number.
+    /// @return value `abi.encode` of the element that was removed.
+    function pop(bytes32 modelName, bytes calldata keys, uint256 fieldIndex) external returns (bytes memory value);
+
+    /// @notice Writes one element of an array, and emits `StoreSetElement`. An array of fixed length has all its
+    /// elements from the start, so there this creates the record if there is none.
+    /// @dev Needs the right that `setEntity` needs. Reverts with `ElementNotFound` past the end.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param fieldIndex The field's number.
+    /// @param index The element's place, from 0.
+    /// @param value `abi.encode` of the one element.
+    function setElement(bytes32 modelName, bytes calldata keys, uint256 fieldIndex, uint256 index, bytes calldata value)
+        external;
+
+    /// @notice Reads one element of an array.
+    /// @dev Reverts with `ElementNotFound` past the end.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param fieldIndex The field's number.
+    /// @param index The element's place, from 0.
+    /// @return value `abi.encode` of the one element.
+    function element(bytes32 modelName, bytes calldata keys, uint256 fieldIndex, uint256 index)
+        external
+        view
+        returns (bytes memory value);
+
+    /// @notice Returns the number of an array's elements.
+    /// @param modelName The model's name.
+    /// @param keys `abi.encode` of the keys.
+    /// @param fieldIndex The field's number.
+    function arrayLength(bytes32 modelName, bytes calldata keys, uint256 fieldIndex) external view returns (uint256);
 
     // Systems
 

@@ -12,52 +12,74 @@ import {Names} from "./Names.sol";
 ///     member = name type
 ///     name   = length letters
 ///     type   = 0..99                                             as in ERC-7566
-///            | ARRAY type                                        of a scalar or an enum
+///            | ARRAY type
+///            | FIXED_ARRAY lengthHigh lengthLow type
 ///            | ENUM name count name...
 ///            | STRUCT name count member...
+///
+/// The version is 1 for a model with a key and a field whose layout has no parts, and 2 for any other.
 library Schema {
-    uint256 private constant VERSION = 1;
     uint256 private constant MAX_SIZE = 8192;
     uint256 private constant MAX_DEPTH = 8;
+    uint256 private constant MAX_VALUES = 8192;
     uint256 private constant ARRAY = 0xf0;
     uint256 private constant ENUM = 0xf1;
     uint256 private constant STRUCT = 0xf2;
+    uint256 private constant FIXED_ARRAY = 0xf3;
 
     struct Reader {
         bytes32 model;
         bytes data;
         uint256 at;
-        uint256 cells;
+    }
+
+    /// @dev A layout in the making. Its parts lie apart until the number of fields is known.
+    struct Draft {
+        Layout layout;
+        Layout parts;
+        uint256 cellCount;
+        uint256 partCount;
+        uint256 values;
     }
 
     /// @dev Checks a schema, and returns its layout.
     function layoutOf(bytes32 model, bytes memory schema) internal pure returns (Layout memory layout) {
-        Reader memory r = Reader(model, schema, 0, 0);
-        check(r, schema.length <= MAX_SIZE && next(r) == VERSION);
-        uint256 isIndexed = next(r);
-        uint256 keyMembers = next(r);
-        bytes32[] memory names = new bytes32[](next(r));
-        check(r, isIndexed <= 1 && keyMembers > 0 && keyMembers < names.length);
+        unchecked {
+            Reader memory r = Reader(model, schema, 0);
+            uint256 version = next(r);
+            uint256 isIndexed = next(r);
+            uint256 keyMembers = next(r);
+            bytes32[] memory names = new bytes32[](next(r));
+            check(r, schema.length <= MAX_SIZE && isIndexed <= 1 && keyMembers <= names.length && names.length > 0);
 
-        uint256 keys;
-        for (uint256 i; i < names.length; ++i) {
-            readUniqueName(r, names, i);
-            readType(r, layout, 0);
-            if (i < keyMembers) keys = r.cells;
+            Draft memory d;
+            uint256 keys;
+            for (uint256 i; i < names.length; ++i) {
+                readUniqueName(r, names, i);
+                readType(r, d, 0, 0);
+                if (i < keyMembers) keys = d.cellCount;
+            }
+            uint256 fields = d.cellCount - keys;
+            check(r, r.at == schema.length && keys <= Layouts.MAX_KEYS && fields <= Layouts.MAX_FIELDS);
+            check(r, d.values <= MAX_VALUES && version == (keys == 0 || fields == 0 || d.partCount != 0 ? 2 : 1));
+
+            layout = d.layout;
+            for (uint256 i; i < keys; ++i) {
+                check(r, layout.cell(i).isScalar());
+            }
+            for (uint256 i; i < d.partCount; ++i) {
+                layout.setCell(keys + fields + i, Cell.unwrap(d.parts.cell(i)));
+            }
+            uint256 partWords = (((keys + fields + 1) & 15) + d.partCount) >> 4;
+            layout.words[0] |= keys | (fields << 8) | (fields << 16) | (isIndexed << 24) | (partWords << Layouts.PART_WORDS);
         }
-        uint256 fields = r.cells - keys;
-        check(r, r.at == schema.length && keys <= Layouts.MAX_KEYS && fields <= Layouts.MAX_FIELDS);
-        for (uint256 i; i < keys; ++i) {
-            check(r, !layout.cell(i).isDynamic());
-        }
-        layout.words[0] |= keys | (fields << 8) | (fields << 16) | (isIndexed << 24);
     }
 
     /// @dev Reverts unless `updated` is `current` with members or enum variants appended. Both are valid.
     function requireUpgrade(bytes32 model, bytes memory current, bytes memory updated) internal pure {
         if (current[1] != updated[1] || current[2] != updated[2]) revert IWorld.IncompatibleSchema(model, 0);
-        Reader memory a = Reader(model, current, 4, 0);
-        Reader memory b = Reader(model, updated, 4, 0);
+        Reader memory a = Reader(model, current, 4);
+        Reader memory b = Reader(model, updated, 4);
         for (uint256 i; i < uint8(current[3]); ++i) {
             bytes32 member = readName(a);
             if (i == uint8(updated[3]) || readName(b) != member || !extendsType(a, b)) {
@@ -66,31 +88,80 @@ library Schema {
         }
     }
 
-    function readType(Reader memory r, Layout memory layout, uint256 depth) private pure {
-        uint256 code = next(r);
-        if (code == STRUCT) {
-            check(r, depth < MAX_DEPTH);
-            bytes32[] memory members = readHeading(r);
-            for (uint256 i; i < members.length; ++i) {
-                readUniqueName(r, members, i);
-                readType(r, layout, depth + 1);
+    /// @dev Reads a type. Outside arrays it adds a cell to the layout, or for a struct those of its members.
+    /// @param copies How many values of the type the arrays around it hold, as MAX_VALUES counts. It is 0 outside any.
+    function readType(Reader memory r, Draft memory d, uint256 depth, uint256 copies)
+        private
+        pure
+        returns (uint256 cell)
+    {
+        unchecked {
+            uint256 code = next(r);
+            if (code == STRUCT) {
+                check(r, depth < MAX_DEPTH);
+                bytes32[] memory members = readHeading(r);
+                if (copies != 0) cell = Cells.STRUCT | addParts(r, d, members.length, members.length);
+                for (uint256 i; i < members.length; ++i) {
+                    readUniqueName(r, members, i);
+                    uint256 member = readType(r, d, depth + 1, copies);
+                    if (copies != 0) cell = setPart(d, cell, i, member);
+                }
+                return cell;
             }
-            return;
+            uint256 values = copies == 0 ? 1 : copies;
+            if (code == ARRAY || code == FIXED_ARRAY) {
+                check(r, depth <= MAX_DEPTH);
+                uint256 length = readLength(r, code);
+                uint256 element = readType(r, d, depth + 1, length == 0 ? values : values * length);
+                if (element < Cells.BYTES) cell = Cells.PACKED;
+                if (cell != 0 && length == 0) cell |= element;
+                else cell = setPart(d, cell | Cells.LIST | addParts(r, d, length, 1), 0, element);
+            } else {
+                d.values += values;
+                cell = code == 98 || code == 99 ? Cells.BYTES : readScalar(r, code);
+            }
+            if (copies == 0) {
+                check(r, d.cellCount + d.partCount < Layouts.MAX_CELLS);
+                d.layout.setCell(d.cellCount++, cell);
+            }
         }
-        uint256 cell;
-        if (code == ARRAY) cell = Cells.ARRAY | readScalar(r, next(r));
-        else if (code == 98 || code == 99) cell = Cells.BYTES;
-        else cell = readScalar(r, code);
-        check(r, r.cells < Layouts.MAX_KEYS + Layouts.MAX_FIELDS);
-        layout.setCell(r.cells++, cell);
+    }
+
+    /// @dev Adds a part that holds `length`, and room for `count` cells. Returns the start of a cell that has them.
+    function addParts(Reader memory r, Draft memory d, uint256 length, uint256 count) private pure returns (uint256 cell) {
+        unchecked {
+            cell = d.partCount;
+            d.partCount = cell + 1 + count;
+            check(r, d.cellCount + d.partCount <= Layouts.MAX_CELLS);
+            d.parts.setCell(cell, length);
+            if (length != 0) cell |= Cells.INLINE;
+        }
+    }
+
+    /// @dev Gives `parent` its member `i`, and returns it. It stays inline only if all its members are.
+    function setPart(Draft memory d, uint256 parent, uint256 i, uint256 member) private pure returns (uint256) {
+        unchecked {
+            d.parts.setCell((parent & 0xff) + 1 + i, member);
+            return member < Cells.BYTES || member >= Cells.INLINE ? parent : parent & ~Cells.INLINE;
+        }
+    }
+
+    /// @dev Reads the fixed length of an array, or returns 0 if it has none.
+    function readLength(Reader memory r, uint256 code) private pure returns (uint256 length) {
+        if (code == ARRAY) return 0;
+        length = next(r) << 8;
+        length |= next(r);
+        check(r, length != 0);
     }
 
     function readScalar(Reader memory r, uint256 code) private pure returns (uint256 cell) {
-        if (code == 0) return Cells.CHOICE | 2;
-        if (code <= 32) return Cells.SIGNED | code;
-        if (code <= 64) return Cells.UNSIGNED | (code - 32);
-        if (code == 65) return Cells.UNSIGNED | 20;
-        if (code <= 97) return Cells.FIXED_BYTES | (code - 65);
+        unchecked {
+            if (code == 0) return Cells.CHOICE | 2;
+            if (code <= 32) return Cells.SIGNED | code;
+            if (code <= 64) return Cells.UNSIGNED | (code - 32);
+            if (code == 65) return Cells.UNSIGNED | 20;
+            if (code <= 97) return Cells.FIXED_BYTES | (code - 65);
+        }
         check(r, code == ENUM);
         bytes32[] memory variants = readHeading(r);
         for (uint256 i; i < variants.length; ++i) {
@@ -109,7 +180,7 @@ library Schema {
     function extendsType(Reader memory a, Reader memory b) private pure returns (bool) {
         uint256 code = next(a);
         if (next(b) != code) return false;
-        if (code == ARRAY) return extendsType(a, b);
+        if (code == ARRAY || code == FIXED_ARRAY) return readLength(a, code) == readLength(b, code) && extendsType(a, b);
         if (code != ENUM && code != STRUCT) return true;
 
         if (readName(a) != readName(b)) return false;
@@ -139,13 +210,15 @@ library Schema {
         for (uint256 i; i < length; ++i) {
             uint256 letter = next(r);
             check(r, letter != 0);
-            name |= bytes32(letter << (248 - 8 * i));
+            name |= bytes32(letter << 248) >> (i << 3);
         }
     }
 
     function next(Reader memory r) private pure returns (uint256) {
         check(r, r.at < r.data.length);
-        return uint8(r.data[r.at++]);
+        unchecked {
+            return uint8(r.data[r.at++]);
+        }
     }
 
     function check(Reader memory r, bool valid) private pure {

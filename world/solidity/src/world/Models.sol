@@ -33,7 +33,7 @@ abstract contract Models is Access {
             _setRole(modelName, msg.sender, OWNER, true);
         } else {
             Schema.requireUpgrade(modelName, Blobs.read(stored.schema), schema);
-            layout.setRequiredFields(_layout(modelName, stored).requiredFields());
+            layout.inherit(stored.layout[0]);
         }
 
         for (uint256 i; i < layout.size(); ++i) {
@@ -58,7 +58,8 @@ abstract contract Models is Access {
         return (_page(_modelList, offset, limit), _modelList.length);
     }
 
-    function _layout(bytes32 modelName, Model storage stored) internal view returns (Layout memory layout) {
+    /// @dev Fills an empty `layout` with that of a model, which must be registered.
+    function _loadLayout(Layout memory layout, bytes32 modelName, Model storage stored) internal view {
         uint256 header = stored.layout[0];
         if (header == 0) revert ModelNotFound(modelName);
         layout.words[0] = header;
