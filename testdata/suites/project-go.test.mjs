@@ -63,9 +63,10 @@ describe("the example game", async () => {
     await game.tatami("execute", "actions", "spawn");
     assert.equal(await x(), 110);
 
-    const refused = await save("tatami.toml", "uint8 remaining", "uint16 remaining");
-    assert.match(refused, /field remaining changes/);
-    assert.doesNotMatch(refused, /Restarted/);
+    const fresh = await save("tatami.toml", '"Left", "Right"', '"Right", "Left"');
+    assert.match(fresh, /field last_direction has type Direction.*Migrated world my_game_2/s);
+    await game.tatami("execute", "actions", "spawn");
+    assert.equal(await x(), 100);
 
     // The output closes only once the game's node, which shares it, has ended too.
     let ended;

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
@@ -57,13 +58,13 @@ describe("the example game, in a folder with spaces and accents", async () => {
       rmSync(join(game.dir, "deployments.json"), { force: true });
       assert.match(
         await game.tatami("migrate", "--name", "test", "--plan", ...url),
-        /create world test\n.*nothing was sent/s,
+        /create world test +\d+ gas\n.*Estimate: 14 transactions, \d+ gas, 0\.\d+ ETH at .*nothing was sent/s,
       );
       assert.equal(await node.rpc("eth_blockNumber"), "0x0");
       assert.equal(existsSync(join(game.dir, "deployments.json")), false);
 
       const printed = await game.tatami("migrate", "--name", "test", ...url);
-      assert.match(printed, /^\[11\/11\] grant writer actions of Moves +0x[0-9a-f]{64}$/m);
+      assert.match(printed, /^\[11\/11\] describe system actions +0x[0-9a-f]{64}$/m);
       assert.match(printed, /^system +actions +0x\w{40} +0x\w{64}$/m);
       await game.tatami("execute", "actions", "spawn", ...url);
       await game.tatami("execute", "actions", "move", "-c", "1", ...url);
@@ -88,9 +89,9 @@ describe("the example game, in a folder with spaces and accents", async () => {
       signal: killer.signal,
       killSignal: "SIGKILL",
     });
-    const pending = () => until("a transaction", async () => (await node.rpc("txpool_status")).pending === "0x1");
-    for (let mined = 0; mined < 10; mined++) await pending().then(() => node.rpc("evm_mine"));
-    await pending();
+    const pending = (count) => until("transactions", async () => (await node.rpc("txpool_status")).pending >= count);
+    for (let mined = 0; mined < 2; mined++) await pending(1).then(() => node.rpc("evm_mine")); // the CREATE2 deployer
+    await pending(5);
     killer.abort();
     await assert.rejects(first, { name: "AbortError" });
 
@@ -99,7 +100,7 @@ describe("the example game, in a folder with spaces and accents", async () => {
     const printed = json(second.stdout);
     assert.match(String(await once(second.stderr, "data")), /waiting for the pending transactions/);
     await until("the migration to end", () => node.rpc("evm_mine").then(() => second.exitCode !== null));
-    assert.equal(stepsOf(await printed)[0], "deploy system actions");
+    assert.ok(!stepsOf(await printed).includes("deploy class World"));
     // The 14 of an unbroken run, and one that pays for the CREATE2 deployer.
     assert.equal(Number(await node.rpc("eth_getTransactionCount", player, "latest")), 15);
     assert.deepEqual(stepsOf(await game.json("migrate")), []);
@@ -131,6 +132,26 @@ describe("the example game, in a folder with spaces and accents", async () => {
     await assert.rejects(game.tatami("migrate"), /no node answers at .* \(from rpc_url in tatami.toml\)/);
     game.url = node.url;
     game.edit("tatami.toml", table, "[enums]");
+  });
+
+  test("keeps an API key out of generated code, and the dev keys off a public chain", async (t) => {
+    const methods = [];
+    const publicChain = createServer(async (request, response) => {
+      const { id, method } = await json(request);
+      methods.push(method);
+      response.end(JSON.stringify({ jsonrpc: "2.0", id, result: method === "eth_chainId" ? "0x1" : "Geth/v1.17.0" }));
+    }).listen(0, "127.0.0.1");
+    await once(publicChain, "listening");
+    t.after(() => publicChain.close());
+    game.url = `http://127.0.0.1:${publicChain.address().port}/v2/an-api-key`;
+
+    const table = `[chain]\nrpc_url = "${game.url}"\n\n[enums]`;
+    game.edit("tatami.toml", "[enums]", table);
+    await game.tatami("build");
+    game.edit("tatami.toml", table, "[enums]");
+    assert.doesNotMatch(readFileSync(join(game.dir, "generated/systems.ts"), "utf8"), /an-api-key/);
+    await assert.rejects(game.play(), /Chain 1 is not a dev chain, so no dev key is used/);
+    assert.deepEqual(methods, ["eth_chainId", "web3_clientVersion"]);
   });
 
   test("says which of several worlds it uses, and warns of storage that a constructor sets", async (t) => {
@@ -190,13 +211,12 @@ describe("the example game, in a folder with spaces and accents", async () => {
       [[], before.world, before.systems[0].address],
     );
 
-    const height = await dev.rpc("eth_blockNumber");
     assert.match(
       await save("tatami.toml", "uint32 steps", "uint64 steps"),
-      /field steps changes from uint32 to uint64/,
+      /field steps changes from uint32 to uint64.*Migrated world mon_jeu_d_ete_2/s,
     );
-    await assert.rejects(game.tatami("migrate"), /nothing was sent.*field steps changes/s);
-    assert.equal(await dev.rpc("eth_blockNumber"), height);
+    assert.match(await game.play(), /is at 101, 10 with 9 moves left/);
+    await assert.rejects(game.tatami("migrate", "--name", "mon_jeu_d_ete"), /nothing was sent.*field steps changes/s);
     assert.equal(await dev.stop(), 0);
   });
 });

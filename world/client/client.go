@@ -14,10 +14,8 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/big"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +23,6 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/params"
 )
 
 // Reader is what reading a world needs of a chain.
@@ -47,12 +44,20 @@ type Backend interface {
 	TransactionReceipt(ctx context.Context, hash common.Hash) (*types.Receipt, error)
 }
 
-// Client is one account on one chain.
+// Client is one account on one chain. Set its fields before the first use.
 type Client struct {
-	// OnSent, if not nil, hears of each transaction once the chain has accepted it, before it is mined.
+	// OnSent, if not nil, hears of each transaction once the chain has accepted it, before it is mined. A replacement
+	// has the nonce of the one that it replaces.
 	OnSent func(*types.Transaction)
-	// OnMined, if not nil, hears of each receipt, of failures too. Set both before the first use.
+	// OnMined, if not nil, hears of each receipt, of failures too.
 	OnMined func(*types.Receipt)
+	// MaxFee and MaxPriorityFee, if not nil, bound what a unit of gas may cost, in wei. With no MaxFee, a replacement
+	// offers at most ten times what the first transaction did.
+	MaxFee, MaxPriorityFee *big.Int
+	// ReplacePending makes transactions take the places of the account's pending ones, instead of waiting behind them.
+	ReplacePending bool
+	// Patience is how long a transaction may be pending before the client looks for the cause. Zero means 3 seconds.
+	Patience time.Duration
 
 	backend Backend
 	signer  bind.TransactOpts
@@ -85,6 +90,9 @@ func (c *Client) At(block *big.Int) *Client {
 // From returns the client's account.
 func (c *Client) From() common.Address { return c.signer.From }
 
+// Backend returns the client's chain.
+func (c *Client) Backend() Backend { return c.backend }
+
 // Code returns an account's code.
 func (c *Client) Code(ctx context.Context, account common.Address) ([]byte, error) {
 	return c.backend.CodeAt(ctx, account, c.block)
@@ -99,103 +107,26 @@ func (c *Client) Call(ctx context.Context, to common.Address, value *big.Int, da
 // Send sends a transaction and waits for its receipt, for as long as ctx allows. Value may be nil. Unless the
 // signer sets a gas limit, a transaction that would revert is not sent. If one fails once it is mined, Send
 // returns both the receipt and an error.
+//
+// A transaction that the chain drops is sent again, and one that pays too little is replaced, within
+// [Client.MaxFee]. Once a transaction may have reached the chain, any error gives its hash.
 func (c *Client) Send(ctx context.Context, to common.Address, value *big.Int, data []byte) (*types.Receipt, error) {
-	call := ethereum.CallMsg{From: c.From(), To: &to, Value: value, Data: data}
-	tx, err := c.submit(ctx, call)
-	if err != nil {
-		return nil, c.explain(ctx, to, err)
-	}
-	receipt, err := c.wait(ctx, tx)
-	if err != nil || receipt.Status == types.ReceiptStatusSuccessful {
-		return receipt, err
-	}
-	// A receipt holds no revert reason, so the call is run again to get it.
-	call.Gas = tx.Gas()
-	if _, err = c.backend.CallContract(ctx, call, receipt.BlockNumber); err == nil {
-		err = errors.New("the same call now succeeds")
-	}
-	return receipt, fmt.Errorf("transaction %s failed, using %d of %d gas: %w", tx.Hash(), receipt.GasUsed, tx.Gas(), c.explain(ctx, to, err))
-}
-
-func (c *Client) submit(ctx context.Context, call ethereum.CallMsg) (*types.Transaction, error) {
-	if c.signer.Signer == nil {
-		return nil, errors.New("the client has no key to sign with")
-	}
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	tx, err := c.fill(ctx, call)
+	s := &sender{client: c, from: c.From(), anyNonce: true}
+	defer s.release()
+	sent, err := s.send(ctx, Transaction{To: to, Value: value, Data: data})
 	if err != nil {
 		return nil, err
 	}
-	if tx, err = c.signer.Signer(call.From, tx); err != nil {
-		return nil, err
-	}
-	if err = c.backend.SendTransaction(ctx, tx); minedAndFailed(err) {
-		return tx, nil
-	}
-	return tx, err
-}
-
-// fill chooses the gas, nonce and fees of a transaction.
-func (c *Client) fill(ctx context.Context, call ethereum.CallMsg) (*types.Transaction, error) {
-	head, err := c.backend.HeaderByNumber(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	gas := c.signer.GasLimit
-	if gas == 0 {
-		if gas, err = c.backend.EstimateGas(ctx, call); err != nil {
-			return nil, err
-		}
-		// Other players, and the clock, may change what the call costs before it is mined.
-		gas = max(gas, min(gas+gas/4, head.GasLimit, params.MaxTxGas))
-	}
-	nonce, err := c.backend.PendingNonceAt(ctx, call.From)
-	if err != nil {
-		return nil, err
-	}
-	if price := c.signer.GasPrice; price != nil || head.BaseFee == nil {
-		if price == nil {
-			price, err = c.backend.SuggestGasPrice(ctx)
-		}
-		return types.NewTx(&types.LegacyTx{Nonce: nonce, GasPrice: price, Gas: gas, To: call.To, Value: call.Value, Data: call.Data}), err
-	}
-	tip, limit := c.signer.GasTipCap, c.signer.GasFeeCap
-	if tip == nil {
-		if tip, err = c.backend.SuggestGasTipCap(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if limit == nil {
-		limit = new(big.Int).Add(tip, new(big.Int).Lsh(head.BaseFee, 1))
-	}
-	return types.NewTx(&types.DynamicFeeTx{Nonce: nonce, GasTipCap: tip, GasFeeCap: limit, Gas: gas, To: call.To, Value: call.Value, Data: call.Data}), nil
-}
-
-func (c *Client) wait(ctx context.Context, tx *types.Transaction) (receipt *types.Receipt, err error) {
-	if c.OnSent != nil {
-		c.OnSent(tx)
-	}
-	err = poll(ctx, func() (bool, error) {
-		receipt, err = c.backend.TransactionReceipt(ctx, tx.Hash())
-		// go-ethereum's node gives the latter answer for a while after it starts.
-		if errors.Is(err, ethereum.NotFound) || err != nil && strings.Contains(err.Error(), "indexing is in progress") {
-			return false, nil
-		}
-		return true, err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("transaction %s was sent, and may yet be mined; waiting for it: %w", tx.Hash(), err)
-	}
-	if c.OnMined != nil {
-		c.OnMined(receipt)
-	}
-	return receipt, nil
+	err = s.wait(ctx)
+	return sent.receipt, err
 }
 
 // Settle waits until none of the account's transactions is pending, so that what is read next includes the work
-// of a run that was interrupted.
+// of a run that was interrupted. With [Client.ReplacePending] it does not wait.
 func (c *Client) Settle(ctx context.Context) error {
+	if c.ReplacePending {
+		return nil
+	}
 	pending, err := c.backend.PendingNonceAt(ctx, c.From())
 	if err != nil {
 		return err
@@ -212,7 +143,7 @@ func (c *Client) Settle(ctx context.Context) error {
 
 // poll asks at once, and then ever less often, so it is quick on a devnet and light on a public chain.
 func poll(ctx context.Context, ask func() (done bool, err error)) error {
-	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, time.Second/2) {
 		if done, err := ask(); done || err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -50,17 +49,15 @@ func (c *Client) DeployContract(ctx context.Context, creationCode []byte) (commo
 	if code, err := c.Code(ctx, address); err != nil || len(code) > 0 {
 		return address, err
 	}
-	if err := c.installDeployer(ctx); err != nil {
-		return address, fmt.Errorf("installing the CREATE2 deployer at %s: %w", deployer, err)
+	return address, c.SendAll(ctx, []*Transaction{creation(common.Hash{}, creationCode)}, nil)
+}
+
+// creation returns the transaction that has the deployer create a contract.
+func creation(salt common.Hash, creationCode []byte) *Transaction {
+	return &Transaction{
+		To: deployer, Data: slices.Concat(salt[:], creationCode),
+		Creates: crypto.CreateAddress2(deployer, salt, crypto.Keccak256(creationCode)),
 	}
-	_, err := c.Send(ctx, deployer, nil, slices.Concat(common.Hash{}.Bytes(), creationCode))
-	if err != nil {
-		// Someone else may have deployed the same code meanwhile.
-		if code, _ := c.Code(ctx, address); len(code) > 0 {
-			return address, nil
-		}
-	}
-	return address, err
 }
 
 // installDeployer sends the one transaction that can create the deployer. Its signature is made up, so nobody has
@@ -75,7 +72,7 @@ func (c *Client) installDeployer(ctx context.Context) error {
 		Data: slices.Concat(common.FromHex("604580600e600039806000f350fe"), params.DeterministicFactoryCode),
 		V:    big.NewInt(27), R: signature, S: signature,
 	})
-	sender, err := types.HomesteadSigner{}.Sender(tx)
+	from, err := types.HomesteadSigner{}.Sender(tx)
 	if err != nil {
 		return err
 	}
@@ -88,19 +85,17 @@ func (c *Client) installDeployer(ctx context.Context) error {
 	}
 	// The sender is paid only once the chain has no other objection, since that money cannot be had back.
 	// Most nodes say "insufficient funds", and Hardhat's "doesn't have enough funds".
-	err = c.backend.SendTransaction(ctx, tx)
-	if err != nil && strings.Contains(strings.ToLower(err.Error()), "funds") {
-		if _, err := c.Send(ctx, sender, tx.Cost(), nil); err != nil {
+	keyless := &sender{client: c, from: from}
+	err = keyless.broadcast(ctx, tx)
+	if mentions(err, "funds") {
+		if _, err := c.Send(ctx, from, tx.Cost(), nil); err != nil {
 			return err
 		}
-		err = c.backend.SendTransaction(ctx, tx)
+		err = keyless.broadcast(ctx, tx)
 	}
 	if err != nil {
 		return fmt.Errorf("the chain refuses its transaction, which has no chain id; use a node that allows such, or ask the chain's operator to add the contract: %w", err)
 	}
-	receipt, err := c.wait(ctx, tx)
-	if err == nil && receipt.Status != types.ReceiptStatusSuccessful {
-		err = fmt.Errorf("transaction %s failed", tx.Hash())
-	}
-	return err
+	keyless.track(Transaction{}, tx)
+	return keyless.wait(ctx)
 }

@@ -7,9 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
-	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/internal/world"
-	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )
@@ -29,7 +27,14 @@ func (c *Client) DeployWorld(ctx context.Context, name string) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w, w.Install(ctx, rooms.Models(), []SystemSpec{RoomsSystem()})
+	plan, err := w.Plan(ctx)
+	if err == nil {
+		err = plan.AddRooms(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, plan.send(ctx)
 }
 
 // SpawnWorld creates an empty world at [WorldAddress], unless it exists already. The client's account owns it,
@@ -42,18 +47,11 @@ func (c *Client) SpawnWorld(ctx context.Context, name string) (*World, error) {
 	if code, err := c.Code(ctx, w.Address); err != nil || len(code) > 0 {
 		return w, err
 	}
-	var classes []common.Address
-	for _, artifact := range []*executor.Artifact{solidity.Spawner, solidity.Base, solidity.World, solidity.Executor} {
-		class, err := c.DeployClass(ctx, artifact.Code())
-		if err != nil {
-			return nil, fmt.Errorf("deploying the world's classes: %w", err)
-		}
-		classes = append(classes, class)
+	plan, err := c.PlanNewWorld(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	if _, err := c.Contract(classes[0], spawnerABI()).Send(ctx, "spawn", name, classes[1], classes[2], classes[3]); err != nil {
-		return nil, fmt.Errorf("creating the world: %w", err)
-	}
-	return w, nil
+	return w, plan.send(ctx)
 }
 
 // RegisterModel registers, or upgrades, the model that a deployed class describes.
@@ -64,17 +62,6 @@ func (w *World) RegisterModel(ctx context.Context, class common.Address) (*types
 // SystemAddress returns where [World.Install] puts a system, for the client's account.
 func (w *World) SystemAddress(name string) common.Address {
 	return world.SystemAddress(w.Address, w.client.From(), schema.NameID(name))
-}
-
-// deploySystem deploys a system that runs a class, at [World.SystemAddress]. The name is only its salt until
-// [World.DescribeSystem] is called.
-func (w *World) deploySystem(ctx context.Context, name string, class common.Address) (*types.Receipt, error) {
-	return w.Send(ctx, "deployContract", name, class)
-}
-
-// upgradeSystem changes a system's class. Its address and storage stay.
-func (w *World) upgradeSystem(ctx context.Context, system, class common.Address) (*types.Receipt, error) {
-	return w.Send(ctx, "upgradeContract", system, class)
 }
 
 // DescribeSystem gives a system its name and JSON ABI, by which clients find and call it.

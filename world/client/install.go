@@ -66,21 +66,7 @@ func (w *World) Install(ctx context.Context, models []schema.Model, systems []Sy
 	if err := plan.Add(ctx, models, compiled); err != nil {
 		return err
 	}
-	if err := plan.Refusal(); err != nil {
-		return fmt.Errorf("nothing was sent:\n%w", err)
-	}
-	// Names are given last, so that even after an interruption a system that can be found is ready for use.
-	for _, describing := range []bool{false, true} {
-		for _, step := range plan.Steps {
-			if (step.Action == "describe") != describing {
-				continue
-			}
-			if err := step.Send(ctx); err != nil {
-				return fmt.Errorf("%s: %w", step, err)
-			}
-		}
-	}
-	return nil
+	return plan.send(ctx)
 }
 
 // HasModel reports whether the world has exactly this model. It fails if the model is invalid, or cannot replace

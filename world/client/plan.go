@@ -21,8 +21,6 @@ import (
 // command both make one. Making it sends nothing, and its methods fail only if the chain cannot be read: what would
 // lose data, or needs a right that the account lacks, is collected in [Plan.Refusal].
 type Plan struct {
-	// Steps are in the order in which to send them. There are none if the world is up to date.
-	Steps []*Step
 	// Models and Systems are those that were added, as they are after the last step.
 	Models, Systems []Installed
 	// Revoke makes [Plan.Add] also take from each system the models that are not among its Writes.
@@ -31,10 +29,16 @@ type Plan struct {
 	world *World
 	// exists says whether the world does. If not, there is nothing to read from it.
 	exists bool
+	// version is the world's now. Upgrading says that the plan raises it, and upgradeRooms that Rooms may follow.
+	version                 int
+	upgrading, upgradeRooms bool
 	// registered holds the names of the world's models.
 	registered []string
 	// added holds the hash of the class that each added model would be given.
-	added    map[string]common.Hash
+	added map[string]common.Hash
+	// classes holds the class of each added system, by name, as it is after the last step.
+	classes  map[string]common.Address
+	calls    []call
 	refusals []error
 }
 
@@ -47,36 +51,53 @@ type CompiledSystem struct {
 	Writes            []string
 }
 
-// Plan begins a plan for a world that exists. The world keeps the classes that it has.
-func (w *World) Plan(ctx context.Context) (*Plan, error) {
-	registered, err := w.ModelNames(ctx)
-	return &Plan{world: w, exists: true, registered: registered}, err
+func newPlan(w *World) *Plan {
+	return &Plan{world: w, version: WorldVersion, added: map[string]common.Hash{}, classes: map[string]common.Address{}}
 }
 
-// PlanNewWorld begins a plan with the steps of [Client.SpawnWorld], for a world that does not exist yet.
-func (c *Client) PlanNewWorld(ctx context.Context, name string) (*Plan, error) {
-	pl := &Plan{world: c.World(WorldAddress(c.From(), name))}
+// Plan begins a plan for a world that exists. The world keeps the classes that it has: see [Plan.UpgradeWorld].
+func (w *World) Plan(ctx context.Context) (pl *Plan, err error) {
+	pl = newPlan(w)
+	if pl.registered, err = w.ModelNames(ctx); err != nil {
+		return nil, err
+	}
+	pl.exists = true
+	pl.version, err = w.Version(ctx)
+	return pl, err
+}
+
+// PlanNewWorld begins a plan for a world that does not exist yet, with the steps that create it.
+func (c *Client) PlanNewWorld(ctx context.Context, name string) (pl *Plan, err error) {
+	pl = newPlan(c.World(WorldAddress(c.From(), name)))
+	classes := map[string]common.Address{}
 	for _, class := range []struct {
 		name     string
 		artifact *executor.Artifact
 	}{{"Executor", solidity.Executor}, {"Base", solidity.Base}, {"World", solidity.World}, {"Spawner", solidity.Spawner}} {
-		code := class.artifact.Code()
-		if deployed, err := c.Code(ctx, ClassAddress(code)); err != nil {
+		step := Step{Action: "deploy", Kind: "class", Name: class.name}
+		if classes[class.name], err = pl.deployClass(ctx, step, executor.CreationCode(class.artifact.Code())); err != nil {
 			return nil, err
-		} else if len(deployed) == 0 {
-			pl.add(Step{Action: "deploy", Kind: "class", Name: class.name}, func(ctx context.Context) error {
-				return errorOf(c.DeployClass(ctx, code))
-			})
 		}
 	}
-	pl.add(Step{Action: "create", Kind: "world", Name: name}, func(ctx context.Context) error {
-		return errorOf(c.SpawnWorld(ctx, name))
-	})
+	pl.callContract(Step{Action: "create", Kind: "world", Name: name}, phaseWorld, c.Contract(classes["Spawner"], spawnerABI()),
+		"spawn", name, classes["Base"], classes["World"], classes["Executor"])
 	return pl, nil
 }
 
-// Add plans to register or upgrade each model, then to deploy or upgrade and describe each system, and then to make
-// each a writer of its models.
+// send carries out a plan that nobody has estimated.
+func (pl *Plan) send(ctx context.Context) error {
+	if err := pl.Refusal(); err != nil {
+		return fmt.Errorf("nothing was sent:\n%w", err)
+	}
+	txs, err := pl.Transactions()
+	if err != nil {
+		return err
+	}
+	return pl.world.client.SendAll(ctx, txs, nil)
+}
+
+// Add plans to register or upgrade each model, to deploy or upgrade and describe each system, and to make each a
+// writer of its models.
 func (pl *Plan) Add(ctx context.Context, models []schema.Model, systems []CompiledSystem) error {
 	for _, model := range models {
 		if err := pl.planModel(ctx, model); err != nil {
@@ -85,7 +106,7 @@ func (pl *Plan) Add(ctx context.Context, models []schema.Model, systems []Compil
 	}
 	for _, system := range systems {
 		if named(pl.Systems, system.Name) {
-			pl.refuse("two systems are named %s", system.Name)
+			pl.Refuse("two systems are named %s", system.Name)
 		}
 		if err := pl.planSystem(ctx, system); err != nil {
 			return err
@@ -112,31 +133,22 @@ func named(list []Installed, name string) bool {
 	return slices.ContainsFunc(list, func(item Installed) bool { return strings.EqualFold(item.Name, name) })
 }
 
-func (pl *Plan) add(step Step, send func(context.Context) error) {
-	step.Transactions, step.send = []common.Hash{}, send
-	pl.Steps = append(pl.Steps, &step)
-}
-
-func (pl *Plan) refuse(format string, args ...any) {
+// Refuse adds a cause to [Plan.Refusal].
+func (pl *Plan) Refuse(format string, args ...any) {
 	refusal := fmt.Errorf("  "+format, args...)
 	if !slices.ContainsFunc(pl.refusals, func(err error) bool { return err.Error() == refusal.Error() }) {
 		pl.refusals = append(pl.refusals, refusal)
 	}
 }
 
-func errorOf[T any](_ T, err error) error { return err }
-
 func (pl *Plan) planModel(ctx context.Context, model schema.Model) error {
 	code := model.ClassCode()
 	classHash := crypto.Keccak256Hash(code)
 	if named(pl.Models, model.Name) { // as when two systems use it
 		if pl.added[model.Name] != classHash {
-			pl.refuse("two different models are named %s", model.Name)
+			pl.Refuse("two different models are named %s", model.Name)
 		}
 		return nil
-	}
-	if pl.added == nil {
-		pl.added = map[string]common.Hash{}
 	}
 	pl.added[model.Name] = classHash
 
@@ -150,26 +162,24 @@ func (pl *Plan) planModel(ctx context.Context, model schema.Model) error {
 		step.Action, err = "register", pl.requireRegistration(ctx)
 	case err != nil:
 	case current.Name != model.Name:
-		pl.refuse("model %s: the world has a model %s, and names must differ in more than letter case", model.Name, current.Name)
+		pl.Refuse("model %s: the world has a model %s, and names must differ in more than letter case", model.Name, current.Name)
 	case bytes.Equal(current.Encode(), model.Encode()):
-		code, err := pl.world.client.Code(ctx, current.Class)
-		pl.Models = append(pl.Models, Installed{model.Name, current.Class, crypto.Keccak256Hash(code)})
+		classHash, err := pl.codeHash(ctx, current.Class)
+		pl.Models = append(pl.Models, Installed{model.Name, current.Class, classHash})
 		return err
 	default:
 		if unsafe := schema.CheckUpgrade(current.Model, model); unsafe != nil {
-			pl.refuse("%w", unsafe)
+			pl.Refuse("%w", unsafe)
 		}
 		err = pl.requireOwner(ctx, "model "+model.Name, ModelResource(model.Name))
 	}
 
-	pl.Models = append(pl.Models, Installed{model.Name, ClassAddress(code), classHash})
-	pl.add(step, func(ctx context.Context) error {
-		class, err := pl.world.client.DeployClass(ctx, code)
-		if err != nil {
-			return err
-		}
-		return errorOf(pl.world.RegisterModel(ctx, class))
-	})
+	if err != nil {
+		return err
+	}
+	class, err := pl.deployClass(ctx, step, executor.CreationCode(code))
+	pl.Models = append(pl.Models, Installed{model.Name, class, classHash})
+	pl.callWorld(step, phaseModels, "registerModel", class)
 	return err
 }
 
@@ -185,7 +195,7 @@ func (pl *Plan) findSystem(ctx context.Context, name string) (system System, err
 		// An interrupted run may have deployed it, and not yet named it.
 		if system, err = pl.world.SystemAt(ctx, pl.world.SystemAddress(name)); !errors.Is(err, ErrNotFound) {
 			if system.Name != "" {
-				pl.refuse("system %s: its address, %s, holds a system that has since been named %s", name, system.Address, system.Name)
+				pl.Refuse("system %s: its address, %s, holds a system that has since been named %s", name, system.Address, system.Name)
 			}
 			return system, err
 		}
@@ -199,16 +209,14 @@ func (pl *Plan) planSystem(ctx context.Context, system CompiledSystem) error {
 	if err != nil {
 		return err
 	}
-	isNew, classHash := current.Class == (common.Address{}), common.Hash{}
+	isNew, class, classHash := current.Class == (common.Address{}), current.Class, common.Hash{}
 	if !isNew {
-		code, err := pl.world.client.Code(ctx, current.Class)
-		if err != nil {
+		if classHash, err = pl.codeHash(ctx, class); err != nil {
 			return err
 		}
-		classHash = crypto.Keccak256Hash(code)
 		// The built-in Rooms is a part of the world, and is kept as the world's classes are.
-		if current.Name == rooms.Name && system.ClassHash == crypto.Keccak256Hash(solidity.Rooms.Code()) {
-			pl.Systems = append(pl.Systems, Installed{current.Name, current.Address, classHash})
+		if current.Name == rooms.Name && system.ClassHash == crypto.Keccak256Hash(solidity.Rooms.Code()) && !pl.upgradesRooms(classHash) {
+			pl.Systems, pl.classes[system.Name] = append(pl.Systems, Installed{current.Name, current.Address, classHash}), class
 			return pl.requireTrustedRooms(ctx, current.Address, system.Writes)
 		}
 		// The account must own the system even if its code is right: another owner could upgrade it, and keep the grants.
@@ -216,29 +224,40 @@ func (pl *Plan) planSystem(ctx context.Context, system CompiledSystem) error {
 			return err
 		}
 	}
-	pl.Systems = append(pl.Systems, Installed{system.Name, current.Address, system.ClassHash})
 
 	// Code with immutables is known only by its address, which follows from its creation code.
-	if classHash != system.ClassHash && current.Class != ContractAddress(system.CreationCode) {
+	if classHash != system.ClassHash && class != ContractAddress(system.CreationCode) {
 		step := Step{Action: "upgrade", Kind: "system", Name: system.Name}
 		if isNew {
 			step.Action = "deploy"
 		}
-		pl.add(step, func(ctx context.Context) error {
-			class, err := pl.world.client.DeployContract(ctx, system.CreationCode)
-			switch {
-			case err != nil:
-				return err
-			case isNew:
-				return errorOf(pl.world.deploySystem(ctx, system.Name, class))
-			}
-			return errorOf(pl.world.upgradeSystem(ctx, current.Address, class))
-		})
+		if class, err = pl.deployClass(ctx, step, system.CreationCode); err != nil {
+			return err
+		}
+		if isNew {
+			pl.callWorld(step, phaseSystems, "deployContract", system.Name, class)
+		} else {
+			pl.callWorld(step, phaseUpgrades, "upgradeContract", current.Address, class)
+		}
 	}
+	pl.Systems, pl.classes[system.Name] = append(pl.Systems, Installed{system.Name, current.Address, system.ClassHash}), class
+
 	if current.Name != system.Name || current.ABIJSON != string(system.ABI) {
-		pl.add(Step{Action: "describe", Kind: "system", Name: system.Name}, func(ctx context.Context) error {
-			return errorOf(pl.world.DescribeSystem(ctx, current.Address, system.Name, system.ABI))
-		})
+		when := phaseAfter // an ABI is dear, and the switch must fit in one transaction
+		if current.Name == "" {
+			when = phaseNames
+		} else if current.Name == rooms.Name { // clients tell its version by its ABI
+			when = phaseUpgrades
+		}
+		pl.callWorld(Step{Action: "describe", Kind: "system", Name: system.Name}, when, "describeSystem", current.Address, system.Name, string(system.ABI))
 	}
 	return nil
+}
+
+// Class returns the class that an added system runs after the last step.
+func (pl *Plan) Class(system string) common.Address { return pl.classes[system] }
+
+func (pl *Plan) codeHash(ctx context.Context, account common.Address) (common.Hash, error) {
+	code, err := pl.world.client.Code(ctx, account)
+	return crypto.Keccak256Hash(code), err
 }

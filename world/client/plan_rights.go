@@ -22,11 +22,9 @@ func (pl *Plan) planGrants(ctx context.Context, name string, system common.Addre
 				return err
 			}
 		} else if _, added := pl.added[model]; !added {
-			pl.refuse("system %s writes model %s, which the world does not have", name, model)
+			pl.Refuse("system %s writes model %s, which the world does not have", name, model)
 		}
-		pl.add(Step{Action: "grant", Kind: "writer", Name: name, Model: model}, func(ctx context.Context) error {
-			return errorOf(pl.world.GrantWriter(ctx, model, system))
-		})
+		pl.callWorld(Step{Action: "grant", Kind: "writer", Name: name, Model: model}, phaseGrants, "grantWriter", model, system)
 	}
 	return nil
 }
@@ -46,14 +44,56 @@ func (pl *Plan) RevokeExcept(ctx context.Context, name string, system common.Add
 		if owns, err := pl.world.IsOwner(ctx, ModelResource(model), pl.world.client.From()); err != nil {
 			return err
 		} else if owns {
-			pl.add(Step{Action: "revoke", Kind: "writer", Name: name, Model: model}, func(ctx context.Context) error {
-				return errorOf(pl.world.RevokeWriter(ctx, model, system))
-			})
+			pl.callWorld(Step{Action: "revoke", Kind: "writer", Name: name, Model: model}, phaseRevocations, "revokeWriter", model, system)
 		} else if _, added := pl.added[model]; added {
 			pl.refuseOwner("model " + model) // the plan has the model, and says that the system must not write it
 		}
 	}
 	return nil
+}
+
+// SetOwner plans to make an account an owner of the world and of the models and systems that were added, or to undo
+// that. It leaves out those that the plan's own account does not own, unless that owns the world and is revoking.
+func (pl *Plan) SetOwner(ctx context.Context, account common.Address, owner bool) error {
+	resources := []Resource{{}}
+	for _, model := range pl.Models {
+		resources = append(resources, ModelResource(model.Name))
+	}
+	for _, system := range pl.Systems {
+		resources = append(resources, SystemResource(system.Address))
+	}
+	step, function := Step{Action: "grant", Kind: "owner", Name: account.Hex()}, "grantOwner"
+	if !owner {
+		step.Action, function = "revoke", "revokeOwner"
+	}
+	for _, resource := range resources {
+		if owns, err := pl.Owns(ctx, resource, account); err != nil {
+			return err
+		} else if owns == owner {
+			continue
+		}
+		if mine, err := pl.Owns(ctx, resource, pl.world.client.From()); err != nil {
+			return err
+		} else if mine || !owner {
+			pl.callWorld(step, phaseAfter, function, resource[:], account)
+		}
+	}
+	return nil
+}
+
+// Owns reports whether an account owns a resource now. The plan's own account counts as the owner of what it creates.
+func (pl *Plan) Owns(ctx context.Context, resource Resource, account common.Address) (bool, error) {
+	created := !pl.exists ||
+		slices.ContainsFunc(pl.Models, func(m Installed) bool {
+			return ModelResource(m.Name) == resource && !slices.Contains(pl.registered, m.Name)
+		}) ||
+		slices.ContainsFunc(pl.Systems, func(s Installed) bool {
+			return SystemResource(s.Address) == resource && pl.Has("deploy", "system", s.Name)
+		})
+	if created {
+		return account == pl.world.client.From(), nil
+	}
+	return pl.world.IsOwner(ctx, resource, account)
 }
 
 // requireTrustedRooms refuses to grant anything to a system that a stranger has named rooms.
@@ -83,7 +123,7 @@ func (pl *Plan) requireOwner(ctx context.Context, what string, resource Resource
 }
 
 func (pl *Plan) refuseOwner(what string) {
-	pl.refuse("%s belongs to someone else: rename yours, sign with its owner's key, or have %s made an owner of it", what, pl.world.client.From())
+	pl.Refuse("%s belongs to someone else: rename yours, sign with its owner's key, or have %s made an owner of it", what, pl.world.client.From())
 }
 
 func (pl *Plan) requireRegistration(ctx context.Context) error {
@@ -96,7 +136,7 @@ func (pl *Plan) requireRegistration(ctx context.Context) error {
 	}
 	owns, err := pl.world.IsOwner(ctx, Resource{}, pl.world.client.From())
 	if err == nil && !owns {
-		pl.refuse("registration is closed, and the world belongs to someone else: sign with its owner's key, or have %s made an owner of it", pl.world.client.From())
+		pl.Refuse("registration is closed, and the world belongs to someone else: sign with its owner's key, or have %s made an owner of it", pl.world.client.From())
 	}
 	return err
 }

@@ -45,22 +45,22 @@ func ReadFlags(own ...cli.Flag) []cli.Flag {
 // SendFlags are the flags of a command that sends transactions to a world, after its own.
 func SendFlags(own ...cli.Flag) []cli.Flag {
 	gas := flags.Custom(input.Uint64, "", "send with this much `GAS`, even what would revert", 0, "an estimate", "gas-limit")
-	return slices.Concat(own, []cli.Flag{gas}, WorldFlags(), AccountFlags())
+	return slices.Concat(own, []cli.Flag{gas}, WorldFlags(), AccountFlags(), FeeFlags())
 }
 
-// account returns the signer that the flags or else the environment name, or else a dev chain's first account.
-// If there is none, the error wraps errNoAccount.
+// account returns the signer that the flags, the chosen network or the environment name, or else a dev chain's first
+// account. If there is none, the error wraps errNoAccount.
 func (conn *Conn) account(ctx context.Context) (*bind.TransactOpts, error) {
 	if conn.signer != nil {
 		return conn.signer, nil
 	}
-	key, err := givenKey(conn.CLI)
+	key, devAccount, err := conn.chosenAccount()
 	if err != nil {
 		return nil, err
 	}
 	if key != nil {
 		conn.signer = bind.NewKeyedTransactor(key, conn.chainID)
-	} else if conn.signer, err = conn.devAccount(ctx, flags.Value[uint64](conn.CLI, "dev-account")); err != nil {
+	} else if conn.signer, err = conn.devAccount(ctx, devAccount); err != nil {
 		return nil, err
 	}
 	if conn.CLI.IsSet("gas-limit") { // in a command that lacks the flag, the library gives the default of the node's
@@ -69,9 +69,56 @@ func (conn *Conn) account(ctx context.Context) (*bind.TransactOpts, error) {
 	return conn.signer, nil
 }
 
+// chosenAccount returns a key, or else the number of a dev account.
+func (conn *Conn) chosenAccount() (key *ecdsa.PrivateKey, devAccount uint64, err error) {
+	c, d := conn.CLI, conn.project
+	switch network := d.network; {
+	case slices.ContainsFunc(accountFlags, c.IsSet):
+	case network.DevAccount != nil:
+		return nil, *network.DevAccount, nil
+	case network.PrivateKey != "":
+		hex, err := input.Expand(network.PrivateKey)
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s: %w: %w", d.source("private_key"), err, errNoAccount)
+		}
+		key, err = parseKey(hex, d.source("private_key"))
+		return key, 0, err
+	case network.Keystore != "":
+		if key, err = d.unlock(c); err != nil {
+			err = fmt.Errorf("%s: %w: %w", d.source("keystore"), err, errNoAccount)
+		}
+		return key, 0, err
+	}
+	key, err = givenKey(c)
+	return key, flags.Value[uint64](c, "dev-account"), err
+}
+
+func (d projectDefaults) unlock(c *cli.Context) (*ecdsa.PrivateKey, error) {
+	file, err := d.file(d.network.Keystore)
+	passwordFile := c.String("password-file")
+	if err == nil && passwordFile == "" && d.network.PasswordFile != "" {
+		passwordFile, err = d.file(d.network.PasswordFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return unlock(file, passwordFile)
+}
+
+func parseKey(hex, source string) (*ecdsa.PrivateKey, error) {
+	key, err := crypto.HexToECDSA(strings.TrimPrefix(hex, "0x"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: not a private key: give 64 hex digits, with or without 0x", source)
+	}
+	return key, nil
+}
+
+// accountFlags each name an account.
+var accountFlags = []string{"private-key", "keystore", "dev-account"}
+
 // givenKey returns nil if the user named no key. No error quotes a key or a password.
 func givenKey(c *cli.Context) (*ecdsa.PrivateKey, error) {
-	flags := slices.DeleteFunc([]string{"private-key", "keystore", "dev-account"}, func(name string) bool { return !c.IsSet(name) })
+	flags := slices.DeleteFunc(slices.Clone(accountFlags), func(name string) bool { return !c.IsSet(name) })
 	if len(flags) > 1 {
 		return nil, fmt.Errorf("--%s cannot be used with --%s", flags[0], flags[1])
 	}
@@ -84,7 +131,7 @@ func givenKey(c *cli.Context) (*ecdsa.PrivateKey, error) {
 	case useHex && useFile:
 		return nil, fmt.Errorf("both %s and %s are set: unset one, or choose with a flag", hexSource, fileSource)
 	case useFile:
-		key, err := unlock(c, file)
+		key, err := unlock(file, c.String("password-file"))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", fileSource, err)
 		}
@@ -92,23 +139,19 @@ func givenKey(c *cli.Context) (*ecdsa.PrivateKey, error) {
 	case c.IsSet("password-file"):
 		return nil, errors.New("--password-file needs --keystore")
 	case useHex:
-		key, err := crypto.HexToECDSA(strings.TrimPrefix(hex, "0x"))
-		if err != nil {
-			return nil, fmt.Errorf("%s: not a private key: give 64 hex digits, with or without 0x", hexSource)
-		}
-		return key, nil
+		return parseKey(hex, hexSource)
 	}
 	return nil, nil
 }
 
-func unlock(c *cli.Context, file string) (*ecdsa.PrivateKey, error) {
+func unlock(file, passwordFile string) (*ecdsa.PrivateKey, error) {
 	encrypted, err := readText(file)
 	if err != nil {
 		return nil, err
 	}
 	password, given := os.LookupEnv("TATAMI_PASSWORD")
-	if c.IsSet("password-file") {
-		if password, err = readText(c.String("password-file")); err != nil {
+	if passwordFile != "" {
+		if password, err = readText(passwordFile); err != nil {
 			return nil, fmt.Errorf("its --password-file: %w", err)
 		}
 		password = strings.TrimRight(password, "\r\n")

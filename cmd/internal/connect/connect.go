@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
@@ -22,6 +21,7 @@ import (
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/internal/remote"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
@@ -32,8 +32,6 @@ const (
 	localURL = "http://127.0.0.1:8545"
 	// connectTimeout bounds the first request, which shows whether a node is there at all.
 	connectTimeout = 30 * time.Second
-	// pendingNotice is how long a transaction may be pending before the user is told what is being waited for.
-	pendingNotice = 3 * time.Second
 )
 
 // ChainFlags are the flags of every command that talks to a chain. [connect] reads them.
@@ -41,6 +39,7 @@ func ChainFlags() []cli.Flag {
 	const category = "Connection"
 	return []cli.Flag{
 		flags.Text(category, "the node's `URL` (else $TATAMI_RPC_URL, $ETH_RPC_URL, the project's, or "+localURL+")", "", "rpc-url", "r"),
+		flags.Text(category, "use the node, account and fees of this `NAME` under [networks] in tatami.toml (else $TATAMI_NETWORK)", "", "network"),
 		flags.Duration(category, "give up after this `TIME`, such as 30s", 0, "timeout"),
 		flags.Switch("", "print JSON", "json"),
 	}
@@ -54,9 +53,11 @@ func WorldFlags() []cli.Flag {
 
 // Conn is a client command's way to its chain, account and world. It finds the latter two on first use.
 type Conn struct {
-	CLI     *cli.Context
-	Eth     *ethclient.Client
-	chainID *big.Int
+	CLI *cli.Context
+	// Eth tries again where a provider limits or fails.
+	Eth      *ethclient.Client
+	provider *provider
+	chainID  *big.Int
 	// Endpoint prints as its host alone.
 	Endpoint input.Endpoint
 	// block is where reads go; nil for the latest.
@@ -83,8 +84,10 @@ func Action(run func(context.Context, *Conn) error) cli.ActionFunc {
 			}
 		}
 		if err == nil {
+			conn.provider.awaitLatest(ctx)
 			return nil
 		}
+		err = remote.Explain(err)
 		message := err.Error()
 		if conn != nil {
 			message = conn.Endpoint.Redact(err)
@@ -97,7 +100,7 @@ func Action(run func(context.Context, *Conn) error) cli.ActionFunc {
 			reason := conn.Endpoint.Redact(revert)
 			message = strings.Replace(message, reason, display.Printable(reason), 1) + advice(revert)
 		}
-		return errors.Join(errors.New(message), printErr)
+		return errors.Join(errors.New(message+feeAdvice(err)), printErr)
 	}
 }
 
@@ -129,38 +132,53 @@ func Setting(c *cli.Context, flag string, variables ...string) (value, source st
 }
 
 // connect reaches the chain that the ChainFlags name. The caller closes Eth.
-func connect(ctx context.Context, c *cli.Context) (*Conn, error) {
-	given, source, err := Setting(c, "rpc-url", "TATAMI_RPC_URL", "ETH_RPC_URL")
-	if err != nil {
-		return nil, err
-	}
-	conn := &Conn{CLI: c}
+func connect(ctx context.Context, c *cli.Context) (conn *Conn, err error) {
+	conn = &Conn{CLI: c}
 	if conn.project, err = findProjectDefaults(c); err != nil {
 		return nil, err
 	}
-	if given == "" && conn.project.rpcURL != "" {
-		source = "rpc_url in tatami.toml"
+	text, source, err := conn.project.nodeURL(c)
+	if err != nil {
+		return nil, err
 	}
-	if conn.Endpoint, err = input.ParseEndpoint(cmp.Or(given, conn.project.rpcURL, localURL)); err != nil {
+	if conn.Endpoint, err = input.ParseEndpoint(text); err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
+	switch err := conn.dial(ctx); {
+	case err != nil && source != "":
+		return nil, fmt.Errorf("no node answers at %s (from %s): %w", conn.Endpoint, source, err)
+	case err != nil:
+		return nil, fmt.Errorf("no node answers at %s: %w; start one with %q, or give --rpc-url", conn.Endpoint, err, c.App.Name)
+	}
+	if network := conn.project.network; network.ChainID != 0 && network.ChainID != conn.chainID.Uint64() {
+		conn.Eth.Close()
+		return nil, fmt.Errorf("network %s is chain %d, and the node at %s has chain %d", network.Name, network.ChainID, conn.Endpoint, conn.chainID)
+	}
+	return conn, nil
+}
 
+func (conn *Conn) dial(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	if conn.Eth, err = ethclient.DialContext(ctx, conn.Endpoint.Full()); err == nil {
-		if conn.chainID, err = conn.Eth.ChainID(ctx); err == nil {
-			return conn, nil
+	retries := new(atomic.Int64)
+	transport, err := remote.Dial(ctx, conn.Endpoint, remote.Options{OnRetry: func(cause error, wait time.Duration) {
+		if retries.Add(1); wait >= pendingNotice {
+			fmt.Fprintf(conn.CLI.App.ErrWriter, "%s; asking %s again in %s\n", display.Printable(conn.Endpoint.Redact(cause)), conn.Endpoint, wait.Round(time.Second))
 		}
-		conn.Eth.Close()
+	}})
+	if err != nil {
+		return err
 	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
+	conn.Eth = ethclient.NewClient(transport)
+	conn.provider = &provider{Client: conn.Eth, retries: retries}
+	if conn.chainID, err = conn.Eth.ChainID(ctx); err == nil {
+		return nil
 	}
-	cause := conn.Endpoint.Redact(err)
-	if source != "" {
-		return nil, fmt.Errorf("no node answers at %s (from %s): %s", conn.Endpoint, source, cause)
+	conn.Eth.Close()
+	if failure, ok := errors.AsType[*remote.Error](err); ok {
+		err = failure.Cause
 	}
-	return nil, fmt.Errorf("no node answers at %s: %s; start one with %q, or give --rpc-url", conn.Endpoint, cause, c.App.Name)
+	return errors.New(conn.Endpoint.Redact(remote.Explain(err)))
 }
 
 // optional calls a method that only some nodes have, and reports whether this one answered it.
@@ -175,30 +193,14 @@ func (conn *Conn) optional(ctx context.Context, result any, method string) (bool
 // IsRefusal reports whether err is a node's answer, and not a failure to reach it.
 func IsRefusal(err error) bool {
 	var answer rpc.Error
-	var status rpc.HTTPError
-	return errors.As(err, &answer) || errors.As(err, &status)
+	failure, failed := errors.AsType[*remote.Error](err)
+	// The transport gives up at once on a reply such as HTTP 403, and on nothing else but a connection that fails.
+	return errors.As(err, &answer) || failed && failure.Tries == 1 && !remote.Unreachable(err)
 }
 
 // Reader returns a client with no account. If the command has --block, it reads there.
 func (conn *Conn) Reader() *client.Client {
 	return client.New(conn.Eth, nil).At(conn.block)
-}
-
-// Sender returns a client that signs as [Conn.account].
-func (conn *Conn) Sender(ctx context.Context) (*client.Client, error) {
-	signer, err := conn.account(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sender := client.New(conn.Eth, signer)
-	var notice *time.Timer
-	sender.OnSent = func(tx *types.Transaction) {
-		notice = time.AfterFunc(pendingNotice, func() {
-			fmt.Fprintf(conn.CLI.App.ErrWriter, "waiting for transaction %s to be mined\n", tx.Hash())
-		})
-	}
-	sender.OnMined = func(*types.Receipt) { notice.Stop() }
-	return sender, nil
 }
 
 // WorldAddress returns the address of the world that the command is about. One that was given as an address
@@ -219,7 +221,7 @@ func (conn *Conn) WorldAddress(ctx context.Context) (common.Address, error) {
 			return common.Address{}, fmt.Errorf("%s is a name, so its address depends on the account: %w", source, err)
 		}
 		address := client.WorldAddress(deployer.From, text)
-		code, err := conn.Eth.CodeAt(ctx, address, nil)
+		code, err := conn.provider.CodeAt(ctx, address, nil)
 		if err == nil && len(code) == 0 {
 			err = fmt.Errorf("%s has deployed no world named %s on %s; give another account's world by its address", deployer.From, text, conn.Endpoint)
 		}

@@ -18,9 +18,13 @@ type Deployment struct {
 	Address common.Address `json:"address"`
 	// FirstBlock is no later than the world's first log. It is 0 if that is not known.
 	FirstBlock uint64 `json:"firstBlock,omitzero"`
+	// Replaces, if not empty, is the name of a world that dev could not upgrade. This one stands in for it.
+	Replaces string `json:"replaces,omitempty"`
+	// Revision counts the migrations that changed a system or the owners. A checkout is stale if the chain's is higher.
+	Revision int `json:"revision,omitzero"`
 	// Systems holds the address of each of the project's systems, by name.
 	Systems map[string]common.Address `json:"systems"`
-	// Classes holds the class that each system ran after the migration. A checkout is stale if the chain has another.
+	// Classes holds the class that each system ran after the migration.
 	Classes   map[string]common.Address   `json:"classes,omitempty"`
 	Contracts map[string]DeployedContract `json:"contracts,omitempty"`
 }
@@ -49,12 +53,15 @@ func Deployments(dir string) ([]Deployment, error) {
 	return file.Worlds, nil
 }
 
-// record makes d the latest deployment, in place of any of its name on its chain.
-func (p *Project) record(d Deployment) error {
+// record makes d the latest deployment, in place of any of its name on its chain. If the world is new, the chain has
+// been restarted since any other stood in for it.
+func (p *Project) record(d Deployment, isNew bool) error {
 	worlds, err := Deployments(p.dir)
 	if err != nil {
 		return err
 	}
-	worlds = slices.DeleteFunc(worlds, func(old Deployment) bool { return old.ChainID == d.ChainID && old.Name == d.Name })
+	worlds = slices.DeleteFunc(worlds, func(old Deployment) bool {
+		return old.ChainID == d.ChainID && (old.Name == d.Name || isNew && old.Replaces == d.Name)
+	})
 	return writeStored(p.path(deploymentsFile), deployments{storedFormat, append(worlds, d)})
 }

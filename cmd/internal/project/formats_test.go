@@ -49,7 +49,7 @@ func TestAProjectOfVersion1Opens(t *testing.T) {
 	}
 
 	m := must(must(project.Open(s.dir)).Plan(t.Context(), built, s.target))
-	must(0, m.Apply(t.Context(), nil))
+	must(0, m.Apply(t.Context(), project.Progress{}))
 	w := s.target.Client.World(m.World)
 	must(0, s.play(w, "spawn"))
 	must(0, s.play(w, "move", "Up"))

@@ -27,7 +27,10 @@ type stage struct {
 	dir     string
 	toml    string
 	systems []project.ManifestSystem
-	target  project.Target
+	// setup is the part of tatami.toml that a build would need a compiler for.
+	setup     string
+	contracts []project.ManifestContract
+	target    project.Target
 }
 
 func compiled(name string, code []byte, writes ...string) project.ManifestSystem {
@@ -60,8 +63,9 @@ func (s *stage) plan() (*project.Migration, error) {
 	write(s.T, s.dir, "tatami.toml", s.toml)
 	p, before := must(project.Open(s.dir)), s.height()
 	built := must(p.Build(s.Context(), project.BuildOptions{}))
-	built.Systems = s.systems
-	m, err := p.Plan(s.Context(), built, s.target)
+	built.Systems, built.Contracts = s.systems, s.contracts
+	write(s.T, s.dir, "tatami.toml", s.toml+s.setup)
+	m, err := must(project.Open(s.dir)).Plan(s.Context(), built, s.target)
 	if s.height() != before {
 		s.Error("planning sent a transaction")
 	}
@@ -73,13 +77,17 @@ func (s *stage) migrate(want ...string) *client.World {
 	s.Helper()
 	m, before := must(s.plan()), s.height()
 	var got []string
-	err := m.Apply(s.Context(), func(step *client.Step) {
-		got, before = append(got, step.String()), before+uint64(len(step.Transactions))
-	})
+	sent := map[common.Hash]bool{}
+	err := m.Apply(s.Context(), project.Progress{Done: func(step *client.Step) {
+		got = append(got, step.String())
+		for _, hash := range step.Transactions {
+			sent[hash] = true
+		}
+	}})
 	if err != nil || want != nil && !slices.Equal(got, want) {
 		s.Fatalf("got steps %q, %v\nwant %q", got, err, want)
 	}
-	if before != s.height() {
+	if before+uint64(len(sent)) != s.height() {
 		s.Error("the steps do not list every transaction")
 	}
 	again := must(s.plan())
@@ -112,8 +120,8 @@ func TestMigrateSendsOnlyTheDifference(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, tatami.Config{})
 	w := s.migrate("deploy class Executor", "deploy class Base", "deploy class World", "deploy class Spawner", "create world game",
-		"register model Position", "register model Moves", "deploy system actions", "describe system actions",
-		"grant writer actions of Position", "grant writer actions of Moves")
+		"register model Position", "register model Moves", "deploy system actions",
+		"grant writer actions of Position", "grant writer actions of Moves", "describe system actions")
 	address := must(w.System(t.Context(), "actions")).Address
 	must(0, s.play(w, "spawn"))
 
@@ -127,11 +135,11 @@ func TestMigrateSendsOnlyTheDifference(t *testing.T) {
 	s.wantFields(w, "Moves", `"remaining":9,"last_direction":"Left","motto":""`)
 
 	s.systems[0].Writes = []string{"Position"}
-	s.migrate("revoke writer actions of Moves")
+	s.migrate("revoke writer actions of Moves", "record system actions")
 	wantError(t, s.play(w, "move", "Left"), "Unauthorized")
 
 	s.systems[0].Name = "walk"
-	s.migrate("deploy system walk", "describe system walk", "grant writer walk of Position", "revoke writer actions of Position")
+	s.migrate("deploy system walk", "grant writer walk of Position", "describe system walk", "revoke writer actions of Position", "record system actions")
 
 	s.target.Name, s.systems = "second", nil
 	second := s.migrate("create world second", "register model Position", "register model Moves")
@@ -140,18 +148,17 @@ func TestMigrateSendsOnlyTheDifference(t *testing.T) {
 	}
 }
 
-// interrupting is a chain whose connection is lost just after it accepts its last transaction.
+// interrupting is a chain that takes no more transactions after some.
 type interrupting struct {
 	client.Backend
 	left int
 }
 
 func (c *interrupting) SendTransaction(ctx context.Context, tx *types.Transaction) error {
-	err := c.Backend.SendTransaction(ctx, tx)
-	if c.left--; c.left <= 0 {
+	if c.left--; c.left < 0 {
 		return errors.New("connection lost")
 	}
-	return err
+	return c.Backend.SendTransaction(ctx, tx)
 }
 
 func TestAMigrationStoppedAfterAnyTransactionFinishes(t *testing.T) {
@@ -164,8 +171,7 @@ func TestAMigrationStoppedAfterAnyTransactionFinishes(t *testing.T) {
 
 	for runs := uint64(0); runs < whole.height(); runs++ {
 		stopped.target.Client = client.New(&interrupting{stopped.devnet.Client(), 1}, stopped.devnet.Transactor(0))
-		// A class that arrives in spite of the error lets its step go on, so a run may send two transactions.
-		_ = must(stopped.plan()).Apply(t.Context(), nil)
+		_ = must(stopped.plan()).Apply(t.Context(), project.Progress{})
 	}
 	stopped.signAs(0)
 	if steps := must(stopped.plan()).Steps; len(steps) > 0 || stopped.height() != whole.height() {
@@ -181,11 +187,12 @@ func TestAMigrationStoppedAfterAnyTransactionFinishes(t *testing.T) {
 func TestAnInterruptedRunsSystemLosesItsRightsWhenItLeaves(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, tatami.Config{})
-	s.target.Client = client.New(&interrupting{s.devnet.Client(), 13}, s.devnet.Transactor(0))
-	wantError(t, must(s.plan()).Apply(t.Context(), nil), "connection lost", "9 of 11 steps were done: migrate again")
+	s.target.Client = client.New(&interrupting{s.devnet.Client(), 12}, s.devnet.Transactor(0))
+	wantError(t, must(s.plan()).Apply(t.Context(), project.Progress{}), "connection lost", "9 of 11 steps were done: migrate again")
 	s.signAs(0)
 	s.systems = nil
-	s.migrate("revoke writer actions of Position")
+	unnamed := must(project.Deployments(s.dir))[0].Systems["actions"].Hex()
+	s.migrate("revoke writer "+unnamed+" of Position", "record system "+unnamed)
 }
 
 func TestAnUnsafeChangeIsRefusedByItsField(t *testing.T) {
@@ -254,7 +261,7 @@ func TestASystemWithImmutablesIsDeployedOnce(t *testing.T) {
 	s := newStage(t, tatami.Config{})
 	s.systems[0].ClassHash = common.Hash{1} // the compiler's code has zeros where the chain's has values
 	m := must(s.plan())
-	must(0, m.Apply(t.Context(), nil))
+	must(0, m.Apply(t.Context(), project.Progress{}))
 	if steps := must(s.plan()).Steps; len(steps) > 0 {
 		t.Errorf("still to do: %v", steps)
 	}

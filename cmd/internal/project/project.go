@@ -76,8 +76,17 @@ func Open(dir string) (*Project, error) {
 // Dir returns the project's folder.
 func (p *Project) Dir() string { return p.dir }
 
-// RPCURL returns the node that the project names, or "".
+// RPCURL returns the node that the project names, or "". It may name environment variables.
 func (p *Project) RPCURL() string { return p.config.RPCURL }
+
+// Network is one of a project's named chains.
+type Network = config.Network
+
+// Networks returns those that the project declares.
+func (p *Project) Networks() []Network { return p.config.Networks }
+
+// Network returns the network of that name.
+func (p *Project) Network(name string) (Network, error) { return p.config.Network(name) }
 
 // HasGo reports whether any of the project's systems is written in Go.
 func (p *Project) HasGo() bool { return slices.ContainsFunc(p.config.Systems, config.System.IsGo) }

@@ -153,9 +153,10 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 	write(t, dir, "tatami.toml", "first")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	ended := make(chan error, 1)
+	ended := make(chan struct{})
 	go func() {
-		ended <- project.Watch(ctx, dir, func() {
+		defer close(ended)
+		project.Watch(ctx, dir, func() {
 			files := map[string]string{}
 			for _, name := range []string{"tatami.toml", "src/deep/A.sol"} {
 				text, _ := os.ReadFile(filepath.Join(dir, name))
@@ -165,7 +166,7 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 			case seen <- files:
 			case <-ctx.Done():
 			}
-		})
+		}, func() {})
 	}()
 	await := func(name, text string) {
 		t.Helper()
@@ -175,8 +176,8 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 				if files[name] == text {
 					return
 				}
-			case err := <-ended:
-				t.Fatalf("never saw %q in %s: %v", text, name, err)
+			case <-ended:
+				t.Fatalf("never saw %q in %s", text, name)
 			}
 		}
 	}
@@ -192,8 +193,22 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 		write(t, dir, "src/deep/A.sol", text)
 		await("src/deep/A.sol", text)
 	}
-	cancel()
-	if err := <-ended; err != nil {
-		t.Error(err)
+
+	must(0, os.Rename(filepath.Join(dir, "src"), filepath.Join(dir, "old")))
+	await("src/deep/A.sol", "")
+	must(0, os.Rename(filepath.Join(dir, "old"), filepath.Join(dir, "src")))
+	await("src/deep/A.sol", "in place")
+	write(t, dir, "src/deep/A.sol", "in a renamed folder")
+	await("src/deep/A.sol", "in a renamed folder")
+
+	elsewhere := t.TempDir()
+	must(0, os.RemoveAll(filepath.Join(dir, "src/deep")))
+	must(0, os.Symlink(elsewhere, filepath.Join(dir, "src/deep")))
+	must(0, os.Symlink(dir, filepath.Join(elsewhere, "loop")))
+	for _, text := range []string{"in a linked folder", "there again"} {
+		write(t, elsewhere, "A.sol", text)
+		await("src/deep/A.sol", text)
 	}
+	cancel()
+	<-ended
 }

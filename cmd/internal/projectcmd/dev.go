@@ -7,8 +7,6 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/urfave/cli/v2"
 
@@ -20,8 +18,6 @@ import (
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/node/wallet"
-	"github.com/tatami/tatami/world/client"
 )
 
 func devCommand(game nodecmd.Game) *cli.Command {
@@ -47,6 +43,7 @@ type devSession struct {
 	game *gameProcess
 	// announced is the world whose addresses were last printed.
 	announced string
+	migrated  migrated
 }
 
 func runDev(c *cli.Context, game nodecmd.Game) error {
@@ -61,7 +58,8 @@ func runDev(c *cli.Context, game nodecmd.Game) error {
 	if c.Bool("quiet") {
 		s.out = io.Discard
 	}
-	if named, err := input.ParseEndpoint(p.RPCURL()); err == nil && named.Host() != "" && named.Port() != flags.ListenPort(c) {
+	projectURL, _ := input.Expand(p.RPCURL()) // a variable that is not set stops only the commands that need it
+	if named, err := input.ParseEndpoint(projectURL); err == nil && named.Host() != "" && named.Port() != flags.ListenPort(c) {
 		fmt.Fprintf(c.App.ErrWriter, "Warning: rpc_url in tatami.toml sends commands to %s, not to this node: give them --rpc-url, or dev --port.\n", display.Printable(named.Host()))
 	}
 	if !p.HasGo() {
@@ -70,7 +68,8 @@ func runDev(c *cli.Context, game nodecmd.Game) error {
 				return err
 			}
 			s.config, s.chain = n.Config(), n.Client()
-			return s.watch(ctx)
+			s.watch(ctx)
+			return nil
 		})
 	}
 
@@ -82,23 +81,32 @@ func runDev(c *cli.Context, game nodecmd.Game) error {
 	if s.game, err = newGameProcess(c, s.config, filepath.Dir(p.Binary()), fail); err != nil {
 		return err
 	}
-	if err = s.watch(ctx); c.Err() == nil {
-		err = errors.Join(err, context.Cause(ctx))
+	if s.watch(ctx); c.Err() == nil {
+		err = context.Cause(ctx)
 	}
 	return errors.Join(err, s.game.close())
 }
 
-func (s *devSession) watch(ctx context.Context) error {
-	return project.Watch(ctx, s.dir, func() {
+func (s *devSession) watch(ctx context.Context) {
+	project.Watch(ctx, s.dir, func() {
 		fmt.Fprintln(s.out, "\nBuilding...")
-		switch err := s.update(ctx); {
-		case ctx.Err() != nil:
-		case err != nil:
-			fmt.Fprintf(s.c.App.ErrWriter, "%s\nWaiting for a save that mends this.\n", display.PrintableLines(err.Error(), ""))
-		default:
-			fmt.Fprintln(s.out, "Watching for changes.")
+		s.report(ctx, s.update(ctx))
+	}, func() {
+		if s.isUndone(ctx) {
+			fmt.Fprintln(s.out, "\nA reset or a revert has undone the migration.")
+			s.report(ctx, s.migrate(ctx, s.migrated.project, s.migrated.built))
 		}
 	})
+}
+
+func (s *devSession) report(ctx context.Context, err error) {
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		fmt.Fprintf(s.c.App.ErrWriter, "%s\nWaiting for a save that mends this.\n", display.PrintableLines(err.Error(), ""))
+	default:
+		fmt.Fprintln(s.out, "Watching for changes.")
+	}
 }
 
 // update builds the project as it is now, and migrates.
@@ -111,36 +119,22 @@ func (s *devSession) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.game != nil && p.HasGo() {
-		if err := s.runLatestGo(ctx, p, built); err != nil {
+	if s.game != nil && (p.HasGo() || s.chain == nil) {
+		if err := s.runLatestGo(ctx, p); err != nil {
 			return err
 		}
 	}
-	migration, err := s.plan(ctx, p, built)
+	err = s.migrate(ctx, p, built)
 	if errors.Is(err, project.ErrGoAbsent) {
 		return errors.New("the project now has a system in Go, which this node lacks: stop tatami dev, and start it again")
 	}
-	if err != nil {
-		return err
-	}
-	if err := migration.Apply(ctx, stepPrinter(s.out, migration)); err != nil {
-		return err
-	}
-	if s.announced != migration.World.Hex() {
-		s.announced = migration.World.Hex()
-		printResources(s.out, migration)
-	}
-	fmt.Fprintln(s.out, outcome(migration))
-	return nil
+	return err
 }
 
-// runLatestGo restarts the node if the game's binary has changed. Code whose models the world would refuse is
-// never started.
-func (s *devSession) runLatestGo(ctx context.Context, p *project.Project, built *project.Manifest) error {
-	if s.chain != nil {
-		if _, err := s.plan(ctx, p, built); err != nil && !errors.Is(err, project.ErrGoAbsent) {
-			return err
-		}
+// runLatestGo restarts the node if the game's binary has changed.
+func (s *devSession) runLatestGo(ctx context.Context, p *project.Project) error {
+	if !p.HasGo() {
+		return errors.New("the project no longer has a system in Go: stop tatami dev, and start it again")
 	}
 	started, err := s.game.run(ctx, p.Binary())
 	if err != nil || !started {
@@ -152,28 +146,4 @@ func (s *devSession) runLatestGo(ctx context.Context, p *project.Project, built 
 	}
 	s.chain, err = ethclient.DialContext(ctx, s.game.url)
 	return err
-}
-
-func (s *devSession) plan(ctx context.Context, p *project.Project, built *project.Manifest) (*project.Migration, error) {
-	if s.chain == nil {
-		return nil, errors.New("the project no longer has a system in Go: stop tatami dev, and start it again")
-	}
-	accounts, err := wallet.Derive(s.config.Mnemonic, s.config.DerivationPath, 1)
-	if err != nil {
-		return nil, err
-	}
-	chainID, err := s.chain.ChainID(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sender := client.New(s.chain, bind.NewKeyedTransactor(accounts[0].Key, chainID))
-	sender.OnSent = func(tx *types.Transaction) { s.mineNow(ctx, tx) }
-	return planMigration(ctx, s.c, p, built, project.Target{Chain: s.chain, Client: sender, Name: s.c.String("name")})
-}
-
-// mineNow spares a migration the wait for a block for each step, which under --no-mining would never end.
-func (s *devSession) mineNow(ctx context.Context, tx *types.Transaction) {
-	if _, err := s.chain.TransactionReceipt(ctx, tx.Hash()); err != nil {
-		_ = s.chain.Client().CallContext(ctx, nil, "evm_mine") // the wait for the receipt reports a node that fails
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/cmd/internal/connect"
-	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/world/client"
@@ -21,13 +20,15 @@ func migrateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "migrate", Category: projectCategory,
 		Usage:       "build, compare the project with a chain, and send only the difference",
-		Description: "It works on any EVM chain, except that a system in Go needs the game's own node.\n\nExample: tatami migrate --name test --plan",
+		Description: "It works on any EVM chain, except that a system in Go needs the game's own node.\n\nExample: tatami migrate --network sepolia --plan",
 		Flags: slices.Concat([]cli.Flag{
 			worldNameFlag(),
 			flags.Text("", "migrate the world that is at this `ADDRESS` already (else $TATAMI_WORLD)", "", "world"),
-			flags.Switch("", "list the steps, and send nothing", "plan"),
+			flags.Switch("", "list the steps with their gas and cost, and send nothing", "plan"),
+			flags.Switch("", "go on even if that undoes a migration that this checkout has not seen", "allow-stale"),
+			&cli.StringSliceFlag{Name: "retire", Usage: "close the `SYSTEM`, which has left the project, to all calls, and take its ether"},
 			solcFlag(),
-		}, connect.ChainFlags(), connect.AccountFlags()),
+		}, connect.ChainFlags(), connect.AccountFlags(), connect.FeeFlags()),
 		Before: flags.Arguments(0, 0),
 		Action: connect.Action(migrate),
 	}
@@ -45,38 +46,47 @@ func migrate(ctx context.Context, conn *connect.Conn) error {
 	if err != nil {
 		return err
 	}
-	m, err := planMigration(ctx, conn.CLI, p, built, target)
+	if err := conn.CheckNetworkChosen(ctx, p); err != nil {
+		return err
+	}
+	c := conn.CLI
+	if pending, err := hasPending(ctx, target.Client); pending && err == nil && !target.Client.ReplacePending {
+		fmt.Fprintf(c.App.ErrWriter, "waiting for the pending transactions of %s to be mined; if they are stuck, give --replace-pending\n", target.Client.From())
+	}
+	m, err := p.Plan(ctx, built, target)
 	if err != nil {
 		return err
 	}
+	printWarnings(c.App.ErrWriter, m.Warnings...)
 
-	out := conn.CLI.App.Writer
-	if conn.CLI.Bool("json") {
+	out := c.App.Writer
+	if c.Bool("json") {
 		out = io.Discard
 	}
-	printStep := stepPrinter(out, m)
-	if conn.CLI.Bool("plan") {
-		for _, step := range m.Steps {
-			printStep(step)
+	if c.Bool("plan") && len(m.Steps) > 0 {
+		printPlan(out, m)
+		if err := m.Shortfall(); err != nil {
+			printWarnings(c.App.ErrWriter, err.Error())
 		}
-	} else if err := m.Apply(ctx, printStep); err != nil {
-		return err
-	}
-	printResources(out, m)
-	if conn.CLI.Bool("plan") && len(m.Steps) > 0 {
 		return conn.Print(m, "This is a plan: nothing was sent.")
 	}
+	if !c.Bool("plan") {
+		if err := m.Apply(ctx, progress(out, m)); err != nil {
+			return err
+		}
+	}
+	printResources(out, m)
 	return conn.Print(m, outcome(m))
 }
 
-// planMigration is [project.Project.Plan], and says so if that has to wait.
-func planMigration(ctx context.Context, c *cli.Context, p *project.Project, built *project.Manifest, target project.Target) (*project.Migration, error) {
-	from := target.Client.From()
-	sent, sentErr := target.Chain.PendingNonceAt(ctx, from)
-	if mined, err := target.Chain.NonceAt(ctx, from, nil); sentErr == nil && err == nil && mined < sent {
-		fmt.Fprintf(c.App.ErrWriter, "waiting for the pending transactions of %s to be mined\n", from)
+// hasPending reports whether the account has transactions that are not mined yet.
+func hasPending(ctx context.Context, account *client.Client) (bool, error) {
+	sent, err := account.Backend().PendingNonceAt(ctx, account.From())
+	if err != nil {
+		return false, err
 	}
-	return p.Plan(ctx, built, target)
+	mined, err := account.Backend().NonceAt(ctx, account.From(), nil)
+	return mined < sent, err
 }
 
 func migrationTarget(ctx context.Context, conn *connect.Conn) (target project.Target, err error) {
@@ -84,7 +94,7 @@ func migrationTarget(ctx context.Context, conn *connect.Conn) (target project.Ta
 	if c.IsSet("name") && c.IsSet("world") {
 		return target, errors.New("--name cannot be used with --world")
 	}
-	target.Chain = conn.Eth
+	target = project.Target{Chain: conn.Eth, Network: conn.Network(), AllowStale: c.Bool("allow-stale"), Retire: c.StringSlice("retire")}
 	if target.Client, err = conn.Sender(ctx); err != nil {
 		return target, err
 	}
@@ -102,46 +112,4 @@ func migrationTarget(ctx context.Context, conn *connect.Conn) (target project.Ta
 
 func worldNameFlag() cli.Flag {
 	return flags.Text("", "migrate the world of this `NAME`, in place of the one that tatami.toml names", "", "name")
-}
-
-// stepPrinter returns a function that prints each step of a migration in turn.
-func stepPrinter(out io.Writer, m *project.Migration) func(*client.Step) {
-	count, width := 0, 0
-	for _, step := range m.Steps {
-		width = max(width, len(step.String()))
-	}
-	return func(step *client.Step) {
-		count++
-		text := display.Printable(step.String())
-		if n := len(step.Transactions); n > 0 {
-			text = fmt.Sprintf("%-*s  %s", width, text, step.Transactions[n-1])
-		}
-		fmt.Fprintf(out, "[%*d/%d] %s\n", len(fmt.Sprint(len(m.Steps))), count, len(m.Steps), text)
-	}
-}
-
-// printResources lists a world's parts, each with its address and class hash.
-func printResources(out io.Writer, m *project.Migration) {
-	table := newTable(out)
-	fmt.Fprintf(table, "\n\tName\tAddress\tClass hash\nworld\t%s\t%s\t-\n", display.Printable(m.Name), m.World)
-	for _, model := range m.Models {
-		fmt.Fprintf(table, "model\t%s\t%s\t%s\n", model.Name, model.Address, model.ClassHash)
-	}
-	for _, system := range m.Systems {
-		fmt.Fprintf(table, "system\t%s\t%s\t%s\n", system.Name, system.Address, system.ClassHash)
-	}
-	fmt.Fprintln(table)
-	_ = table.Flush() // text for a terminal
-}
-
-// outcome sums up a migration that has been applied.
-func outcome(m *project.Migration) string {
-	if len(m.Steps) == 0 {
-		return fmt.Sprintf("World %s on chain %d is up to date.", display.Printable(m.Name), m.ChainID)
-	}
-	transactions, gas := 0, uint64(0)
-	for _, step := range m.Steps {
-		transactions, gas = transactions+len(step.Transactions), gas+step.GasUsed
-	}
-	return fmt.Sprintf("Migrated world %s on chain %d (transactions: %d, gas: %d).", display.Printable(m.Name), m.ChainID, transactions, gas)
 }

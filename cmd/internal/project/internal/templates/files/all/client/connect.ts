@@ -9,7 +9,14 @@ const mnemonic = "test test test test test test test test test test test junk";
 
 // The node that the tatami command would choose.
 const transport = http(process.env.TATAMI_RPC_URL || process.env.ETH_RPC_URL || rpcUrl);
-const chain = { ...foundry, id: await createPublicClient({ chain: foundry, transport }).getChainId() };
+const node = createPublicClient({ chain: foundry, transport });
+const chain = { ...foundry, id: await node.getChainId() };
+
+// Tatami, anvil and Hardhat's node say what they are. On any other chain, whatever these keys are sent is stolen.
+const software = await node.request({ method: "web3_clientVersion" }).catch(() => "");
+if (!/^(anvil|HardhatNetwork)/.test(software)) {
+  throw new Error(`Chain ${chain.id} is not a dev chain, so no dev key is used: give connect() an account of your own.`);
+}
 
 /** A client of the local devnet that signs as one of its accounts. */
 export function connect(addressIndex: number) {
