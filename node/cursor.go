@@ -20,6 +20,13 @@ type Cursor struct {
 	passed *chain // its blocks below next
 	next   uint64
 	rewind *rewinding // the last that it knows of
+	past   *pastLogs  // on a fork, the remote logs that it has yet to read
+}
+
+// pastLogs are the logs of a fork's remote blocks, from one of them up to the pin.
+type pastLogs struct {
+	pin  common.Hash
+	from uint64
 }
 
 // rewinding is one time that blocks left the chain. Hashes alone would not tell a cursor of it: a test that reverts and
@@ -45,7 +52,7 @@ func (c *Cursor) since(v *view) (delta, error) {
 // CursorAtHead returns a cursor for the blocks to come.
 func (n *Node) CursorAtHead() *Cursor {
 	v := n.view()
-	return &Cursor{n, v.chain.blocksOnly(), v.chain.end(), v.lastRewind}
+	return &Cursor{node: n, passed: v.chain.blocksOnly(), next: v.chain.end(), rewind: v.lastRewind}
 }
 
 // CursorBefore returns a cursor that starts with a block, or with the next one if the chain is not yet that high.
@@ -54,7 +61,12 @@ func (n *Node) CursorBefore(ctx context.Context, ref BlockRef) (*Cursor, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Cursor{n, v.chain.blocksOnly(), min(max(number, v.chain.first.Number(), n.firstWithTxs(v)), v.chain.end()), v.lastRewind}, nil
+	c := &Cursor{node: n, passed: v.chain.blocksOnly(), rewind: v.lastRewind}
+	c.next = min(max(number, v.chain.first.Number(), n.firstWithTxs(v)), v.chain.end())
+	if v.chain.remote() != nil && number <= v.chain.first.Number() {
+		c.past = &pastLogs{v.chain.first.Hash, number}
+	}
+	return c, nil
 }
 
 // blocksOnly returns the chain without its states, which one who only follows its blocks should not keep in memory.
@@ -100,13 +112,37 @@ func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) 
 		}
 		return tooLarge == nil
 	}
+	// takeUntilFull returns a visitor that takes blocks, and notes the number of the first that it leaves.
+	takeUntilFull := func(next *uint64) func(uint64, []*types.Log) bool {
+		return func(number uint64, found []*types.Log) bool {
+			if !take(found) {
+				*next = number
+			} else if len(logs) >= limit {
+				*next = number + 1
+			}
+			return tooLarge == nil && len(logs) < limit
+		}
+	}
+	var past *pastLogs
 	// stopAt ends the read, and leaves the cursor before block next of a chain.
 	stopAt := func(passed *chain, next uint64, rewind *rewinding) ([]*types.Log, error) {
 		if tooLarge != nil && len(logs) == 0 {
 			return nil, tooLarge
 		}
-		c.passed, c.next, c.rewind = passed, next, rewind
+		c.passed, c.next, c.rewind, c.past = passed, next, rewind, past
 		return logs, nil
+	}
+	if remote := v.chain.remote(); remote != nil && c.past != nil && c.past.pin == v.chain.first.Hash {
+		rest, to := *c.past, v.chain.first.Number()
+		if q.To.kind == byNumber {
+			to = q.To.number
+		}
+		if more, err := remote.blockLogs(ctx, rest.from, to, q, takeUntilFull(&rest.from)); err != nil {
+			return nil, err
+		} else if !more {
+			past = &rest
+			return stopAt(c.passed, c.next, c.rewind)
+		}
 	}
 	for below := c.next; below > d.cut; {
 		b, err := d.old.previousWithTxs(ctx, below)
@@ -123,15 +159,7 @@ func (c *Cursor) Logs(ctx context.Context, q LogQuery, matches func(*types.Log) 
 		}
 	}
 	next := d.new.end()
-	err = d.new.logs(ctx, d.from, d.new.end(), q, func(number uint64, found []*types.Log) bool {
-		if !take(found) {
-			next = number
-		} else if len(logs) >= limit {
-			next = number + 1
-		}
-		return tooLarge == nil && len(logs) < limit
-	})
-	if err != nil {
+	if err := d.new.logs(ctx, d.from, d.new.end(), q, takeUntilFull(&next)); err != nil {
 		return nil, err
 	}
 	return stopAt(d.new, next, v.lastRewind)

@@ -107,17 +107,24 @@ func (n *Node) FeeHistory(ctx context.Context, count uint64, newest BlockRef, pe
 		slices.ContainsFunc(percentiles, func(p float64) bool { return !(p >= 0 && p <= 100) }) {
 		return nil, invalid("reward percentiles must be at most %d rising numbers from 0 to 100", maxPercentiles)
 	}
-	v, last, err := n.find(ctx, newest)
+	v, last, err := n.locate(ctx, newest)
 	if err != nil {
 		return nil, err
 	}
-	end := last.Number() + 1
-	count = min(count, maxFeeHistory, end-v.chain.first.Number())
+	end, remote := last+1, v.chain.remote()
+	count = min(count, maxFeeHistory, end-n.numberOf(v, Earliest))
 	if count == 0 {
 		return &FeeHistory{}, nil
 	}
-	history := &FeeHistory{Oldest: end - count}
-	for number := history.Oldest; number <= end; number++ {
+	history, number := &FeeHistory{Oldest: end - count}, end-count
+	if firstLocal := v.chain.first.Number() + 1; remote != nil && number < firstLocal {
+		if history, err = remote.feeHistory(ctx, number, min(end, firstLocal), percentiles); err != nil || end < firstLocal {
+			return history, err
+		}
+		// The block after the pin is this chain's own.
+		number, history.BaseFee, history.BlobBaseFee = firstLocal, history.BaseFee[:len(history.GasUsedRatio)], history.BlobBaseFee[:len(history.GasUsedRatio)]
+	}
+	for ; number <= end; number++ {
 		b, err := v.block(ctx, number)
 		if err != nil {
 			return nil, err

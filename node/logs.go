@@ -36,7 +36,7 @@ func (q LogQuery) Matches(log *types.Log) bool {
 }
 
 // Logs returns the mined logs that match q, oldest first. Empty blocks in its
-// range cost nothing, and the range may reach past the head.
+// range cost nothing, and the range may reach past the head. On a fork it may begin before the pin.
 func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	if q.BlockHash != nil {
 		q.From, q.To = AtHash(*q.BlockHash), AtHash(*q.BlockHash)
@@ -53,14 +53,20 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	}
 	logs := []*types.Log{}
 	var tooMany error
-	err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, func(number uint64, found []*types.Log) bool {
+	gather := func(number uint64, found []*types.Log) bool {
 		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
 			tooMany = limit.Logs.Errorf("query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
 		} else if err := budget.MeterOf(ctx).Count(budget.LogBytes(found)); err != nil {
 			tooMany = fmt.Errorf("%w: it passes that in block %d", err, number)
 		}
 		return tooMany == nil
-	})
+	}
+	if remote := v.chain.remote(); remote != nil {
+		_, err = remote.blockLogs(ctx, from, to, q, gather)
+	}
+	if err == nil && tooMany == nil {
+		err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, gather)
+	}
 	if err = firstError(err, tooMany); err != nil {
 		return nil, err
 	}

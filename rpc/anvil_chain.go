@@ -23,22 +23,6 @@ func (a anvilChain) Mine(ctx context.Context, blocks, interval *wire.Uint) error
 	return coded(err)
 }
 
-// fork names a remote chain. viem sends one with no members for a plain reset.
-type fork struct {
-	JSONRPCURL  string
-	BlockNumber *wire.Uint
-	Forking     *fork
-}
-
-func (a anvilChain) Reset(options *fork) error {
-	for f := options; f != nil; f = f.Forking {
-		if f.JSONRPCURL != "" || f.BlockNumber != nil {
-			return invalid("forking a remote chain is not supported: reset takes no jsonRpcUrl or blockNumber")
-		}
-	}
-	return coded(a.s.node.Reset())
-}
-
 func (a anvilChain) Rollback(depth *wire.Uint) error { return coded(a.s.node.Rollback(depth.Or(1))) }
 
 func (a anvilChain) Reorg(ctx context.Context, depth wire.Uint, pairs *[]wire.ReorgTx) error {

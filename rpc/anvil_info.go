@@ -1,11 +1,14 @@
 package rpc
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/crypto/kzg4844"
+
+	"github.com/tatami/tatami/internal/remote"
 )
 
 // anvilInfo reports the node's settings, and the blobs that it keeps.
@@ -25,6 +28,11 @@ func (a anvilInfo) GetIntervalMining() *float64 {
 func (a anvilInfo) NodeInfo() map[string]any {
 	info := a.s.node.Info()
 	fork := string(info.Hardfork)
+	forkConfig := map[string]any{"forkUrl": nil, "forkBlockNumber": nil, "forkRetryBackoff": nil}
+	if info.Fork != nil {
+		forkConfig["forkUrl"], forkConfig["forkBlockNumber"] = info.Fork.Host, info.Fork.Number
+		forkConfig["forkRetryBackoff"] = cmp.Or(a.s.node.ForkConfig().Backoff, remote.DefaultBackoff).Milliseconds()
+	}
 	return map[string]any{
 		"currentBlockNumber":    hexutil.Uint64(info.Head.Number()),
 		"currentBlockTimestamp": info.Head.Header.Time,
@@ -37,7 +45,7 @@ func (a anvilInfo) NodeInfo() map[string]any {
 			"gasLimit": hexutil.Uint64(info.GasLimit),
 			"gasPrice": (*hexutil.Big)(info.GasPrice),
 		},
-		"forkConfig": map[string]any{"forkUrl": nil, "forkBlockNumber": nil, "forkRetryBackoff": nil},
+		"forkConfig": forkConfig,
 	}
 }
 
@@ -47,13 +55,17 @@ func (a anvilInfo) Metadata() map[string]any {
 	for id, snapshot := range a.s.node.Snapshots() {
 		snapshots[hexutil.Uint64(id)] = [2]any{snapshot.Number, snapshot.Hash}
 	}
+	var forked any
+	if fork := info.Fork; fork != nil {
+		forked = map[string]any{"chainId": fork.ChainID, "forkBlockNumber": fork.Number, "forkBlockHash": fork.Hash}
+	}
 	return map[string]any{
 		"clientVersion":     web3API(a).ClientVersion(),
 		"chainId":           info.ChainID,
 		"instanceId":        info.InstanceID,
 		"latestBlockNumber": info.Head.Number(),
 		"latestBlockHash":   info.Head.Hash,
-		"forkedNetwork":     nil,
+		"forkedNetwork":     forked,
 		"snapshots":         snapshots,
 	}
 }

@@ -29,6 +29,8 @@ func (d debugRaw) GetRawHeader(ctx context.Context, id wire.BlockID) (hexutil.By
 	b, err := d.s.existingBlock(ctx, id.Ref())
 	if err != nil {
 		return nil, err
+	} else if remote := d.s.remote(ctx, b); remote != nil {
+		return decoded[hexutil.Bytes](remote.ask("debug_getRawHeader"))
 	}
 	return rlp.EncodeToBytes(b.Header)
 }
@@ -37,6 +39,8 @@ func (d debugRaw) GetRawBlock(ctx context.Context, id wire.BlockID) (hexutil.Byt
 	b, err := d.s.existingBlock(ctx, id.Ref())
 	if err != nil {
 		return nil, err
+	} else if remote := d.s.remote(ctx, b); remote != nil {
+		return decoded[hexutil.Bytes](remote.ask("debug_getRawBlock"))
 	}
 	size := 0 // the block's own Size would encode all of it
 	for _, tx := range b.Txs {
@@ -46,17 +50,19 @@ func (d debugRaw) GetRawBlock(ctx context.Context, id wire.BlockID) (hexutil.Byt
 }
 
 func (d debugRaw) GetRawReceipts(ctx context.Context, id wire.BlockID) ([]hexutil.Bytes, error) {
-	return d.ofEachTx(ctx, id, func(tx *node.Tx) ([]byte, error) { return tx.Receipt.MarshalBinary() })
+	return d.ofEachTx(ctx, "debug_getRawReceipts", id, func(tx *node.Tx) ([]byte, error) { return tx.Receipt.MarshalBinary() })
 }
 
 func (d debugRaw) GetRawTransactions(ctx context.Context, id wire.BlockID) ([]hexutil.Bytes, error) {
-	return d.ofEachTx(ctx, id, (*node.Tx).MarshalBinary)
+	return d.ofEachTx(ctx, "debug_getRawTransactions", id, (*node.Tx).MarshalBinary)
 }
 
-func (d debugRaw) ofEachTx(ctx context.Context, id wire.BlockID, encode func(*node.Tx) ([]byte, error)) ([]hexutil.Bytes, error) {
+func (d debugRaw) ofEachTx(ctx context.Context, method string, id wire.BlockID, encode func(*node.Tx) ([]byte, error)) ([]hexutil.Bytes, error) {
 	b, err := d.s.existingBlock(ctx, id.Ref())
 	if err != nil {
 		return nil, err
+	} else if remote := d.s.remote(ctx, b); remote != nil {
+		return decoded[[]hexutil.Bytes](remote.ask(method))
 	}
 	return runJob(ctx, d.s, func(job *job) ([]hexutil.Bytes, error) {
 		list := make([]hexutil.Bytes, len(b.Txs))
@@ -71,8 +77,8 @@ func (d debugRaw) ofEachTx(ctx context.Context, id wire.BlockID, encode func(*no
 	})
 }
 
-func (d debugRaw) GetRawTransaction(hash common.Hash) (*hexutil.Bytes, error) {
-	return ethBlocks(d).GetRawTransactionByHash(hash)
+func (d debugRaw) GetRawTransaction(ctx context.Context, hash common.Hash) (*hexutil.Bytes, error) {
+	return ethBlocks(d).GetRawTransactionByHash(ctx, hash)
 }
 
 // CodeByHash gives empty code for a hash that no account has, as anvil does.

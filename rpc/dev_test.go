@@ -133,7 +133,7 @@ func TestRewinding(t *testing.T) {
 	stored(1)
 
 	state := d.call("anvil_dumpState")
-	d.refused(codeInvalid, "forking a remote chain is not supported", "anvil_reset", object{"forking": object{"jsonRpcUrl": "http://localhost"}})
+	d.refused(codeInvalid, "needs a jsonRpcUrl", "anvil_reset", object{"forking": object{"blockNumber": 1}})
 	stored(1)
 	d.expect(nil, "anvil_reset", object{"forking": object{}})
 	stored(0)

@@ -91,8 +91,12 @@ func (h hardhatControls) Mine(ctx context.Context, blocks, interval *wire.Uint) 
 	return done(err)
 }
 
-func (h hardhatControls) Reset(options *fork) (bool, error) {
-	return done(anvilChain(h).Reset(options))
+// Reset ends a fork unless it is given one.
+func (h hardhatControls) Reset(ctx context.Context, options *forking) (bool, error) {
+	if options != nil && options.Forking == nil {
+		options = nil
+	}
+	return done(anvilChain(h).Reset(ctx, options))
 }
 
 // DropTransaction reports whether the pool held the transaction.
@@ -148,11 +152,13 @@ func (h hardhatControls) SetLoggingEnabled(enabled bool) bool {
 	return true
 }
 
-// Metadata has only the members that Hardhat's node gives for a chain that is no fork.
+// Metadata has only the members that Hardhat's node gives.
 func (h hardhatControls) Metadata() map[string]any {
 	metadata := anvilInfo(h).Metadata()
 	metadata["clientVersion"] = hardhatWeb3(h).ClientVersion()
-	delete(metadata, "forkedNetwork")
+	if metadata["forkedNetwork"] == nil {
+		delete(metadata, "forkedNetwork")
+	}
 	delete(metadata, "snapshots")
 	return metadata
 }

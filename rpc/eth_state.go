@@ -59,6 +59,12 @@ type trieAccount struct {
 }
 
 func (e ethState) GetAccount(ctx context.Context, address common.Address, at *wire.BlockID) (trieAccount, error) {
+	if remote, err := e.s.remoteAt(ctx, at.Ref()); err != nil {
+		return trieAccount{}, err
+	} else if remote != nil && at.Ref() != node.Latest {
+		p, err := decoded[accountProof](remote.ask("eth_getProof", address, []common.Hash{})) // few providers have eth_getAccount
+		return trieAccount{p.Nonce, p.Balance, p.StorageHash, p.CodeHash}, err
+	}
 	a, err := e.s.node.Account(e.s.caller(ctx), address, at.Ref())
 	return trieAccount{hexutil.Uint64(a.Nonce), (*hexutil.Big)(a.Balance), a.StorageRoot, a.CodeHash}, coded(err)
 }
@@ -82,7 +88,13 @@ type storageProof struct {
 	Proof []hexutil.Bytes `json:"proof"`
 }
 
-func (e ethState) GetProof(ctx context.Context, address common.Address, slots []wire.Word, at *wire.BlockID) (*accountProof, error) {
+func (e ethState) GetProof(ctx context.Context, address common.Address, slots []wire.Word, at *wire.BlockID) (any, error) {
+	// The latest state has the dev accounts and cheats on top of the pinned block's, which no root covers.
+	if remote, err := e.s.remoteAt(ctx, at.Ref()); err != nil {
+		return nil, err
+	} else if remote != nil && at.Ref() != node.Latest {
+		return remote.ask("eth_getProof", address, each(slots, wire.Word.Hash))
+	}
 	p, err := sized(ctx, e.s, leastProofSize*len(slots), func() (*node.Proof, error) {
 		return e.s.node.Proof(e.s.caller(ctx), address, each(slots, wire.Word.Hash), at.Ref())
 	})

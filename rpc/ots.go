@@ -3,7 +3,6 @@ package rpc
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -47,37 +46,53 @@ func (o otsAPI) GetInternalOperations(ctx context.Context, hash common.Hash) (js
 }
 
 // GetTransactionError returns a transaction's revert data, which is empty unless it reverted.
-func (o otsAPI) GetTransactionError(hash common.Hash) (hexutil.Bytes, error) {
-	tx, err := o.s.transaction(hash)
-	if err != nil {
+func (o otsAPI) GetTransactionError(ctx context.Context, hash common.Hash) (hexutil.Bytes, error) {
+	switch tx, err := o.s.transaction(hash); {
+	case err != nil:
 		return nil, err
-	} else if tx == nil {
-		return nil, coded(fmt.Errorf("%w: %s", node.ErrUnknownTransaction, hash))
+	case tx != nil:
+		return tx.Output, nil
 	}
-	return tx.Output, nil
+	var data []byte // a fork's remote transaction has to run again
+	_, err := o.s.listCalls(ctx, o.s.replayOfTx(hash), allCalls, func(call *tracer.Call, _ node.TraceInfo) json.RawMessage {
+		if len(call.Path) == 0 && call.Err != nil {
+			data = call.Output
+		}
+		return nil
+	})
+	return data, err
 }
 
-func (o otsAPI) GetTransactionBySenderAndNonce(sender common.Address, nonce wire.Uint) (*common.Hash, error) {
-	tx, err := o.s.node.TransactionByNonce(o.s.ctx, sender, uint64(nonce))
+func (o otsAPI) GetTransactionBySenderAndNonce(ctx context.Context, sender common.Address, nonce wire.Uint) (*common.Hash, error) {
+	tx, err := o.s.transactionByNonce(ctx, "ots_getTransactionBySenderAndNonce", sender, nonce)
 	if tx == nil {
-		return nil, coded(err)
+		return nil, err
 	}
 	return new(tx.Hash()), nil
 }
 
+// ownBlock returns a block or nil, and refuses a fork's remote one.
+func (o otsAPI) ownBlock(ctx context.Context, method string, ref node.BlockRef) (*node.Block, error) {
+	b, err := o.s.block(ctx, ref)
+	if b != nil && b.Remote() {
+		return nil, o.s.refuseRemote(method, b.Number())
+	}
+	return b, err
+}
+
 func (o otsAPI) GetBlockDetails(ctx context.Context, id wire.BlockID) (json.RawMessage, error) {
-	b, err := o.s.block(ctx, id.Ref())
+	b, err := o.ownBlock(ctx, "ots_getBlockDetails", id.Ref())
 	return wire.OtsBlock(b), err
 }
 
 func (o otsAPI) GetBlockDetailsByHash(ctx context.Context, hash common.Hash) (json.RawMessage, error) {
-	b, err := o.s.block(ctx, node.AtHash(hash))
+	b, err := o.ownBlock(ctx, "ots_getBlockDetailsByHash", node.AtHash(hash))
 	return wire.OtsBlock(b), err
 }
 
 // GetBlockTransactions counts pages from the end of the block, since Otterscan lists the last transaction first.
 func (o otsAPI) GetBlockTransactions(ctx context.Context, id wire.BlockID, page, pageSize wire.Uint) (json.RawMessage, error) {
-	b, err := o.s.block(ctx, id.Ref())
+	b, err := o.ownBlock(ctx, "ots_getBlockTransactions", id.Ref())
 	if b == nil {
 		return nil, err
 	}

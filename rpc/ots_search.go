@@ -17,7 +17,8 @@ import (
 	"github.com/tatami/tatami/rpc/internal/wire"
 )
 
-// otsSearch answers Otterscan's searches of the whole chain, by running blocks again.
+// otsSearch answers Otterscan's searches of the whole chain, by running blocks again. On a fork they
+// cover the blocks after the pin.
 type otsSearch struct{ s *Server }
 
 // callsOf hands visit the calls of each of a block's transactions. A block whose state is gone cannot run again, and
@@ -55,6 +56,9 @@ type addressPage struct {
 func (o otsSearch) SearchTransactionsBefore(ctx context.Context, address common.Address, block, pageSize wire.Uint) (*addressPage, error) {
 	return runJob(ctx, o.s, func(job *job) (*addressPage, error) {
 		newest := uint64(block) - 1 // 0 wraps to the top
+		if err := o.s.refuseRemote("ots_searchTransactionsBefore", newest); err != nil {
+			return nil, err
+		}
 		page, more, err := o.search(job, address, 0, newest, true, pageSize)
 		if err != nil {
 			return nil, err
@@ -67,7 +71,11 @@ func (o otsSearch) SearchTransactionsBefore(ctx context.Context, address common.
 // SearchTransactionsAfter pages towards the head from above a block.
 func (o otsSearch) SearchTransactionsAfter(ctx context.Context, address common.Address, block, pageSize wire.Uint) (*addressPage, error) {
 	return runJob(ctx, o.s, func(job *job) (*addressPage, error) {
-		page, more, err := o.search(job, address, min(uint64(block), math.MaxUint64-1)+1, math.MaxUint64, false, pageSize)
+		oldest := min(uint64(block), math.MaxUint64-1) + 1
+		if err := o.s.refuseRemote("ots_searchTransactionsAfter", oldest); err != nil && block != 0 {
+			return nil, err
+		}
+		page, more, err := o.search(job, address, oldest, math.MaxUint64, false, pageSize)
 		if err != nil {
 			return nil, err
 		}
@@ -141,6 +149,11 @@ func (o otsSearch) GetContractCreator(ctx context.Context, address common.Addres
 			})
 			if err != nil || creator != nil || stateErr == nil {
 				return creator, err
+			}
+		}
+		if fork := o.s.node.Info().Fork; fork != nil {
+			if code, err := o.s.node.Code(job.ctx, address, node.AtNumber(fork.Number)); err != nil || len(code) > 0 {
+				return nil, cmp.Or(coded(err), o.s.refuseRemote("ots_getContractCreator", fork.Number))
 			}
 		}
 		return nil, nil

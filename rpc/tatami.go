@@ -45,4 +45,11 @@ func (i Info) CheckWorld(chain *node.Node) error {
 	return err
 }
 
-func (t tatamiAPI) GenesisLogs() json.RawMessage { return wire.Logs(t.s.node.GenesisLogs()) }
+// GenesisLogs gives, on a fork of a chain that had the genesis world already, that chain's.
+func (t tatamiAPI) GenesisLogs(ctx context.Context) (_ json.RawMessage, err error) {
+	logs := t.s.node.GenesisLogs()
+	if remote := t.s.node.Remote(); remote != nil && len(logs) == 0 {
+		logs, err = remote.GenesisLogs(t.s.caller(ctx))
+	}
+	return wire.Logs(logs), coded(err)
+}

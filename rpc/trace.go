@@ -47,6 +47,13 @@ func (t traceAPI) Filter(ctx context.Context, filter wire.TraceFilter) (json.Raw
 	if from > to {
 		return nil, invalid("invalid block range: fromBlock %d is after toBlock %d", from, to)
 	}
+	lowest := from
+	if filter.FromBlock == nil { // on a fork, the range then begins after the pin
+		lowest = to
+	}
+	if err := t.s.refuseRemote("trace_filter", lowest); err != nil {
+		return nil, err
+	}
 	return runJob(ctx, t.s, func(job *job) (json.RawMessage, error) {
 		var list []json.RawMessage
 		skip, count := filter.After.Or(0), filter.Count.Or(math.MaxUint64)

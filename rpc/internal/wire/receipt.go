@@ -91,7 +91,9 @@ func (w writer) log(log *types.Log) {
 	w.bytes("data", log.Data)
 	w.hash("blockHash", log.BlockHash)
 	w.quantity("blockNumber", log.BlockNumber)
-	w.quantity("blockTimestamp", log.BlockTimestamp)
+	if log.BlockTimestamp != 0 { // a fork's provider may not have given it
+		w.quantity("blockTimestamp", log.BlockTimestamp)
+	}
 	w.hash("transactionHash", log.TxHash)
 	w.quantity("transactionIndex", uint64(log.TxIndex))
 	w.quantity("logIndex", uint64(log.Index))
