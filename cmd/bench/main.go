@@ -38,7 +38,8 @@ func rows() []row {
 		all = append(all, row{r.name, r.run})
 	}
 	return append(all, row{"engines", engines}, row{"embedded", embedded},
-		row{"growth", growthInMemory}, row{"growth-db", growthWithDB}, row{"million", million})
+		row{"growth", growthInMemory}, row{"growth-db", growthWithDB}, row{"million", million},
+		row{"fork-cold", forkCold}, row{"fork-swap", forkSwap}, row{"fork-warm", forkWarm})
 }
 
 func main() {
