@@ -58,6 +58,8 @@ type Config struct {
 	// NoIndex turns off the index, which otherwise starts with its first query. Index holds its limits.
 	NoIndex bool
 	Index   rpc.IndexLimits
+	// ForkWorlds are worlds of a fork's remote chain for the index to follow, beside those that are played or queried.
+	ForkWorlds []common.Address
 }
 
 // check refuses settings that conflict, and then applies the dialect.

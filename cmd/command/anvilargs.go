@@ -13,12 +13,6 @@ var unsupportedFlags = []struct {
 	names  []string
 	reason string
 }{
-	{[]string{
-		"fork-url", "f", "fork-block-number", "fork-chain-id", "fork-header", "fork-retry-backoff",
-		"fork-transaction-hash", "compute-units-per-second", "cups", "no-rate-limit", "no-rpc-rate-limit",
-		"retries", "timeout",
-	}, "Tatami does not fork remote chains"},
-	{[]string{"rpc-url"}, "Tatami does not fork remote chains; a client command takes it, but none is named"},
 	{[]string{"celo", "optimism", "tempo"}, nodecmd.EthereumOnly},
 }
 

@@ -117,7 +117,7 @@ func readFlag(flags []cli.Flag, args []string, switchValues bool) (read []string
 		case attached == "" || attached[0] == '=':
 		case !takesValue(flag):
 			read, flag = append(read, "--"+flag.Names()[0]), nil
-		case isDigit(attached[0]):
+		case isDigit(attached[0]) || strings.Contains(attached, "://"):
 			value, hasValue = attached, true
 		default: // so that a mistyped -prot is not read as -p rot
 			return nil, 1

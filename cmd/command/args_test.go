@@ -32,8 +32,8 @@ func TestNormalizeArgs(t *testing.T) {
 		"--db serve serve":            "serve --db=serve --",
 		"-r ask ask --json one two":   "ask one --rpc-url=ask --json -- two",
 		"-r a ask two":                "ask two",
-		"-q --fork-url=a":             "anvil's --fork-url is not supported",
-		"serve -fhttp://a":            "anvil's -f is not supported",
+		"-q --optimism=a":             "anvil's --optimism is not supported",
+		"serve -fhttp://a":            "serve --fork-url=http://a --",
 	} {
 		out, err := normalizeArgs(app, strings.Fields("tatami "+args))
 		got, _, _ := strings.Cut(fmt.Sprint(err), ":")

@@ -37,7 +37,7 @@ test("docs/flags.md lists exactly the flags of anvil --help", async () => {
 
 test("each flag of anvil's that Tatami lacks is refused by name", async () => {
   const lacking = documented(tatamiColumn, "no");
-  assert.ok(lacking.has("--fork-url"));
+  assert.ok(lacking.has("--optimism"));
   for (const flag of lacking) {
     await assert.rejects(tatami(["--port", "0", flag]), {
       code: 1,

@@ -175,7 +175,7 @@ test("what Tatami lacks fails the start, by name", async () => {
   await refuses({ optimism: true }, /--optimism is not supported/);
 });
 
-test("the tests above cover each of prool's options, but for forking and other networks", () => {
+test("the tests above cover each of prool's options, but for forking, which has a suite of its own, and other networks", () => {
   const types = readFileSync(join(nodeModules, "prool/src/instances/anvil.ts"), "utf8");
   const options = Array.from(types.matchAll(/^ {4}(\w+)\?:/gm), (match) => match[1]);
   const lacking = /^(fork.*|computeUnitsPerSecond|noRateLimit|retries|timeout|optimism)$/;

@@ -57,7 +57,12 @@ func writeAnvilSections(out io.Writer, n *Node, balances []*big.Int) {
 	fmt.Fprintf(out, "\nWallet\n%s\nMnemonic:          %s\nDerivation path:   %s\n\n", rule, display.Printable(mnemonic), display.Printable(path))
 
 	info := n.Info()
-	section("Chain ID", info.ChainID)
+	if fork := info.Fork; fork != nil {
+		fmt.Fprintf(out, "\nFork\n%s\nEndpoint:       %s\nBlock number:   %d\nBlock hash:     %s\nChain ID:       %d\n",
+			rule, forkEndpoint(fork), fork.Number, fork.Hash, info.ChainID)
+	} else {
+		section("Chain ID", info.ChainID)
+	}
 	section("Base Fee", info.BaseFee)
 	if n.config.Chain.DisableBlockGasLimit {
 		section("Gas Limit", "Disabled")

@@ -60,6 +60,10 @@ func banner(ctx context.Context, n *Node) (string, error) {
 	}
 	row("Hardfork", info.Hardfork)
 	row("Block", info.Head.Number())
+	if fork := info.Fork; fork != nil && !n.asAnvil {
+		row("Fork", fmt.Sprintf("block %d of chain %d, from %s", fork.Number, fork.ChainID, forkEndpoint(fork)))
+		row("Fork block hash", fork.Hash)
+	}
 	if info.Resumed {
 		row("Resumed from", display.Printable(n.config.Chain.Dir)+" (genesis flags and state files apply only to a new chain)")
 	}
@@ -88,6 +92,11 @@ func banner(ctx context.Context, n *Node) (string, error) {
 	}
 	fmt.Fprintf(&out, "\nListening on %s\n", strings.Join(n.addresses, ", "))
 	return out.String(), nil
+}
+
+// forkEndpoint is all that is shown of a fork's URL.
+func forkEndpoint(fork *node.ForkInfo) string {
+	return display.Printable(cmp.Or(fork.Host, "the cache alone"))
 }
 
 func writeKeys(out io.Writer, n *Node) {
@@ -150,6 +159,9 @@ func writeConfigOut(file string, n *Node) error {
 		"url":                n.URL(),
 		"world":              genesis.World,
 		"rooms":              genesis.Rooms,
+	}
+	if fork := info.Fork; fork != nil {
+		config["endpoint"], config["block_number"], config["block_hash"], config["chain_id"] = fork.Host, fork.Number, fork.Hash, fork.ChainID
 	}
 	if err := n.CheckWorld(); err != nil {
 		config["world"], config["rooms"], config["no_world"] = nil, nil, err.Error()

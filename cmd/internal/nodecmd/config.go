@@ -34,6 +34,8 @@ var conflicts = [][2]string{
 	{"state", "load-state"},
 	{"state", "dump-state"},
 	{"max-request-bytes", "no-request-size-limit"},
+	{"fork-block-number", "fork-transaction-hash"},
+	{"fork-cache", "no-storage-caching"},
 }
 
 // Config turns the Flags into a Config, or names the first flag that is wrong.
@@ -73,6 +75,7 @@ func Config(c *cli.Context) (tatami.Config, error) {
 			},
 		},
 	}
+	cfg.ForkWorlds = forkWorlds(f, cfg.Chain.Fork)
 	if f.Bool("no-request-size-limit") {
 		cfg.RPC.Limits.RequestBytes = math.MaxInt32
 	}
@@ -104,6 +107,8 @@ func chainConfig(f *flags.Reader) node.Config {
 		ChainID:   cmp.Or(f.Number("chain-id", 1, math.MaxUint64), file.ChainID),
 		GasLimit:  cmp.Or(f.Number("gas-limit", 1, math.MaxUint64), file.GasLimit),
 		BaseFee:   cmp.Or(f.Amount("block-base-fee-per-gas"), file.BaseFee),
+
+		Fork: forkConfig(f),
 
 		Balance:           f.Amount("balance"),
 		AutoImpersonate:   f.Bool("auto-impersonate"),

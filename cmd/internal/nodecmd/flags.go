@@ -2,6 +2,7 @@ package nodecmd
 
 import (
 	"runtime"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/urfave/cli/v2"
@@ -21,7 +22,7 @@ func Flags() []cli.Flag {
 	limits := rpc.DefaultLimits()
 	const server, accounts, chain, mining, fees = "Server", "Accounts", "Chain", "Mining", "Gas and fees"
 	const storage, output, limit = "Storage", "Output", "Limits"
-	return append([]cli.Flag{
+	return slices.Concat([]cli.Flag{
 		flags.Number(server, "listen on this `PORT`; 0 picks a free one", 8545, "port", "p"),
 		&cli.StringSliceFlag{
 			Category: server, Name: "host", Value: cli.NewStringSlice("127.0.0.1"), EnvVars: []string{"ANVIL_IP_ADDR"},
@@ -85,7 +86,6 @@ func Flags() []cli.Flag {
 		flags.Number(storage, "find transactions and logs in only the last `N` blocks", 0, "transaction-block-keeper"),
 		flags.Number(storage, "no effect: anvil's cap of `N` on the states in its disk cache, which Tatami does without", 0, "max-persisted-states"),
 		flags.Text(storage, "no effect: the `PATH` of that cache", "", "cache-path"),
-		flags.Switch(storage, "keep no cache of a remote chain, which Tatami never does", "no-storage-caching"),
 
 		flags.Switch(output, "print only warnings and errors", "quiet", "q", "silent"),
 		flags.Switch(output, "do not print Solidity's console.log", "disable-console-log", "no-console-log"),
@@ -109,7 +109,7 @@ func Flags() []cli.Flag {
 		flags.Number(limit, "the `LOGS` in one reply", node.DefaultMaxLogs, "max-logs"),
 		flags.Number(limit, "the `TRANSACTIONS` in the pool", node.DefaultPoolSize, "max-pool"),
 		flags.Number(limit, "the `EVENTS` waiting for one subscriber", node.DefaultSubscriberQueue, "max-subscriber-queue"),
-	}, IndexLimitFlags()...)
+	}, IndexLimitFlags(), forkFlags())
 }
 
 // DefaultIPCPath is anvil's, which is where clients such as viem look.

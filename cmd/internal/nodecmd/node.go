@@ -86,7 +86,7 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 	cfg.Chain.OnConsoleLog = printer.console
 	cfg.Chain.OnError = func(err error) {
 		label := "Error:"
-		if errors.Is(err, node.ErrLeftOut) {
+		if errors.Is(err, node.ErrLeftOut) || errors.As(err, new(node.ForkWarning)) {
 			label = "Warning:"
 		}
 		fmt.Fprintln(c.App.ErrWriter, label, display.PrintableLines(err.Error(), ""))

@@ -52,12 +52,15 @@ func newGameProcess(c *cli.Context, cfg tatami.Config, dir string, fail func(err
 	flags := map[string][]string{"db": {filepath.Join(scratch, "chain")}}
 	for _, flag := range nodecmd.Flags() {
 		name := flag.Names()[0]
+		repeated, _ := c.Value(name).([]string)
 		switch _, isList := flag.(*cli.StringSliceFlag); {
 		case !c.IsSet(name):
 		case name == "mnemonic-random": // every process must have the same accounts
 			flags["mnemonic"] = []string{cfg.Mnemonic}
 		case name == "verbosity":
 			flags[name] = slices.Repeat([]string{c.String(name)}, c.Count(name))
+		case repeated != nil:
+			flags[name] = repeated
 		case isList:
 			flags[name] = c.StringSlice(name)
 		default:
