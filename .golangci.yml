@@ -140,6 +140,7 @@ linters:
           files: ["$all", "!${base-path}/internal/index/indexdb/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: all SQL is in internal/index/indexdb }
+            - { pkg: github.com/jackc/pgx, desc: all SQL is in internal/index/indexdb }
             - { pkg: modernc.org/sqlite, desc: all SQL is in internal/index/indexdb }
         debug-routes:
           files: ["$all"]

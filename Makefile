@@ -11,7 +11,7 @@ SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
 NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-timeout=600000 --test-reporter=spec
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser lint format generate
+.PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser test-postgres lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -35,6 +35,10 @@ test-clients: setup build
 # Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
 test-browser: setup build
 	$(NODE_TEST) testdata/browser/explorer.test.mjs
+
+# The index's tests again, on a throw-away PostgreSQL. Needs its server's programs: see .ci/with-postgres.
+test-postgres:
+	.ci/with-postgres sh -c 'go test -tags postgres ./internal/index ./rpc/internal/graphql && go test -tags postgres ./cmd/tatami -run OnPostgres'
 
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs

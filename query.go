@@ -28,16 +28,19 @@ func (d *Devnet) openIndex(cfg Config) error {
 		d.server.RefuseIndex(d.CheckWorld())
 		return nil
 	}
-	config := index.Config{Source: &nodeSource{node: d.Node.With(node.Options{AllTransactions: true})}, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
+	source := &nodeSource{node: d.Node.With(node.Options{AllTransactions: true})}
+	// On a fork, to compare every record would be to fetch all of them.
+	source.restored = d.Info().Fork == nil && (d.Info().Resumed || cfg.Chain.LoadState+cfg.Chain.State != "")
+	config := index.Config{Source: source, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
 	if cfg.Chain.Dir != "" {
-		config.Path = filepath.Join(cfg.Chain.Dir, indexFile)
+		config.Database = filepath.Join(cfg.Chain.Dir, indexFile)
 	}
 	cfg.Index.Index.SubscriberQueue = cmp.Or(cfg.Index.Index.SubscriberQueue, cfg.Chain.SubscriberQueue)
 	x, err := d.server.ServeIndex(config, cfg.Index)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(config.Path); err == nil {
+	if _, err := os.Stat(config.Database); err == nil {
 		return x.Open()
 	}
 	return nil

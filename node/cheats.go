@@ -87,6 +87,7 @@ func (n *Node) SetCode(address common.Address, code []byte) error {
 
 // SetStorage sets one slot of an account.
 func (n *Node) SetStorage(address common.Address, slot, value common.Hash) error {
+	defer n.edits.noteSlot(address, slot)
 	return n.cheatWithSlots(address, map[common.Hash]common.Hash{slot: value}, func(*ledger.Account) error { return nil })
 }
 

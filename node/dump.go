@@ -82,6 +82,7 @@ func (d *boundedDump) Write(text []byte) (int, error) {
 // A fork takes the dumps of forks of the same chain, and moves to their pinned
 // block. Of one of anvil's it takes only the accounts.
 func (n *Node) LoadState(data []byte) error {
+	defer n.edits.noteLoad()
 	s, err := openState(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ type shared struct {
 	lastPending      lastBuilt[pendingBlock]
 	lastPendingState lastBuilt[pendingState]
 	feed             feed
+	edits            storageEdits
 	index            windowIndex
 	archive          *archive.Archive // in the store, or else in a temporary one
 	archiver         archiver

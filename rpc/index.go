@@ -7,8 +7,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ethereum/go-ethereum/common"
+	gethrpc "github.com/ethereum/go-ethereum/rpc"
+
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/rpc/internal/explorer"
 	"github.com/tatami/tatami/rpc/internal/graphql"
+	"github.com/tatami/tatami/rpc/internal/relay"
 )
 
 // IndexLimits bounds queries. A zero field takes its default, or the server's limit of the same meaning.
@@ -35,7 +40,7 @@ type mountedIndex struct {
 	refusal error
 }
 
-// ServeIndex makes an index, and serves it at /graphql and /sql until Close closes it. It is for Tatami's own
+// ServeIndex makes an index, and serves it at /graphql, /sql and /ready until Close closes it. It is for Tatami's own
 // wiring, which calls it or [Server.RefuseIndex] once, before the server is used.
 func (s *Server) ServeIndex(config index.Config, limits IndexLimits) (*index.Index, error) {
 	server := s.config.Limits
@@ -54,7 +59,18 @@ func (s *Server) ServeIndex(config index.Config, limits IndexLimits) (*index.Ind
 	}
 	service.Mount(s)
 	s.index = mountedIndex{index: x, graphql: service}
+	s.mux.HandleFunc("GET /ready", s.serveReady)
+	if s.metrics != nil {
+		s.metrics.registry.MustRegister(indexMetrics(x)...)
+	}
 	return x, nil
+}
+
+// ServeExplorer serves the explorer for a world, after [Server.ServeIndex] on a server that has no node. The page reads
+// the chain through this server, which borrows a client of it and makes no more than some calls a second.
+func (s *Server) ServeExplorer(chain *gethrpc.Client, world common.Address, callsPerSecond int) {
+	s.mux.Handle("/", explorer.Handler())
+	s.mux.Handle("POST /{$}", relay.New(s.ctx, s.index.index, chain, world, callsPerSecond, s.config.Version))
 }
 
 // RefuseIndex answers at /graphql and /sql that there is no index, and why.

@@ -13,6 +13,7 @@ import (
 
 // metrics is one Server's registry, so that many can share a process.
 type metrics struct {
+	registry *prometheus.Registry
 	handler  http.Handler
 	known    map[string]bool
 	calls    *prometheus.CounterVec
@@ -22,7 +23,7 @@ type metrics struct {
 func newMetrics(s *Server) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m := &metrics{handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{})}
+	m := &metrics{registry: registry, handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{})}
 	if s.node == nil {
 		return m
 	}

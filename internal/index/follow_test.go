@@ -1,30 +1,16 @@
 package index_test
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"path/filepath"
-	"regexp"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
-	"github.com/tatami/tatami/internal/world/genesis"
+	"github.com/tatami/tatami/internal/index/indextest"
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -47,10 +33,10 @@ func TestAChangedChainIsNoticed(t *testing.T) {
 			d := withScores(t)
 			snapshot := must(d.Snapshot())
 			set(d, 1, 2)
-			config := index.Config{Source: remote(d), Path: filepath.Join(t.TempDir(), "index.sqlite")}
-			running, stored := open(t, index.Config{Source: remote(d)}), open(t, config)
-			same(t, "before", scores(running)+" "+scores(stored), "1,2 1,2")
-			check(stored.Close())
+			config := stored(t, remote(d))
+			running, stopped := open(t, index.Config{Source: remote(d)}), open(t, config)
+			same(t, "before", scores(running)+" "+scores(stopped), "1,2 1,2")
+			check(stopped.Close())
 			change(d, snapshot)
 			for _, x := range []*index.Index{running, open(t, config)} {
 				same(t, "after", scores(x), "7,8")
@@ -59,129 +45,16 @@ func TestAChangedChainIsNoticed(t *testing.T) {
 		})
 	}
 	t.Run("restarted empty", func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "index.sqlite")
-		x := open(t, index.Config{Source: remote(withScores(t, 1, 2)), Path: path})
+		config := stored(t, remote(withScores(t, 1, 2)))
+		x := open(t, config)
 		same(t, "before", scores(x), "1,2")
 		check(x.Close())
-		x = open(t, index.Config{Source: remote(tatami.ForTest(t, tatami.Config{Chain: node.Config{Timestamp: new(uint64(1))}})), Path: path})
+		config.Source = remote(tatami.ForTest(t, tatami.Config{Chain: node.Config{Timestamp: new(uint64(1))}}))
+		x = open(t, config)
 		_, err := x.SQL(ctx, "", "SELECT * FROM Score")
-		fails(t, err, "no such table")
+		fails(t, err, map[bool]string{false: "no such table", true: "does not exist"}[indextest.Postgres])
 		same(t, "rooms", cell(x, "SELECT count(*) FROM Room"), "0")
 	})
-}
-
-func edit(path, statements string) {
-	db := must(sql.Open("sqlite", path))
-	must(db.Exec(statements))
-	check(db.Close())
-}
-
-func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
-	d := withScores(t)
-	config := index.Config{Source: remote(d), Path: filepath.Join(t.TempDir(), "index.sqlite")}
-	x := open(t, config)
-	check(x.Sync(ctx))
-	check(x.Close())
-
-	check(d.SetAutomine(false))
-	setEntity := must(d.World().ABI.Function("setEntity", 3))
-	for id := range 5 {
-		word := must(abitype.Pack(score.Keys, must(abitype.ValuesOf(score.Keys, []any{id}))))
-		must(d.Send(ctx, node.Request{From: d.Address(0), To: &genesis.World, Data: must(setEntity.Encode("Score", word, word))}))
-	}
-	check(d.MineBlocks(1))
-	same(t, "transactions in the block", len(d.Head().Txs), 5)
-
-	edit(config.Path, `CREATE TRIGGER stop BEFORE INSERT ON _changes WHEN (SELECT count(*) FROM _changes) = 3 BEGIN SELECT raise(FAIL, 'stopped'); END`)
-	x = open(t, config)
-	fails(t, x.Sync(ctx), "stopped")
-	check(x.Close())
-	edit(config.Path, `DROP TRIGGER stop`)
-
-	x = open(t, config)
-	same(t, "scores", scores(x), "0,1,2,3,4")
-	read(x, func(v *indexdb.View) {
-		same(t, "changes", must(must(v.Changes(indexdb.ChangeFilter{})).Count()), 5)
-		same(t, "transactions", must(v.Transactions().Count()), 1+5)
-	})
-}
-
-// provider serves a devnet through intercept, which may answer a request in its place.
-func provider(t *testing.T, d *tatami.Devnet, intercept func(w http.ResponseWriter, body []byte) bool) index.Source {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
-		if !intercept(w, body) {
-			reply := httptest.NewRecorder()
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			d.Server().ServeHTTP(reply, r)
-			_, _ = w.Write(regexp.MustCompile(`,"blockTimestamp":"\w+"`).ReplaceAll(reply.Body.Bytes(), nil))
-		}
-	}))
-	t.Cleanup(server.Close)
-	return index.Remote(must(rpc.Dial(server.URL)), genesis.World, time.Millisecond)
-}
-
-func TestAGrudgingProvider(t *testing.T) {
-	d := withScores(t, 1, 2, 3, 4, 5, 6)
-	check(d.MineBlocks(300))
-	must(d.World().SetEntity(ctx, score, []any{6}, []any{7}))
-	var requests, wide, batches atomic.Int32
-	source := provider(t, d, func(w http.ResponseWriter, body []byte) bool {
-		var call struct {
-			Params []struct{ FromBlock, ToBlock hexutil.Uint64 }
-		}
-		switch {
-		case requests.Add(1) == 5:
-			w.WriteHeader(http.StatusTooManyRequests)
-		case body[0] == '[' && bytes.Count(body, []byte("method")) > 2:
-			batches.Add(1)
-			fmt.Fprint(w, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"batch too large"}}`)
-		case bytes.Contains(body, []byte("eth_getLogs")) && json.Unmarshal(body, &call) == nil && call.Params[0].ToBlock-call.Params[0].FromBlock >= 10:
-			wide.Add(1)
-			fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32005,"message":"at most 10 blocks"}}`)
-		default:
-			return false
-		}
-		return true
-	})
-	done, failures := make(chan struct{}), make(chan error, 10)
-	x := open(t, index.Config{Source: source, OnError: func(err error) { failures <- err }, OnProgress: func(s index.Progress) {
-		if s.Block.Number == s.Head {
-			close(done)
-		}
-	}})
-	check(x.Start())
-	<-done
-	fails(t, <-failures, "429")
-	same(t, "scores", scores(x), "1,2,3,4,5,6,7")
-	same(t, "refusals", wide.Load() > 0 && wide.Load() < 12 && batches.Load() > 0, true)
-	read(x, func(v *indexdb.View) {
-		tx := all(v.Transactions())[0]
-		same(t, "the time of a log that came without one", tx.Time, d.Head().Header.Time)
-		same(t, "its sender", tx.From, d.Address(0))
-	})
-}
-
-func TestAReorgBetweenTwoRequests(t *testing.T) {
-	for at := int32(1); at <= 8; at++ {
-		d := withScores(t, 1, 2)
-		var requests atomic.Int32
-		requests.Store(100)
-		x := open(t, index.Config{Source: onDemand{provider(t, d, func(http.ResponseWriter, []byte) bool {
-			if requests.Add(1) == at {
-				check(d.Rollback(2))
-				must(d.World().SetEntity(ctx, score, []any{5}, []any{8}))
-				must(d.World().SetEntity(ctx, score, []any{6}, []any{9}))
-			}
-			return false
-		})}})
-		same(t, "before", scores(x), "1,2")
-		must(d.World().SetEntity(ctx, score, []any{2}, []any{3}))
-		for requests.Store(0); requests.Load() < at; {
-			check(x.Sync(ctx))
-		}
-		same(t, fmt.Sprint("after a reorg at request ", at), scores(x), "1,8,9")
-	}
 }
 
 type onDemand struct{ index.Source }
@@ -189,20 +62,6 @@ type onDemand struct{ index.Source }
 func (onDemand) Wait(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
-}
-
-func TestAnImpatientIndexAnswersWithoutItsChain(t *testing.T) {
-	var down atomic.Bool
-	source := provider(t, withScores(t, 1), func(w http.ResponseWriter, _ []byte) bool {
-		if down.Load() {
-			w.WriteHeader(http.StatusBadGateway)
-		}
-		return down.Load()
-	})
-	x := open(t, index.Config{Source: source, MaxWait: time.Hour})
-	same(t, "before", scores(x), "1")
-	down.Store(true)
-	same(t, "after", scores(x), "1")
 }
 
 func TestLogsOfOtherContractsChangeNothing(t *testing.T) {

@@ -1,6 +1,7 @@
 package index_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/index/indextest"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -47,6 +49,9 @@ func fails(t *testing.T, err error, want string) {
 
 func members(declarations string) (list []abitype.Member) {
 	named := map[string]abitype.Type{
+		"Item": {Kind: abitype.Struct, Name: "Item", Members: []abitype.Member{
+			{Name: "label", Type: abitype.Type{Kind: abitype.String}}, {Name: "count", Type: abitype.Type{Kind: abitype.Uint, Size: 1}},
+		}},
 		"Mood": {Kind: abitype.Enum, Name: "Mood", Variants: []string{"Sad", "Glad"}},
 		"Vec": {Kind: abitype.Struct, Name: "Vec", Members: []abitype.Member{
 			{Name: "x", Type: abitype.Type{Kind: abitype.Int, Size: 4}}, {Name: "y", Type: abitype.Type{Kind: abitype.Uint, Size: 8}},
@@ -60,6 +65,10 @@ func members(declarations string) (list []abitype.Member) {
 
 func model(name, keys, fields string) schema.Model {
 	return schema.Model{Name: name, Keys: members(keys), Fields: members(fields)}
+}
+
+func pack(members []abitype.Member, values ...any) []byte {
+	return must(abitype.Pack(members, must(abitype.ValuesOf(members, values))))
 }
 
 var score = model("Score", "uint32 id", "uint32 points")
@@ -79,7 +88,20 @@ func remote(d *tatami.Devnet) index.Source {
 	return index.Remote(d.Client().Client(), common.Address{}, time.Hour)
 }
 
+// stored returns the configuration of a new index, on the database that this build tests.
+func stored(t *testing.T, source index.Source) index.Config {
+	config := indextest.Config(t)
+	config.Source = source
+	return config
+}
+
+// open gives an index a new database, unless it has one.
 func open(t *testing.T, config index.Config) *index.Index {
+	if config.Database == "" {
+		fresh := indextest.Config(t)
+		config.Database, config.SQLDatabase = fresh.Database, fresh.SQLDatabase
+	}
+	config.Limits.SQLTime = cmp.Or(config.Limits.SQLTime, time.Minute) // the machine may be loaded
 	x := must(index.New(config))
 	t.Cleanup(func() { check(x.Close()) })
 	return x
@@ -110,5 +132,5 @@ func cell(x *index.Index, query string) string {
 }
 
 func scores(x *index.Index) string {
-	return cell(x, `SELECT group_concat(points ORDER BY id) FROM Score`)
+	return cell(x, `SELECT string_agg(CAST(points AS TEXT), ',' ORDER BY id) FROM Score`)
 }

@@ -113,6 +113,30 @@ func TestAlternatives(t *testing.T) {
 	})
 }
 
+func TestTextIsOrderedAndMatchedAlike(t *testing.T) {
+	d := tatami.ForTest(t, tatami.Config{})
+	m := model("Note", "uint32 id", "string text, bytes data")
+	check(d.World().Install(ctx, []schema.Model{m}, nil))
+	long := strings.Repeat("z", 200)
+	texts := []string{"", "B", "a", "a\x00b", `a\`, long + "a", long + "b", "É", "é", "\xff"}
+	for id, text := range slices.Backward(texts) {
+		must(d.World().SetEntity(ctx, m, []any{id}, []any{text, []byte(text)}))
+	}
+	read(open(t, index.Config{Source: remote(d)}), func(v *indexdb.View) {
+		for _, field := range []string{"text", "data"} {
+			checkPages(t, field, must(v.Records("Note", nil, indexdb.Order{Field: field})), []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, 3)
+		}
+		for pattern, want := range map[string]string{"text b": "[1]", "text a_b": "[3]", `text A\`: "[4]", "text é": "[8]", "text _": "[1 2 7 8 9]", "data 0XFF": "[9]"} {
+			field, like, _ := strings.Cut(pattern, " ")
+			var ids []any
+			for _, r := range all(must(v.Records("Note", []indexdb.Condition{{Field: field, Operator: indexdb.Like, Value: like}}, indexdb.Order{}))) {
+				ids = append(ids, r.Values[0])
+			}
+			same(t, pattern, fmt.Sprint(ids), want)
+		}
+	})
+}
+
 func TestACursorOutlivesItsRow(t *testing.T) {
 	d := withScores(t, 5, 5, 5, 6)
 	x := open(t, index.Config{Source: remote(d)})
@@ -160,12 +184,26 @@ func TestSQLIndexesComeAndGo(t *testing.T) {
 		must(d.Node.SendUnsigned(ctx, node.Request{From: d.Address(0), To: &genesis.World, Gas: new(uint64(200_000)), Data: data}))
 	}
 	snapshot := must(d.Snapshot())
-	check(d.World().Install(ctx, []schema.Model{model("Score", "uint32 id", "uint32 points, uint256 bonus")}, nil))
-	x := open(t, index.Config{Source: remote(d)})
-	read(x, func(v *indexdb.View) { all(must(v.Records("Score", nil, indexdb.Order{Field: "bonus"}))) })
+	upgraded := model("Score", "uint32 id", "uint32 points, uint256 bonus, string note")
+	check(d.World().Install(ctx, []schema.Model{upgraded}, nil))
+	check(d.MineBlocks(200)) // so that the blocks are read as a range
+	config := stored(t, remote(d))
+	x := open(t, config)
+	read(x, func(v *indexdb.View) {
+		all(must(v.Records("Score", nil, indexdb.Order{Field: "bonus"})))
+		all(must(v.Records("Score", nil, indexdb.Order{Field: "note"})))
+	})
+	check(x.Sync(ctx))
 	check(x.Sync(ctx)) // the SQL index is made after a pass, and so before the next
-	indexes := `SELECT count(*) FROM sqlite_schema WHERE name = 'w1_Score by bonus'`
-	same(t, "indexes", cell(x, indexes), "1")
+	same(t, "indexes", sqlIndexes(x, config, "w1_Score"), "2")
+
+	// PostgreSQL refuses a long entry in an SQL index, which would fail this commit for ever.
+	long := make([]byte, 4000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(long)
+	must(d.World().SetEntity(ctx, upgraded, []any{1}, []any{0, 0, string(long)}))
+	read(x, func(v *indexdb.View) {
+		same(t, "by a long text", must(must(v.Records("Score", []indexdb.Condition{{Field: "note", Operator: indexdb.Equal, Value: string(long)}}, indexdb.Order{})).Count()), 1)
+	})
 	must(d.Revert(snapshot))
-	same(t, "after the revert", cell(x, indexes)+" "+scores(x), "0 0")
+	same(t, "after the revert", scores(x)+" "+sqlIndexes(x, config, "w1_Score"), "0 0")
 }

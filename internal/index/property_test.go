@@ -1,6 +1,7 @@
 package index_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -8,8 +9,9 @@ import (
 	"maps"
 	"math/big"
 	"math/rand/v2"
-	"path/filepath"
+	"net/http"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -17,6 +19,8 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/index/indextest"
+	"github.com/tatami/tatami/internal/remote/remotetest"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
@@ -38,7 +42,8 @@ type game struct {
 	snapshots []uint64
 	dump      []byte
 
-	path    string
+	config  index.Config
+	peer    *index.Index // on PostgreSQL, another process, which the subscriber listens to
 	stored  *index.Index
 	updates *index.Subscription
 	heard   map[common.Hash][]string // each entity's records, as updates have told them
@@ -46,14 +51,45 @@ type game struct {
 
 func TestIndexEqualsTheWorld(t *testing.T) {
 	d := tatami.ForTest(t, tatami.Config{})
-	g := &game{Rand: rand.New(rand.NewPCG(*seed, 0)), t: t, devnet: d, world: d.World(), path: filepath.Join(t.TempDir(), "index.sqlite")}
+	play(t, d, remote(d), *steps)
+}
+
+func TestIndexEqualsTheWorldThroughABadProvider(t *testing.T) {
+	d := tatami.ForTest(t, tatami.Config{})
+	_, source := provider(t, d, common.Address{},
+		remotetest.Sometimes(*seed, 0.05, remotetest.Fail(http.StatusTooManyRequests)), remotetest.Sometimes(*seed+1, 0.02, remotetest.Cut),
+		remotetest.MaxBatch(40), remotetest.MaxRange(50, -32005), remotetest.Shuffle,
+		remotetest.Sometimes(*seed+2, 0.03, reorganise(d)), remotetest.Sometimes(*seed+3, 0.25, remotetest.Behind(3)))
+	play(t, d, source, *steps/3)
+}
+
+// reorganising is held by the game, except while it waits for the index.
+var reorganising sync.Mutex
+
+// reorganise replaces the last block by an empty one, between two of the index's requests.
+func reorganise(d *tatami.Devnet) remotetest.Fault {
+	return func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+		if reorganising.TryLock() {
+			if d.Rollback(1) == nil {
+				check(d.MineBlocks(1))
+			}
+			reorganising.Unlock()
+		}
+		return next(ctx, calls)
+	}
+}
+
+func play(t *testing.T, d *tatami.Devnet, source index.Source, steps int) {
+	reorganising.Lock()
+	defer reorganising.Unlock()
+	g := &game{Rand: rand.New(rand.NewPCG(*seed, 0)), t: t, devnet: d, world: d.World(), config: stored(t, source)}
 	g.restart()
 	moves := []struct {
 		name   string
 		weight int
 		play   func() bool
 	}{
-		{"write", 8, g.write}, {"write a field", 4, g.writeField}, {"delete", 3, g.remove}, {"register or upgrade", 3, g.upgrade},
+		{"write", 8, g.write}, {"write a field", 4, g.writeField}, {"write an element", 6, g.writeElement}, {"delete", 3, g.remove}, {"register or upgrade", 3, g.upgrade},
 		{"snapshot", 2, g.snapshot}, {"revert", 2, g.revert}, {"roll back", 1, g.rollback}, {"dump or load", 1, g.load}, {"restart", 1, g.restart},
 		{"mine", 1, func() bool { return d.MineBlocks(g.Uint64N(100)+1) == nil }},
 	}
@@ -68,7 +104,7 @@ func TestIndexEqualsTheWorld(t *testing.T) {
 			t.Logf("seed %d, after %q", *seed, last)
 		}
 	}()
-	for step := range *steps {
+	for step := range steps {
 		if step%100 == 99 {
 			check(d.Reset())
 			g.snapshots = nil
@@ -82,7 +118,7 @@ func TestIndexEqualsTheWorld(t *testing.T) {
 		}
 		g.compare()
 	}
-	if len(played) < len(moves) {
+	if len(played) < len(moves) && steps >= 100 {
 		t.Errorf("some move was never played: %v", played)
 	}
 }
@@ -129,7 +165,7 @@ func (g *game) value(t abitype.Type) any {
 	case abitype.Struct:
 		return g.values(t.Members)
 	case abitype.Array:
-		return g.values(slices.Repeat([]abitype.Member{{Type: *t.Elem}}, g.IntN(3)))
+		return g.values(slices.Repeat([]abitype.Member{{Type: *t.Elem}}, cmp.Or(t.Size, g.IntN(3))))
 	}
 	return data
 }
@@ -156,12 +192,40 @@ func (g *game) write() bool {
 
 func (g *game) writeField() bool {
 	m, keys, ok := g.pick()
-	if ok {
+	if ok = ok && len(m.Fields) > 0; ok {
 		fields := abitype.Flatten(m.Fields)
 		field := fields[g.IntN(len(fields))]
 		must(g.world.SetField(ctx, m, keys, field.Name, g.value(field.Type)))
 	}
 	return ok
+}
+
+// writeElement lets the world refuse what does not fit the array.
+func (g *game) writeElement() bool {
+	m, keys, ok := g.pick()
+	fields := abitype.Flatten(m.Fields)
+	var arrays []int
+	for i, field := range fields {
+		if field.Type.Kind == abitype.Array {
+			arrays = append(arrays, i)
+		}
+	}
+	if !ok || len(arrays) == 0 {
+		return false
+	}
+	i := arrays[g.IntN(len(arrays))]
+	element := []abitype.Member{{Type: *fields[i].Type.Elem}}
+	key, value := pack(m.Keys, keys...), pack(element, g.values(element)...)
+	var err error
+	switch g.IntN(4) {
+	case 0:
+		_, err = g.world.Send(ctx, "pop", m.Name, key, i)
+	case 1:
+		_, err = g.world.Send(ctx, "setElement", m.Name, key, i, g.IntN(2), value)
+	default:
+		_, err = g.world.Send(ctx, "push", m.Name, key, i, value)
+	}
+	return err == nil
 }
 
 func (g *game) remove() bool {
@@ -174,14 +238,16 @@ func (g *game) remove() bool {
 
 // upgrade appends one field or variant. After a rewind, a name may come back with another schema.
 func (g *game) upgrade() bool {
-	m := schema.Model{Name: string(rune('A' + g.IntN(3))), Indexed: g.IntN(3) > 0, Keys: members("uint8 id, bool flag")[:1+g.IntN(2)]}
-	if current, err := g.world.Model(ctx, m.Name); err == nil {
+	m := schema.Model{Name: string(rune('A' + g.IntN(3))), Indexed: g.IntN(3) > 0, Keys: members("uint8 id, bool flag")[:g.IntN(3)]}
+	current, err := g.world.Model(ctx, m.Name)
+	if err == nil {
 		m = current.Model
 	}
-	types := []string{"bool", "uint8", "int64", "uint64", "int256", "uint256", "address", "bytes3", "bytes", "string", "Mood", "Vec", "int16[]"}
+	types := []string{"bool", "uint8", "int64", "uint64", "int256", "uint256", "address", "bytes3", "bytes", "string", "Mood", "Vec",
+		"int16[]", "string[]", "Item[]", "uint8[40]", "Item[2]", "bytes3[][]"}
 	if i := slices.IndexFunc(m.Fields, func(f abitype.Member) bool { return f.Type.Kind == abitype.Enum }); i >= 0 && g.IntN(2) == 0 {
 		m.Fields[i].Type.Variants = append(m.Fields[i].Type.Variants, fmt.Sprint("V", len(m.Fields[i].Type.Variants)))
-	} else {
+	} else if err == nil || len(m.Keys) == 0 || g.IntN(3) > 0 { // else it is a tag
 		m.Fields = append(m.Fields, members(fmt.Sprint(types[g.IntN(len(types))], " f", len(m.Fields)))...)
 	}
 	check(g.world.Install(ctx, []schema.Model{m}, nil))
@@ -219,11 +285,37 @@ func (g *game) restart() bool {
 	if g.stored != nil {
 		check(g.stored.Close())
 	}
-	g.stored = open(g.t, index.Config{Source: remote(g.devnet), Path: g.path})
-	g.heard = map[common.Hash][]string{}
-	read(g.stored, func(v *indexdb.View) { g.heard = entities(v) })
-	g.updates = must(g.stored.Subscribe())
+	if g.peer != nil { // it takes over, and its subscriber must miss nothing
+		g.stored = open(g.t, g.config)
+		return true
+	}
+	g.stored = open(g.t, g.config)
+	g.catchUp()
+	listened := g.stored
+	if indextest.Postgres {
+		config := g.config
+		config.Source = remote(g.devnet)
+		g.peer = open(g.t, config)
+		listened = g.peer
+	}
+	check(listened.ReadCommitted(ctx, "", func(v *indexdb.View) error {
+		g.heard = entities(v)
+		return nil
+	}))
+	g.updates = must(listened.Subscribe())
 	return true
+}
+
+// catchUp asks until the index has the head, since a replica that lags shows an older one.
+func (g *game) catchUp() {
+	for tries := 0; tries == 0 || g.stored.Stats().Block.Hash != g.devnet.Head().Hash; tries++ {
+		reorganising.Unlock()
+		err := g.stored.Sync(ctx)
+		reorganising.Lock()
+		if tries == 50 {
+			g.t.Fatalf("the index does not catch up: %v", err)
+		}
+	}
 }
 
 // trimmed describes records by the fields that are not zero, since no update says that an upgrade added one.
@@ -249,8 +341,12 @@ func entities(v *indexdb.View) map[common.Hash][]string {
 }
 
 func (g *game) compare() {
+	g.catchUp()
+	if g.peer != nil {
+		check(g.peer.Sync(ctx))
+	}
 	models := g.models()
-	read(g.stored, func(v *indexdb.View) {
+	check(g.stored.ReadCommitted(ctx, "", func(v *indexdb.View) error {
 		same(g.t, "the head", v.Status.Block.Hash, g.devnet.Head().Hash)
 		same(g.t, "the number of models", len(v.World.Models), len(must(g.world.ModelNames(ctx))))
 		held := map[common.Hash][]string{}
@@ -271,17 +367,17 @@ func (g *game) compare() {
 		}
 		maps.DeleteFunc(g.heard, func(_ common.Hash, records []string) bool { return records == nil })
 		same(g.t, "what a subscriber has heard", g.heard, held)
-	})
+		return nil
+	}))
 }
 
 func (g *game) compareRecords(v *indexdb.View, m schema.Model, records []*indexdb.Record) {
 	found := 0
-	for n := range keysPerModel {
+	for n := range []int{1, keysPerModel}[min(len(m.Keys), 1)] {
 		want := must(g.world.Entity(ctx, m, keysOf(m, n)...))
 		values := slices.Concat(want.Keys, want.Fields)
-		i := slices.IndexFunc(records, func(r *indexdb.Record) bool { return r.Values[0].(*big.Int).Int64() == int64(n) })
-		if i < 0 {
-			same(g.t, "a record that the index lacks", abitype.FormatList(m.Fields, want.Fields), abitype.FormatList(m.Fields, abitype.NestValues(m.Fields, nil)))
+		i := slices.IndexFunc(records, func(r *indexdb.Record) bool { return len(m.Keys) == 0 || r.Values[0].(*big.Int).Int64() == int64(n) })
+		if same(g.t, "the index has a record", i >= 0, must(g.world.Call(ctx, "has", m.Name, pack(m.Keys, keysOf(m, n)...)))[0].(bool)); i < 0 {
 			continue
 		}
 		found++
@@ -296,7 +392,7 @@ func (g *game) compareRecords(v *indexdb.View, m schema.Model, records []*indexd
 		same(g.t, "the rows that have all its values", must(must(v.Records(m.Name, conditions, indexdb.Order{})).Count()), 1)
 	}
 	same(g.t, "the number of records", len(records), found)
-	if m.Indexed {
+	if m.Indexed && len(m.Keys) > 0 {
 		same(g.t, "the number of keys in the world", found, len(must(g.world.Entities(ctx, m))))
 	}
 

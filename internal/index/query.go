@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/tatami/tatami/internal/index/indexdb"
 )
@@ -39,10 +40,30 @@ func (x *Index) Read(ctx context.Context, choice string, read func(*indexdb.View
 	})
 }
 
-// ReadCommitted is [Index.Read] without catching up, for a subscriber that is reporting a commit. A world that the
-// index no longer has is an empty one, and no error.
+// ReadCommitted is [Index.Read] without catching up. A world that the index does not have is an empty one, and no error.
 func (x *Index) ReadCommitted(ctx context.Context, choice string, read func(*indexdb.View) error) error {
 	return x.whileOpen(ctx, func(ctx context.Context) error { return x.db.Read(ctx, choice, read) })
+}
+
+// ReadReported is [Index.ReadCommitted] for a subscriber that is reporting an update, and must not fail for an outage.
+// It waits for a database that cannot be reached, and uses none if read needs no rows. Read may be called again, and
+// only its last call counts.
+func (x *Index) ReadReported(ctx context.Context, choice string, read func(*indexdb.View) error) error {
+	return x.whileOpen(ctx, func(ctx context.Context) error {
+		if done, err := x.db.ReadCatalog(ctx, choice, read); done {
+			return err
+		}
+		for {
+			if err := x.db.Read(ctx, choice, read); !errors.Is(err, indexdb.ErrUnreachable) {
+				return err
+			}
+			select {
+			case <-time.After(firstRetry):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	})
 }
 
 // whileOpen runs a read that Close cancels and waits for.

@@ -2,31 +2,22 @@ package index
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rpc"
 
-	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/index/follow"
 )
 
-// ErrTooWide marks an error of [Source.Logs] that a shorter range might avoid.
-var ErrTooWide = errors.New("the range of blocks was refused")
-
-// Source is a chain, which may change between any two calls. The index calls Wait from one goroutine, and the
-// rest from another.
+// Source is a chain whose logs have their timestamps. The index calls Wait from one goroutine, and the rest from another.
 type Source interface {
-	// Head returns the latest block.
-	Head(ctx context.Context) (indexdb.Block, error)
-	// Hash returns the hash of the block at a height, or zero if there is none.
-	Hash(ctx context.Context, number uint64) (common.Hash, error)
-	// GenesisLogs returns the logs of a world that the chain began with, as logs of its first block.
-	GenesisLogs(ctx context.Context) ([]*types.Log, error)
-	// Logs returns, oldest first and with their timestamps, the logs whose first topic is among topics.
-	Logs(ctx context.Context, from uint64, to indexdb.Block, topics []common.Hash) ([]*types.Log, error)
-	// Calls returns what each of the transactions called.
-	Calls(ctx context.Context, hashes []common.Hash) ([]indexdb.Call, error)
+	follow.Source
+	// Calls returns, for each of some logs, what its transaction called. If the chain no longer has one of them, the
+	// error is [follow.ErrMoved].
+	Calls(ctx context.Context, logs []*types.Log) ([]follow.Call, error)
 	// Wait returns when the chain may have changed. It fails only when it never will again, or ctx ends.
 	Wait(ctx context.Context) error
 }
@@ -38,4 +29,35 @@ func Scope(world common.Address, fromBlock uint64) string {
 		return fmt.Sprintf("every world from block %d", fromBlock)
 	}
 	return fmt.Sprintf("the world %s from block %d", world, fromBlock)
+}
+
+// Remote returns the source for any chain that speaks JSON-RPC. It delivers the logs of one world, or of all if
+// world is zero, and looks for new blocks at each poll.
+func Remote(client *rpc.Client, world common.Address, poll time.Duration) Source {
+	chain := &follow.Remote{Client: client}
+	if world != (common.Address{}) {
+		chain.Addresses = []common.Address{world}
+	}
+	return polled{chain, poll}
+}
+
+type polled struct {
+	*follow.Remote
+	poll time.Duration
+}
+
+func (p polled) Logs(ctx context.Context, blocks follow.Range, topics []common.Hash) ([]*types.Log, error) {
+	logs, err := p.Remote.Logs(ctx, blocks, topics)
+	if err != nil {
+		return nil, err
+	}
+	return logs, p.AddTimes(ctx, logs)
+}
+
+func (p polled) Wait(ctx context.Context) error {
+	select {
+	case <-time.After(p.poll):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }

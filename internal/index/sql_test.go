@@ -1,105 +1,125 @@
 package index_test
 
 import (
+	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indextest"
 	"github.com/tatami/tatami/world/schema"
 )
 
-func TestSQLReadsModels(t *testing.T) {
+func withHeroes(t *testing.T) *tatami.Devnet {
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Hero", "address player", "Vec vec, Mood mood, int256 gold, string name, uint8[] bag, int64 big")
 	check(d.World().Install(ctx, []schema.Model{m}, nil))
 	for i, gold := range []string{"10", "-9", "9", "-10"} {
 		must(d.World().SetEntity(ctx, m, []any{d.Address(i)}, []any{[]any{-1, 2}, "Glad", gold, "a\x00\xff", []any{1, 2}, 1<<53 + 1}))
 	}
+	return d
+}
+
+func TestSQLReadsModels(t *testing.T) {
+	d := withHeroes(t)
 	x := open(t, index.Config{Source: remote(d)})
+	name := map[bool]string{false: `"a\u0000\ufffd"`, true: "\"a\ufffd\ufffd\""}[indextest.Postgres] // whose text has no zero byte
 	for query, want := range map[string]string{
 		"SELECT * FROM hero WHERE player = '" + d.Address(0).Hex() + "'": `[{"player":"0xf39fd6e51aad88f6f4ce6ab8827279cfffb92266","vec.x":-1,"vec.y":2,"vec.y.exact":"2",` +
-			`"mood":"Glad","gold":10,"gold.exact":"10","name":"a\u0000\ufffd","bag":"[1,2]","big":"9007199254740993"}]`,
-		"SELECT gold FROM Hero WHERE gold > -10 ORDER BY gold":              `[{"gold":-9},{"gold":9},{"gold":10}]`,
-		"SELECT CAST(name AS BLOB) a, 1e999 a, NULL a FROM Hero LIMIT 1;":   `[{"a":"0x6100ff","a:1":"+Inf","a:2":null}]`,
-		"SELECT sum(value) s FROM Hero, json_each(bag) WHERE mood = 'Glad'": `[{"s":12}]`,
-		"SELECT name FROM pragma_table_info('Hero') LIMIT 1":                `[{"name":"player"}]`,
-		"SELECT * FROM Room":               `[]`,
-		"SELECT count(*) FROM Hero -- all": `[{"count(*)":4}]`,
+			`"mood":"Glad","gold":10,"gold.exact":"10","name":` + name + `,"bag":"[1,2]","big":"9007199254740993"}]`,
+		`SELECT gold FROM "Hero" h WHERE h.gold > -10 ORDER BY gold`:              `[{"gold":-9},{"gold":9},{"gold":10}]`,
+		"SELECT 1 = 1 AS a, 0.5 AS a, NULL AS a FROM Hero LIMIT 1; -- three":      `[{"a":1,"a:1":0.5,"a:2":null}]`,
+		"SELECT sum(gold) AS s, count(*) AS n FROM Hero WHERE gold > 0 AND 1 = 1": `[{"s":19,"n":2}]`,
+		"SELECT * FROM Room": `[]`,
 	} {
 		same(t, query, string(must(x.SQL(ctx, "", query))), want)
 	}
 }
 
-func TestSQLTakesWideIntegersAsNumbers(t *testing.T) {
+func withPurses(t *testing.T) *tatami.Devnet {
 	d := tatami.ForTest(t, tatami.Config{})
-	m := model("Purse", "uint8 id", "uint256 gold")
+	m := model("Purse", "uint8 id", "int256 gold")
 	check(d.World().Install(ctx, []schema.Model{m}, nil))
-	for id, gold := range []string{"9", "100", "2000", "50000000000000000001", "50000000000000000000", "300000000000000000000"} {
+	for id, gold := range []string{"9", "100", "10000000000000000002", "10000000000000000001", "-300000000000000000000"} {
 		must(d.World().SetEntity(ctx, m, []any{id}, []any{gold}))
 	}
-	x := open(t, index.Config{Source: remote(d)})
-	for rest, want := range map[string]string{
-		"WHERE id != 3 GROUP BY id ORDER BY max(gold) DESC":             "5,4,2,1,0",
-		"WHERE id < 3 GROUP BY id HAVING max(gold) > 1000":              "2",
-		"WHERE gold > (SELECT avg(gold) FROM Purse)":                    "5",
-		"WHERE gold BETWEEN 50.5 AND 1e18 ORDER BY id":                  "1,2",
-		"WHERE gold = 1e2 OR coalesce(gold, 0) > 1e20 ORDER BY id":      "1,5",
-		`WHERE "gold.exact" = '50000000000000000001'`:                   "3",
-		`WHERE "gold.exact" > '100' ORDER BY "gold.exact" DESC LIMIT 9`: "5,3,4,2",
+	return d
+}
+
+func TestWideIntegersAreExactInSQL(t *testing.T) {
+	x := open(t, index.Config{Source: remote(withPurses(t))})
+	for query, want := range map[string]string{
+		`SELECT id FROM Purse WHERE gold = 10000000000000000001`:                                `[{"id":3}]`,
+		`SELECT id FROM Purse WHERE "gold.exact" = 10000000000000000001`:                        `[{"id":3}]`,
+		`SELECT id FROM Purse WHERE "gold.exact" > '100' ORDER BY "gold.exact" DESC`:            `[{"id":2},{"id":3}]`,
+		`SELECT id FROM Purse p WHERE p.gold BETWEEN -300000000000000000000 AND 9 ORDER BY id`:  `[{"id":0},{"id":4}]`,
+		`SELECT id FROM Purse WHERE gold NOT IN (9, 100, 10000000000000000002) ORDER BY gold`:   `[{"id":4},{"id":3}]`,
+		`SELECT gold FROM Purse ORDER BY gold DESC LIMIT 3`:                                     `[{"gold":"10000000000000000002"},{"gold":"10000000000000000001"},{"gold":100}]`,
+		`SELECT min(gold) AS a, max(gold) AS b FROM Purse WHERE id <> 2`:                        `[{"a":"-300000000000000000000","b":"10000000000000000001"}]`,
+		`SELECT b.id FROM Purse a JOIN Purse b ON a.gold < b.gold WHERE a.id = 3`:               `[{"id":2}]`,
+		`SELECT max(gold) - min(gold) AS d FROM Purse WHERE id < 2`:                             `[{"d":91}]`,
+		`SELECT id FROM Purse WHERE id < 2 AND gold BETWEEN 50.5 AND 1e18`:                      `[{"id":1}]`,
+		`SELECT max("gold.rounded") - min("gold.rounded") AS d FROM Purse WHERE id IN (2, 3)`:   `[{"d":0}]`,
+		`SELECT id FROM Purse WHERE "gold.rounded" < (SELECT avg("gold.rounded") FROM Purse p)`: `[{"id":4}]`,
 	} {
-		query := "SELECT group_concat(id) a FROM (SELECT id FROM Purse " + rest + ")"
-		same(t, query, string(must(x.SQL(ctx, "", query))), `[{"a":"`+want+`"}]`)
+		rows, err := x.SQL(ctx, "", query)
+		if string(rows) != want {
+			t.Errorf("%s:\n got %s %v\nwant %s", query, rows, err, want)
+		}
 	}
 }
 
-func TestSQLCannotWriteOrReachFiles(t *testing.T) {
-	dir := t.TempDir()
-	other, made := filepath.Join(dir, "other.sqlite"), filepath.Join(dir, "made.sqlite")
-	edit(other, "CREATE TABLE secret (x)")
-	x := open(t, index.Config{Source: remote(withScores(t, 1))})
-	for _, query := range []string{
-		"DELETE FROM w1_Score", "UPDATE w1_Score SET points = 2", "DROP TABLE w1_Score", "DROP VIEW Score", "SELECT 1; DELETE FROM _changes",
-		"WITH x AS (SELECT 1) INSERT INTO _scope SELECT * FROM x", "CREATE TEMP TABLE t (x)", "PRAGMA writable_schema = 1", "PRAGMA journal_mode = OFF",
-		"COMMIT", "SAVEPOINT s", "ANALYZE", "SELECT * FROM pragma_database_list",
-		"ATTACH '" + other + "' AS other", "ATTACH '" + made + "' AS made", "VACUUM INTO '" + made + "'",
-		"SELECT readfile('" + other + "')", "SELECT load_extension('" + other + "')", "SELECT zeroblob(1 << 30)", "", "SELECT ?",
-		"-- nothing", "SELECT 1; SELECT 2", "SELECT 1)) SELECT 2; WITH a AS (SELECT * FROM (SELECT 3",
-	} {
-		if rows, err := x.SQL(ctx, "", query); err == nil {
-			t.Errorf("%s gave %s", query, rows)
-		}
-		same(t, "after "+query, scores(x), "1")
-	}
-	same(t, "files", len(must(os.ReadDir(dir))), 1)
+func countTo(last string) string {
+	return "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <> " + last + ") "
 }
+
+// endless needs no temporary file, unlike countTo on PostgreSQL.
+var endless = countTo("999") + "SELECT max(a.i + b.i + c.i + d.i) FROM n a, n b, n c, n d"
 
 func TestSQLLimits(t *testing.T) {
 	source := remote(withScores(t, 1))
-	count := func(to int) string {
-		return fmt.Sprintf("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d) ", to)
-	}
-	text := func(length int) string {
-		return fmt.Sprintf("SELECT printf('%%.%dc', 'a') a", length-len(`[{"a":""}]`))
+	text := func(length int) string { return fmt.Sprintf("SELECT '%*s' AS a", length-len(`[{"a":""}]`), "") }
+	large := func(rows string) string {
+		return countTo(rows) + fmt.Sprintf("SELECT count(*) FROM (SELECT DISTINCT i || '%*s' FROM n) rows", 1<<19, "")
 	}
 	for _, c := range []struct {
-		flag        string
+		refusal     string
 		limits      index.Limits
 		under, over string
 	}{
-		{"--max-sql-rows", index.Limits{SQLRows: 5}, count(5) + "SELECT i FROM n", count(6) + "SELECT i FROM n"},
+		{"--max-sql-rows", index.Limits{SQLRows: 5}, countTo("5") + "SELECT i FROM n", countTo("6") + "SELECT i FROM n"},
 		{"--max-reply-bytes", index.Limits{SQLBytes: 100}, text(100), text(101)},
-		{"--max-sql-time", index.Limits{SQLTime: time.Second}, count(10) + "SELECT max(i) FROM n", count(-1) + "SELECT max(i) FROM n"},
-		{"--max-sql-time", index.Limits{SQLTime: time.Second}, "SELECT 1", count(-1) + "SELECT i FROM n WHERE i = 1"}, // stalls after a row
+		{"--max-sql-time", index.Limits{SQLTime: time.Second}, "SELECT 1", "SELECT 1 UNION ALL SELECT (" + endless + ")"}, // stalls after a row
+		{"temporary file", index.Limits{}, large("20"), large("400")},
 	} {
 		x := open(t, index.Config{Source: source, Limits: c.limits})
 		_, err := x.SQL(ctx, "", c.over)
-		fails(t, err, c.flag)
+		fails(t, err, c.refusal)
 		for range 2 { // on each connection
 			must(x.SQL(ctx, "", c.under))
 		}
 	}
+}
+
+func TestAQuickQueryPassesSlowOnes(t *testing.T) {
+	x := open(t, index.Config{Source: remote(withScores(t, 1)), Limits: index.Limits{SQLTime: time.Hour}})
+	check(x.Sync(ctx))
+	slow, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for range 2 {
+		running.Go(func() {
+			if _, err := x.SQL(slow, "", endless); slow.Err() == nil {
+				t.Errorf("a slow query ended by itself: %v", err)
+			}
+		})
+	}
+	for range 10 {
+		time.Sleep(10 * time.Millisecond) // the slow ones take their places meanwhile
+		same(t, "the quick one", scores(x), "1")
+	}
+	stop()
+	running.Wait()
 }

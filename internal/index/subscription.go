@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -22,6 +23,8 @@ type Subscription struct {
 type feed struct {
 	mu          sync.Mutex
 	subscribers []*Subscription
+
+	publishing sync.Mutex // keeps updates in order
 }
 
 // Subscribe starts a subscription, which hears of all that is mined from now on. The caller must close it.
@@ -77,6 +80,35 @@ func (s *Subscription) Close() {
 func (s *Subscription) end(err error) {
 	s.queue, s.err = nil, err
 	signal(s.wake)
+}
+
+// publish tells subscribers of all that has been committed since its last call, by any process.
+func (x *Index) publish(ctx context.Context) error {
+	x.feed.publishing.Lock()
+	defer x.feed.publishing.Unlock()
+	var listeners []*Subscription
+	err := x.db.Updates(ctx, func() bool {
+		listeners = x.feed.listeners()
+		return len(listeners) > 0
+	}, func(u *indexdb.Update) {
+		if !u.Empty {
+			x.feed.send(u, listeners, x.config.Limits.SubscriberQueue)
+		}
+		x.config.OnProgress(Progress{u.Status, u.Rewound})
+	})
+	if errors.Is(err, indexdb.ErrMissedUpdates) {
+		x.feed.end(listeners, err)
+		return nil
+	}
+	return err
+}
+
+func (f *feed) end(subscribers []*Subscription, why error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range subscribers {
+		s.end(why)
+	}
 }
 
 func (f *feed) listeners() []*Subscription {

@@ -42,6 +42,12 @@ func Explain(err error) error {
 // Unreachable reports whether a call failed because no connection could be made, as with a wrong port, host or path.
 func Unreachable(err error) bool { return errors.As(err, new(dialError)) }
 
+// Declined reports whether the provider heard a call and will not make it, as with a method that it does not offer.
+// Some say so in JSON-RPC, and some with an HTTP status.
+func Declined(err error) bool {
+	return errors.As(err, new(rpc.Error)) || statusOf(err) != 0 && isLasting(err)
+}
+
 // UnknownBlock reports whether a call was refused because its block is not known, as a replica that lags does.
 func UnknownBlock(err error) bool {
 	refusal, ok := errors.AsType[rpc.Error](err)

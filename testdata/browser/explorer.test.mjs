@@ -5,7 +5,7 @@ import { createWalletClient, encodeAbiParameters, http, parseEther, toHex } from
 import { foundry } from "viem/chains";
 import { devAccount } from "../harness/accounts.mjs";
 import { go, launch, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
-import { startTatami } from "../harness/devnet.mjs";
+import { start, startTatami, tatamiPath } from "../harness/devnet.mjs";
 import { initProject } from "../harness/project.mjs";
 import { nameId, startGame } from "./game.mjs";
 
@@ -47,6 +47,34 @@ test("spawning and moving from the forms changes the Position table with no relo
   await game.command("execute", "actions", "move", "Down");
   await settles(positions(page), [["account 0", "11", "11"]]);
   assert.equal(await page.evaluate(() => window.sameDocument), true);
+});
+
+test("tatami index serves the explorer, with no dev accounts, no controls and no word of its provider", async (t) => {
+  await game.command("execute", "actions", "spawn");
+  const index = await start(await tatamiPath(), ["index", "--rpc-url", game.node.url, "--port", "0", "--poll", "50ms"]);
+  const bodies = [];
+  const prepare = (page) => page.on("response", (response) => bodies.push(response.text().catch(() => "")));
+  const page = await open(t, browser, index, "#/models/Position", { prepare });
+  t.after(() => index.stop());
+  await settles(rows(page, "Position", 1, 3), [["10", "10"]]);
+  await game.command("execute", "actions", "move", "Down");
+  await settles(rows(page, "Position", 1, 3), [["10", "11"]]);
+  assert.equal(await page.getByLabel("Act as").count(), 0);
+  assert.equal(await named(page, "link", "Controls").count(), 0);
+
+  const { transactions } = await game.node.rpc("eth_getBlockByNumber", "latest", false);
+  for (const [link, text] of [
+    [`#/tx/${transactions[0]}`, /Succeeded.*move.*Moved/],
+    [`#/address/${devAccount(0).address}`, /Balance.*ETH.*Position/],
+    ["#/blocks", /indexed by Tatami.*move/],
+    ["#/rooms", /No rooms yet/],
+    ["#/act", /Connect a wallet to play/],
+    ["#/controls", /no such view/],
+  ]) {
+    await go(page, link);
+    await shows(page.getByRole("main"), text);
+  }
+  assert.ok(!(await Promise.all(bodies)).some((body) => body.includes(new URL(game.node.url).host)));
 });
 
 test("two accounts exchange messages in a room", async (t) => {

@@ -53,6 +53,9 @@ var storeEvents = func() []storeEvent {
 // Event returns the name of the event that a world logs for the Op.
 func (op Op) Event() string { return storeEvents[op].name }
 
+// Topic returns the first topic of that event.
+func (op Op) Topic() common.Hash { return storeEvents[op].topic }
+
 // Change is what one of a world's Store events says.
 type Change struct {
 	Op     Op

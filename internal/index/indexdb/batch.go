@@ -14,26 +14,27 @@ import (
 // checkpointEvery is about how many blocks without logs a shallow reorg makes the index read again.
 const checkpointEvery = 64
 
-// batch is one transaction of the writer. History is written as it comes; entities and the models' tables are
-// written once, at the end.
+// The fixed tables that batches put rows in.
+var (
+	blocksTable       = newTable("_blocks", "number hash last busy")
+	declarationsTable = newTable("_declarations", "id block address topics data")
+	transactionsTable = newTable("_transactions", "id last world hash block time sender recipient nonce calldata")
+	eventsTable       = newTable("_events", "id world tx block time system keys data")
+	changesTable      = newTable("_changes", "id world tx block time entity model kind value previous slots")
+	entitiesTable     = newTable("_entities", "id world hash keys updated live")
+)
+
+// batch is one transaction of the writer. It reads what it needs at its start and writes at its end, a table at a time,
+// so that the number of statements does not grow with the number of logs.
 type batch struct {
 	*conn
-	old    *state
-	next   state
-	update *Update
+	old  *state
+	next state
 
 	entities map[entityKey]*entity
-	touched  []*entity // the same, in the order of first use
+	touched  []*entity // those that it has changed
 	open     []*txSpan // of the current transaction, one for each world
-
-	withEntities bool    // the update is to hold the changed entities
-	touches      []touch // kept only if withEntities
-}
-
-// touch is the last change that a transaction made to an entity.
-type touch struct {
-	world      int
-	tx, change int64
+	tables   []*pendingRows
 }
 
 type txSpan struct {
@@ -41,72 +42,100 @@ type txSpan struct {
 	first, last int64
 }
 
-func newBatch(c *conn, old *state, withEntities bool) *batch {
-	return &batch{conn: c, old: old, next: *old, update: new(Update), entities: map[entityKey]*entity{}, withEntities: withEntities}
+// pendingRows is what a batch will do to one table.
+type pendingRows struct {
+	*table
+	removed, replaced []any // ids
+	rows              [][]any
+}
+
+func newBatch(c *conn, old *state) *batch {
+	return &batch{conn: c, old: old, next: *old, entities: map[entityKey]*entity{}}
+}
+
+func (b *batch) pending(t *table) *pendingRows {
+	i := slices.IndexFunc(b.tables, func(p *pendingRows) bool { return p.table == t })
+	if i < 0 {
+		i, b.tables = len(b.tables), append(b.tables, &pendingRows{table: t})
+	}
+	return b.tables[i]
+}
+
+// add notes a row, and whether it takes the place of one with its id.
+func (b *batch) add(t *table, replaces bool, row ...any) {
+	p := b.pending(t)
+	if p.rows = append(p.rows, row); replaces {
+		p.replaced = append(p.replaced, row[0])
+	}
 }
 
 // advance applies the logs of the blocks up to and including to.
 func (b *batch) advance(logs []*types.Log, calls map[common.Hash]Call, to Block) error {
 	// The last block is forgotten unless it has logs (the column busy), or lies before a checkpoint.
-	err := b.exec(`DELETE FROM _blocks WHERE number = ? AND NOT busy AND number >= ?`, int64(b.old.Block.Number), int64(to.Number-to.Number%checkpointEvery))
+	err := b.exec(`DELETE FROM _blocks WHERE number = ? AND busy = 0 AND number >= ?`, int64(b.old.Block.Number), int64(to.Number-to.Number%checkpointEvery))
 	if err != nil {
 		return err
 	}
+	changes := make([]*schema.Change, len(logs))
 	for i, log := range logs {
-		if err := b.apply(log); err != nil {
+		if len(log.Topics) > 0 && schema.IsChange(log.Topics[0]) {
+			if change, err := schema.ParseChange(log.Topics, log.Data); err == nil {
+				changes[i] = &change
+			}
+		}
+	}
+	if err := b.loadEntities(changes); err != nil {
+		return err
+	}
+	for i, log := range logs {
+		if changes[i] == nil {
+			b.apply(log)
+		} else if err := b.change(log, *changes[i]); err != nil {
 			return err
 		}
 		last := i == len(logs)-1
 		if last || logs[i+1].TxHash != log.TxHash || logs[i+1].BlockNumber != log.BlockNumber {
-			if err := b.endTransaction(log, calls[log.TxHash]); err != nil {
-				return err
-			}
+			b.endTransaction(log, calls[log.TxHash])
 		}
 		if last || logs[i+1].BlockNumber != log.BlockNumber {
-			if err := b.exec(`INSERT INTO _blocks VALUES (?, ?, ?, 1)`, int64(log.BlockNumber), log.BlockHash[:], b.next.Logs); err != nil {
-				return err
-			}
+			b.add(blocksTable, false, int64(log.BlockNumber), log.BlockHash[:], b.next.Logs, int64(1))
 		}
 	}
-	if err := b.exec(`INSERT OR IGNORE INTO _blocks VALUES (?, ?, ?, 0)`, int64(to.Number), to.Hash[:], b.next.Logs); err != nil {
-		return err
+	if len(logs) == 0 || logs[len(logs)-1].BlockNumber != to.Number {
+		b.add(blocksTable, false, int64(to.Number), to.Hash[:], b.next.Logs, int64(0))
 	}
 	b.next.Block = to
+	if err := b.reshapeTables(); err != nil {
+		return err
+	}
 	return b.flush()
 }
 
-func (b *batch) apply(log *types.Log) error {
+// apply takes a log that is not a change to a record.
+func (b *batch) apply(log *types.Log) {
 	e, ok := decodeEvent(log)
 	w := b.next.worlds.at(log.Address)
 	if !ok || w == nil && e.name != "WorldSpawned" {
-		return nil
+		return
 	}
-	switch e.name {
-	case "StoreSetRecord", "StoreSetField", "StoreDelRecord":
-		return b.write(w, log, e)
-	case "EventEmitted":
+	if e.name == "EventEmitted" {
 		id, tx := b.number(w, log)
-		emitted := Event{
-			ID: id, System: topicAddress(log, 1), Keys: slices.Concat(log.Topics[2][:], e.bytes(0)), Data: e.bytes(1),
-			Origin: Origin{Block: log.BlockNumber, Time: log.BlockTimestamp, Transaction: log.TxHash},
-		}
-		b.update.Events = append(b.update.Events, InWorld[*Event]{w.Address, &emitted})
-		return b.exec(`INSERT INTO _events VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-			id, w.id, tx, int64(log.BlockNumber), int64(log.BlockTimestamp), emitted.System[:], emitted.Keys, emitted.Data)
+		b.add(eventsTable, false, id, int64(w.id), tx, int64(log.BlockNumber), int64(log.BlockTimestamp),
+			log.Topics[1][12:], slices.Concat(log.Topics[2][:], e.bytes(0)), e.bytes(1))
+		return
 	}
 	if b.next.worlds, ok = b.next.worlds.declare(log, e); !ok {
-		return nil
+		return
 	}
-	w = b.next.worlds.at(log.Address)
-	if e.name == "ModelRegistered" {
-		b.update.Registered = append(b.update.Registered, InWorld[*Model]{w.Address, w.Model(schema.IDName(log.Topics[1]))})
+	var topics []byte
+	for _, topic := range log.Topics {
+		topics = append(topics, topic[:]...)
 	}
-	b.update.Declared = true
-	id, _ := b.number(w, log)
-	return b.storeDeclaration(id, log)
+	b.next.declared, _ = b.number(b.next.worlds.at(log.Address), log)
+	b.add(declarationsTable, false, b.next.declared, int64(log.BlockNumber), log.Address[:], topics, log.Data)
 }
 
-// number gives a log its id, and returns that of its transaction, which is 0 in genesis.
+// number gives a log its id, and returns that of its transaction, which is 0 if it has none.
 func (b *batch) number(w *World, log *types.Log) (id, tx int64) {
 	b.next.Logs++
 	id = b.next.Logs
@@ -123,101 +152,145 @@ func (b *batch) number(w *World, log *types.Log) (id, tx int64) {
 	return id, id
 }
 
-func (b *batch) endTransaction(log *types.Log, call Call) error {
-	var to []byte
+func (b *batch) endTransaction(log *types.Log, call Call) {
+	var to any
 	if call.To != nil {
 		to = call.To[:]
 	}
 	for _, span := range b.open {
-		err := b.exec(`INSERT INTO _transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, span.first, span.last, span.world,
+		b.add(transactionsTable, false, span.first, span.last, int64(span.world),
 			log.TxHash[:], int64(log.BlockNumber), int64(log.BlockTimestamp), call.From[:], to, int64(call.Nonce), call.Data)
-		if err != nil {
+	}
+	b.open = b.open[:0]
+}
+
+// change applies a change to a record, unless no world could have logged it.
+func (b *batch) change(log *types.Log, c schema.Change) error {
+	w := b.next.worlds.at(log.Address)
+	if w == nil {
+		return nil
+	}
+	m := w.Model(c.Model)
+	if m == nil || !m.fits(c.Keys) || crypto.Keccak256Hash(c.Keys) != c.Entity {
+		return nil
+	}
+	e := b.entity(entityKey{w.id, c.Entity}, c.Keys)
+	previous := int64(e.slots.of(m.id).Updated)
+	if c.Op == schema.DeleteRecord && previous == 0 {
+		return nil
+	}
+	before := new(contents)
+	if previous != 0 && !m.replacedBy(c) {
+		var err error
+		if before, err = b.contents(e, m); err != nil {
 			return err
 		}
 	}
-	b.open = b.open[:0]
+	after, kind, value, err := before.after(m, c, b.next.Logs+1)
+	if err != nil {
+		return nil //nolint:nilerr // no world emitted this
+	}
+	id, tx := b.number(w, log)
+	if !e.changed {
+		e.changed, b.touched = true, append(b.touched, e)
+	}
+	e.change(id, m.id, after)
+	b.add(changesTable, false, id, int64(w.id), tx, int64(log.BlockNumber), int64(log.BlockTimestamp),
+		e.id, int64(m.id), int64(kind), value, previous, e.slots.encode())
 	return nil
 }
 
-func (b *batch) write(w *World, log *types.Log, e event) error {
-	m, keys := w.Model(schema.IDName(log.Topics[1])), e.bytes(0)
-	if m == nil || len(keys) != 32*len(m.keys) || crypto.Keccak256Hash(keys) != log.Topics[2] {
-		return nil
+// fits reports whether packed keys are those of a record of the model.
+func (m *Model) fits(keys []byte) bool {
+	if len(keys) != 32*len(m.keys) {
+		return false
 	}
-	if _, err := abitype.Unpack(m.keys, keys); err != nil {
-		return nil //nolint:nilerr // no world emitted this
-	}
-	ent, err := b.entity(entityKey{w.id, log.Topics[2]}, keys)
-	if err != nil {
-		return err
-	}
-	current := ent.slots.of(m.id)
-	kind, value := Deleted, []byte(nil)
-	if e.name == "StoreDelRecord" {
-		if current.Updated == 0 {
-			return nil
+	_, err := abitype.Unpack(m.keys, keys)
+	return err == nil
+}
+
+// flush brings the models' tables and the entities in line with the history, and writes all that is pending.
+func (b *batch) flush() error {
+	for _, e := range b.touched {
+		if e.world > len(b.next.worlds) {
+			continue
 		}
-	} else {
-		first, written, ok := m.written(e)
-		if !ok {
-			return nil
-		}
-		if kind = Set; e.name == "StoreSetField" {
-			kind = FieldSet
-		}
-		if value, err = b.merge(ent, m, first, written); err != nil {
+		if err := b.flushEntity(e, b.next.worlds[e.world-1].Models); err != nil {
 			return err
 		}
 	}
-
-	id, tx := b.number(w, log)
-	ent.change(id, m.id, value)
-	b.update.addModel(m.Name)
-	b.touch(ent, tx)
-	return b.exec(`INSERT INTO _changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		id, w.id, tx, int64(log.BlockNumber), int64(log.BlockTimestamp), ent.id, m.id, int(kind), value, int64(current.Updated), ent.slots.encode())
+	for _, p := range b.tables {
+		for ids := range slices.Chunk(p.removed, b.traits.listSize) {
+			chosen := b.oneOf(p.columns[0], ids)
+			if err := b.exec("DELETE FROM "+p.name+" WHERE "+chosen.sql, chosen.args...); err != nil {
+				return err
+			}
+		}
+		if len(p.rows) == 0 {
+			continue
+		}
+		if err := b.put(b.conn, p.table, p.replaced, p.rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// touch notes an entity's last change in a transaction, for [Update.Entities].
-func (b *batch) touch(e *entity, tx int64) {
-	switch {
-	case !b.withEntities:
-	case e.lastTouch > 0 && b.touches[e.lastTouch-1].tx == tx:
-		b.touches[e.lastTouch-1].change = e.updated
-	default:
-		b.touches = append(b.touches, touch{e.world, tx, e.updated})
-		e.lastTouch = len(b.touches)
+func (b *batch) flushEntity(e *entity, models []*Model) error {
+	for _, old := range e.stored {
+		if model := int(old.Model); model < len(models) && e.slots.of(model).Created != old.Created {
+			p := b.pending(models[model].table)
+			p.removed = append(p.removed, int64(old.Created))
+		}
 	}
+	for _, s := range e.slots {
+		m := models[s.Model]
+		if old := e.stored.of(m.id); s != old {
+			held, err := b.contents(e, m)
+			if err != nil {
+				return err
+			}
+			cells, err := m.cells(e.keys, held.fields)
+			if err != nil {
+				return err
+			}
+			b.add(m.table, old.Created == s.Created, append([]any{int64(s.Created), int64(s.Updated)}, b.engine.row(m, cells)...)...)
+		}
+	}
+	if e.updated != 0 {
+		b.add(entitiesTable, e.id <= b.old.Logs, e.id, int64(e.world), e.hash[:], e.keys, e.updated, int64(min(len(e.slots), 1)))
+	}
+	return nil
 }
 
-// written returns the values that a log sets, and the number of the first one's field.
-func (m *Model) written(e event) (first int, values []abitype.Value, ok bool) {
-	if e.name == "StoreSetRecord" {
-		values, err := abitype.UnpackLeading(m.fields, e.bytes(1))
-		return 0, values, err == nil
+// reshapeTables takes the models' tables from the old catalog to the next. A batch only advances or only rewinds,
+// so a model that is in both has one version that extends the other.
+func (b *batch) reshapeTables() error {
+	if b.next.declared == b.old.declared {
+		return nil
 	}
-	field := e.number(1)
-	if !field.IsUint64() || field.Uint64() >= uint64(len(m.fields)) {
-		return 0, nil, false
+	var pairs [][2]*Model
+	excluded := false
+	for w := range max(len(b.old.worlds), len(b.next.worlds)) {
+		for i := 0; ; i++ {
+			old, next := b.old.worlds.model(w, i), b.next.worlds.model(w, i)
+			if old == nil && next == nil {
+				break
+			}
+			if old == nil || next == nil || len(old.columns) != len(next.columns) {
+				pairs, excluded = append(pairs, [2]*Model{old, next}), excluded || old != nil
+			}
+		}
 	}
-	first = int(field.Uint64())
-	values, err := abitype.Unpack(m.fields[first:first+1], e.bytes(2))
-	return first, values, err == nil
-}
-
-// merge returns an entity's whole record, with some of its fields replaced.
-func (b *batch) merge(ent *entity, m *Model, first int, written []abitype.Value) ([]byte, error) {
-	if len(written) == len(m.fields) {
-		return abitype.Pack(m.fields, written)
+	if excluded {
+		if err := b.script(b.traits.excludeReaders); err != nil {
+			return err
+		}
 	}
-	stored, err := b.value(ent, m.id)
-	if err != nil {
-		return nil, err
+	for _, pair := range pairs {
+		if err := b.reshape(b.conn, pair[0], pair[1]); err != nil {
+			return err
+		}
 	}
-	fields, err := m.unpackFields(stored)
-	if err != nil {
-		return nil, err
-	}
-	copy(fields[first:], written)
-	return abitype.Pack(m.fields, fields)
+	return nil
 }

@@ -1,7 +1,6 @@
 package indexdb
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,16 +40,21 @@ type System struct {
 	events func() []abitype.Entry
 }
 
-// Events returns those of the system's ABI. One that is missing or malformed has none.
+// Events returns those of the system's ABI, and then those of its earlier ones, newest first, so that its old events
+// still have names. An ABI that is malformed has none.
 func (s *System) Events() []abitype.Entry { return s.events() }
 
-func eventsOf(abi string) func() []abitype.Entry {
+func noEvents() []abitype.Entry { return nil }
+
+func eventsOf(abi string, earlier func() []abitype.Entry) func() []abitype.Entry {
 	return sync.OnceValue(func() []abitype.Entry {
 		parsed, err := abitype.ParseABI([]byte(abi))
 		if err != nil {
-			return nil
+			return earlier()
 		}
-		return parsed.Events
+		return append(parsed.Events, slices.DeleteFunc(slices.Clone(earlier()), func(old abitype.Entry) bool {
+			return slices.ContainsFunc(parsed.Events, func(e abitype.Entry) bool { return e.ID == old.ID })
+		})...)
 	})
 }
 
@@ -97,6 +101,14 @@ func (c catalog) at(address common.Address) *World {
 		}
 	}
 	return nil
+}
+
+// model returns a model by its world's place and its own, both from 0, or nil.
+func (c catalog) model(world, model int) *Model {
+	if world >= len(c) || model >= len(c[world].Models) {
+		return nil
+	}
+	return c[world].Models[model]
 }
 
 // latest returns the world that was migrated last, or nil.
@@ -159,17 +171,17 @@ func (w *World) declare(log *types.Log, e event) bool {
 	case "ModelRegistered":
 		return w.register(schema.IDName(log.Topics[1]), e.address(0), e.bytes(2))
 	case "ContractDeployed", "ContractUpgraded", "SystemDescribed":
-		s := System{Address: topicAddress(log, 1)}
+		s := System{Address: topicAddress(log, 1), events: noEvents}
 		known := w.System(s.Address)
 		if known != nil {
 			s = *known
 		}
 		if e.name == "SystemDescribed" {
 			s.Name, s.ABI = schema.IDName(e.hash(0)), e.text(1)
+			s.events = eventsOf(s.ABI, s.events)
 		} else {
 			s.Class = e.address(0)
 		}
-		s.events = eventsOf(s.ABI)
 		w.Systems = with(w.Systems, slices.Index(w.Systems, known), &s)
 	case "OwnerUpdated", "WriterUpdated":
 		p := Permission{Resource: log.Topics[1], Account: topicAddress(log, 2), Writer: e.name == "WriterUpdated"}
@@ -211,28 +223,28 @@ func with[T any](list []T, i int, item T) []T {
 	return list
 }
 
-func (c *conn) storeDeclaration(id int64, log *types.Log) error {
-	var topics []byte
-	for _, topic := range log.Topics {
-		topics = append(topics, topic[:]...)
-	}
-	return c.exec(`INSERT INTO _declarations VALUES (?, ?, ?, ?, ?)`, id, int64(log.BlockNumber), log.Address[:], topics, log.Data)
-}
-
-func (c *conn) loadCatalog() (worlds catalog, err error) {
-	err = c.each(context.Background(), `SELECT block, address, topics, data FROM _declarations ORDER BY id`, nil, func(row scanner) error {
+// replay returns a catalog after the stored declarations whose ids are above one and up to another, and the id of the
+// last, or 0 if there is none. Registered, unless it is nil, hears of each model.
+func (c *conn) replay(worlds catalog, after, last int64, registered func(*World, *Model)) (_ catalog, id int64, err error) {
+	const query = `SELECT id, block, address, topics, data FROM _declarations WHERE id > ? AND id <= ? ORDER BY id`
+	err = c.each(c.ctx, query, []any{after, last}, func(row scanner) error {
 		var log types.Log
 		var topics []byte
-		if err := row.Scan(&log.BlockNumber, &log.Address, &topics, &log.Data); err != nil {
+		if err := row.Scan(&id, &log.BlockNumber, &log.Address, &topics, &log.Data); err != nil {
 			return err
 		}
 		for topic := range slices.Chunk(topics, common.HashLength) {
 			log.Topics = append(log.Topics, common.BytesToHash(topic))
 		}
-		if e, ok := decodeEvent(&log); ok {
-			worlds, _ = worlds.declare(&log, e)
+		e, ok := decodeEvent(&log)
+		if ok {
+			worlds, ok = worlds.declare(&log, e)
+		}
+		if ok && e.name == "ModelRegistered" && registered != nil {
+			w := worlds.at(log.Address)
+			registered(w, w.Model(schema.IDName(log.Topics[1])))
 		}
 		return nil
 	})
-	return worlds, err
+	return worlds, id, err
 }

@@ -1,13 +1,13 @@
 package indexdb
 
 import (
-	"math/big"
 	"sync"
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/world/schema"
 	"github.com/tatami/tatami/world/solidity"
 )
 
@@ -26,19 +26,21 @@ var worldEvents = sync.OnceValue(func() eventTable {
 	table := eventTable{types: map[common.Hash]eventType{}}
 	for _, name := range []string{
 		"WorldSpawned", "WorldUpgraded", "ExecutorUpdated", "RegistrationUpdated", "OwnerUpdated", "WriterUpdated", "MetadataUpdate",
-		"ModelRegistered", "ContractDeployed", "ContractUpgraded", "SystemDescribed",
-		"StoreSetRecord", "StoreSetField", "StoreDelRecord", "EventEmitted",
+		"ModelRegistered", "ContractDeployed", "ContractUpgraded", "SystemDescribed", "EventEmitted",
 	} {
 		e := solidity.World.ABI().Events[name]
 		data := e.Inputs.NonIndexed()
 		table.topics = append(table.topics, e.ID)
 		table.types[e.ID] = eventType{name, 1 + len(e.Inputs) - len(data), data}
 	}
+	for op := schema.SetRecord; op <= schema.SetElement; op++ {
+		table.topics = append(table.topics, op.Topic())
+	}
 	return table
 })
 
-// event is a log that has the shape of one of the world's. Its methods take a place among the parameters that
-// are not indexed.
+// event is a log that has the shape of one of the world's, other than a change to a record. Its methods take a place among
+// the parameters that are not indexed.
 type event struct {
 	name   string
 	values []any
@@ -61,7 +63,6 @@ func (e event) address(i int) common.Address { return e.values[i].(common.Addres
 func (e event) bytes(i int) []byte           { return e.values[i].([]byte) }
 func (e event) text(i int) string            { return e.values[i].(string) }
 func (e event) flag(i int) bool              { return e.values[i].(bool) }
-func (e event) number(i int) *big.Int        { return e.values[i].(*big.Int) }
 
 func topicAddress(log *types.Log, i int) common.Address {
 	return common.BytesToAddress(log.Topics[i][:])

@@ -13,8 +13,8 @@ type ChangeKind int
 
 // The kinds of change.
 const (
-	Set ChangeKind = iota
-	FieldSet
+	Set      ChangeKind = iota
+	FieldSet            // or an element of one was pushed, popped or set
 	Deleted
 )
 
@@ -56,7 +56,7 @@ type ChangeFilter struct {
 
 // Changes returns the history of the world's records.
 func (v *View) Changes(f ChangeFilter) (*List[*Change], error) {
-	l := &List[*Change]{v.rowsOf("_changes"), v.change}
+	l := newList(v.rowsOf(changesTable), func(ids []int64) ([]*Change, error) { return v.conn.changes(v.Worlds, ids) })
 	l.descending = !f.OldestFirst
 	if f.Entity != nil {
 		l.narrowTo("entity = (SELECT id FROM _entities WHERE hash = ? AND world = ?)", f.Entity[:], v.World.id)
@@ -83,28 +83,6 @@ func (s *selection) whereTransaction(hash *common.Hash) error {
 	return err
 }
 
-func (v *View) change(id int64) (*Change, error) {
-	c := &Change{ID: id}
-	var model int
-	var previous int64
-	var keys []byte
-	row := v.conn.row(`SELECT `+originColumns+`, c.kind, c.model, c.previous, e.hash, e.keys
-		FROM _changes c JOIN _entities e ON e.id = c.entity WHERE c.id = ?`, id)
-	err := scanOrigin(row, &c.Origin, &c.Kind, &model, &previous, &c.Entity, &keys)
-	if err != nil {
-		return nil, err
-	}
-	c.Model = v.World.Models[model]
-	c.Keys, err = c.Model.formatKeys(keys)
-	if err == nil && previous != 0 {
-		c.Before, err = v.conn.record(c.Model, previous)
-	}
-	if err == nil && c.Kind != Deleted {
-		c.After, err = v.conn.record(c.Model, id)
-	}
-	return c, err
-}
-
 // EventFilter chooses events. Its zero value chooses all, newest first.
 type EventFilter struct {
 	Keys        KeyPattern
@@ -115,11 +93,7 @@ type EventFilter struct {
 
 // Events returns the events of the world's systems.
 func (v *View) Events(f EventFilter) (*List[*Event], error) {
-	l := &List[*Event]{v.rowsOf("_events"), func(id int64) (*Event, error) {
-		e := &Event{ID: id}
-		row := v.conn.row(`SELECT `+originColumns+`, system, keys, data FROM _events c WHERE id = ?`, id)
-		return e, scanOrigin(row, &e.Origin, &e.System, &e.Keys, &e.Data)
-	}}
+	l := newList(v.rowsOf(eventsTable), v.conn.events)
 	l.descending = !f.OldestFirst
 	l.whereKeys(f.Keys)
 	if f.System != nil {
@@ -130,33 +104,40 @@ func (v *View) Events(f EventFilter) (*List[*Event], error) {
 
 // Transactions returns the world's transactions, newest first.
 func (v *View) Transactions() *List[*Transaction] {
-	return &List[*Transaction]{v.rowsOf("_transactions"), v.transaction}
+	return newList(v.rowsOf(transactionsTable), func(ids []int64) ([]*Transaction, error) {
+		list, err := loadRows(v.conn, selectTransactions, ids, scanTransaction)
+		if v.transactions = map[common.Hash]*Transaction{}; err == nil {
+			for _, tx := range list {
+				v.transactions[tx.Transaction] = tx
+			}
+		}
+		return list, err
+	})
 }
 
 // Transaction returns the transaction with a hash, or nil if the world logged nothing in it.
 func (v *View) Transaction(hash common.Hash) (*Transaction, error) {
-	var id int64
-	err := v.conn.row(`SELECT id FROM _transactions WHERE hash = ? AND +world = ? ORDER BY id DESC`, hash[:], v.World.id).Scan(&id)
+	if tx := v.transactions[hash]; tx != nil {
+		return tx, nil
+	}
+	tx, _, err := scanTransaction(v.conn.row(selectTransactions+` hash = ? AND world + 0 = ? ORDER BY id + 0 DESC`, hash[:], v.World.id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, v.explain(err)
 	}
-	return v.transaction(id)
-}
-
-func (v *View) transaction(id int64) (*Transaction, error) {
-	tx := &Transaction{first: id}
-	var nonce int64
-	row := v.conn.row(`SELECT block, time, hash, last, sender, recipient, nonce, calldata FROM _transactions WHERE id = ?`, id)
-	err := scanOrigin(row, &tx.Origin, &tx.last, &tx.From, &tx.To, &nonce, &tx.Data)
-	tx.Nonce = uint64(nonce)
-	return tx, err
+	return tx, nil
 }
 
 // ListOf returns items, which are oldest first, as a list that has the newest first.
 func ListOf[T any](v *View, items []T) *List[T] {
-	s := selection{view: v, ordering: ordering{table: "positions", descending: true}, result: "_rowid_", narrow: true}
-	s.source = fmt.Sprintf("(WITH RECURSIVE p(_rowid_) AS (SELECT 0 UNION ALL SELECT _rowid_ + 1 FROM p LIMIT %d) SELECT _rowid_ FROM p)", len(items))
-	return &List[T]{s, func(i int64) (T, error) { return items[i], nil }}
+	s := selection{view: v, ordering: ordering{table: "positions", id: "id", descending: true}, result: "id", narrow: true}
+	s.source = fmt.Sprintf(`(WITH RECURSIVE p(id) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT id + 1 FROM p WHERE id < %d)
+		SELECT id FROM p WHERE id < %[1]d) positions`, len(items))
+	return newList(s, func(places []int64) (page []T, _ error) {
+		for _, i := range places {
+			page = append(page, items[i])
+		}
+		return page, nil
+	})
 }

@@ -69,6 +69,13 @@ func (s *selection) whereKeys(p KeyPattern) {
 	if len(p) > 0 {
 		s.where("length(keys) = ?", len(p)*common.HashLength)
 	}
+	s.whereKeyPrefix(p)
+}
+
+func (s *selection) whereKeyPrefix(p KeyPattern) {
+	if len(p) > 0 {
+		s.where("length(keys) >= ?", len(p)*common.HashLength)
+	}
 	for i, choices := range p {
 		var words []any
 		for _, word := range choices {

@@ -12,7 +12,15 @@ import (
 // List is rows that a view has not read yet. It lasts as long as the view.
 type List[T any] struct {
 	selection
-	load func(row int64) (T, error)
+	load   func(rows []int64) ([]T, error)
+	loaded map[int64]T // the part of a page that was last read
+}
+
+// loadSize is the most rows that are read at once.
+const loadSize = 100
+
+func newList[T any](s selection, load func(rows []int64) ([]T, error)) *List[T] {
+	return &List[T]{selection: s, load: load}
 }
 
 // Range chooses a page of a list.
@@ -35,18 +43,20 @@ type Page struct {
 // Edge is a row of a list. [List.Load] reads it.
 type Edge struct {
 	Cursor string
-	row    int64
+	rows   []int64 // its own, then the rest of its page
 }
 
 // ordering sorts a table by a column, if any, and then by its row ids, so that no two rows tie.
 type ordering struct {
-	table, column string
-	integer       bool
-	descending    bool
+	table, id  string
+	member     string // names the column in cursors, which are the same on every engine
+	column     column
+	integer    bool
+	descending bool
 }
 
 func (o ordering) cursors() cursor.List {
-	return cursor.List{Table: o.table, Column: o.column, Integer: o.integer}
+	return cursor.List{Table: o.table, Column: o.member, Integer: o.integer}
 }
 
 type term struct {
@@ -62,7 +72,7 @@ type selection struct {
 	result string // the column that Load needs
 	terms  []term
 	equal  []string // the columns that terms fix
-	narrow bool     // terms leave few rows, and SQLite finds them with no further SQL index
+	narrow bool     // terms leave few rows, and the database finds them with no further SQL index
 }
 
 func (s *selection) where(sql string, args ...any) { s.terms = append(s.terms, term{sql, args}) }
@@ -86,8 +96,22 @@ func (s *selection) from(bounds ...term) (string, []any) {
 	return from + " WHERE " + strings.Join(conditions, " AND "), args
 }
 
-// Load reads the row of an edge.
-func (l *List[T]) Load(e Edge) (T, error) { return l.load(e.row) }
+// Load reads the row of an edge, and with it those that follow on its page.
+func (l *List[T]) Load(e Edge) (item T, err error) {
+	if item, ok := l.loaded[e.rows[0]]; ok {
+		return item, nil
+	}
+	rows := e.rows[:min(len(e.rows), loadSize)]
+	items, err := l.load(rows)
+	if err != nil {
+		return item, l.view.explain(err)
+	}
+	l.loaded = make(map[int64]T, len(rows))
+	for i, row := range rows {
+		l.loaded[row] = items[i]
+	}
+	return items[0], nil
+}
 
 // Count returns the number of rows in the whole list.
 func (l *List[T]) Count() (count int64, err error) {
@@ -127,6 +151,10 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 	if r.FromEnd {
 		slices.Reverse(page.Edges)
 	}
+	rows := make([]int64, len(page.Edges))
+	for i, edge := range page.Edges {
+		rows[i], page.Edges[i].rows = edge.rows[0], rows[i:]
+	}
 	if start != nil {
 		*behind, err = l.reaches(*start, !down)
 	}
@@ -149,40 +177,42 @@ func (s *selection) reaches(p cursor.Place, down bool) (bool, error) {
 
 // walk returns the rows strictly between two places, either of which may be nil.
 func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int) (edges []Edge, err error) {
-	past, short, direction := " > ", " < ", ""
+	past, short, direction := ">", "<", ""
 	if down {
 		past, short, direction = short, past, " DESC"
 	}
-	order, legs := "_rowid_"+direction, [][]term{nil}
-	if s.column != "" {
-		order = s.column + direction + ", " + order
+	ordered := s.member != ""
+	order, legs := []string{s.id}, [][]term{nil}
+	if ordered {
+		order = slices.Compact([]string{s.column.indexed(), s.column.name, s.id})
 	}
-	switch {
-	case start != nil && s.column == "":
-		legs = [][]term{{{"_rowid_" + past + "?", []any{start.ID}}}}
-	case start != nil:
+	if start != nil {
+		legs = [][]term{{{s.id + past + "?", []any{start.ID}}}}
+	}
+	if start != nil && ordered {
 		// One comparison of both would read every row that ties with start. Each of these seeks.
-		legs = [][]term{
-			{{s.column + " = ? AND _rowid_" + past + "?", []any{start.Cell, start.ID}}},
-			{{s.column + past + "?", []any{start.Cell}}},
-		}
+		legs = [][]term{{s.column.compare("=", start.Cell), legs[0][0]}, {s.column.compare(past, start.Cell)}}
 	}
 	for _, bounds := range legs {
 		switch {
 		case len(edges) == limit:
 			return edges, nil
-		case stop != nil && s.column == "":
-			bounds = append(bounds, term{"_rowid_" + short + "?", []any{stop.ID}})
+		case stop != nil && !ordered:
+			bounds = append(bounds, term{s.id + short + "?", []any{stop.ID}})
 		case stop != nil:
-			bounds = append(bounds, term{"(" + s.column + ", _rowid_)" + short + "(?, ?)", []any{stop.Cell, stop.ID}})
+			bounds = append(bounds, term{"(" + s.column.name + ", " + s.id + ")" + short + "(?, ?)", []any{s.column.argument(stop.Cell), stop.ID}})
 		}
 		from, args := s.from(bounds...)
-		query := "SELECT _rowid_, " + cmp.Or(s.column, "NULL") + ", " + s.result + from + " ORDER BY " + order + " LIMIT +? OFFSET +?"
+		query := "SELECT " + s.id + ", " + cmp.Or(s.column.place, "NULL") + " AS _place, " + s.result + " AS _result" + from +
+			" ORDER BY " + strings.Join(order, direction+", ") + direction + " LIMIT CAST(? AS BIGINT) OFFSET CAST(? AS BIGINT)"
 		err := s.view.each(query, append(args, limit-len(edges), offset), func(row scanner) error {
 			var p cursor.Place
 			var result int64
 			err := row.Scan(&p.ID, &p.Cell, &result)
-			edges = append(edges, Edge{s.cursors().Format(p), result})
+			if text, ok := p.Cell.([]byte); ok {
+				p.Cell = string(text)
+			}
+			edges = append(edges, Edge{s.cursors().Format(p), []int64{result}})
 			return err
 		})
 		if err != nil {
@@ -194,11 +224,12 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 
 func (s *selection) askForIndex() {
 	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
-	if s.column != "" && !slices.Contains(columns, s.column) {
-		columns = append(columns, s.column)
+	columns = columns[:min(len(columns), maxIndexColumns)]
+	if s.member != "" && !slices.Contains(columns, s.column.indexed()) {
+		columns = append(columns, s.column.indexed())
 	}
 	db := s.view.db
-	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.rewinds, sqlIndex{s.table, strings.Join(columns, ", ")}) {
+	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.Catalog[0], sqlIndex{s.table, strings.Join(columns, ", "), s.id}) {
 		db.config.OnIndexWanted()
 	}
 }

@@ -2,7 +2,7 @@ package indexdb
 
 import (
 	"context"
-	"strings"
+	"fmt"
 	"sync"
 )
 
@@ -11,70 +11,76 @@ const (
 	smallIndex = 1000
 	// maxIndexes bounds the SQL indexes of one table, since each slows its writes.
 	maxIndexes = 8
+	// maxIndexColumns bounds those that an SQL index has before the one that it is ordered by.
+	maxIndexColumns = 8
 )
 
 // sqlIndex is an index on a table's columns. A world cannot say which its players will need, so each is made after
 // the first query that would have used it.
-type sqlIndex struct{ table, columns string }
+type sqlIndex struct{ table, columns, id string }
 
 // wantedIndexes passes the SQL indexes that readers could have used to the writer.
 type wantedIndexes struct {
 	mu      sync.Mutex
-	rewinds int // a rewind may drop tables and columns, so what was asked before it is forgotten
+	shape   int64 // a rewind may drop tables and columns, so what was asked before it is forgotten
 	asked   map[sqlIndex]bool
 	pending []sqlIndex
 }
 
 // add notes an index that a view could have used, and reports whether it was not yet asked for.
-func (l *wantedIndexes) add(rewinds int, wanted sqlIndex) bool {
+func (l *wantedIndexes) add(shape int64, wanted sqlIndex) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.asked == nil || rewinds > l.rewinds || len(l.asked) > 1<<16 {
-		l.rewinds, l.asked, l.pending = max(rewinds, l.rewinds), map[sqlIndex]bool{}, nil
+	if l.asked == nil || shape > l.shape || len(l.asked) > 1<<16 {
+		l.shape, l.asked, l.pending = max(shape, l.shape), map[sqlIndex]bool{}, nil
 	}
-	if rewinds < l.rewinds || l.asked[wanted] {
+	if shape < l.shape || l.asked[wanted] {
 		return false
 	}
 	l.asked[wanted], l.pending = true, append(l.pending, wanted)
 	return true
 }
 
-func (l *wantedIndexes) take(rewinds int) (pending []sqlIndex) {
+func (l *wantedIndexes) take(shape int64) (pending []sqlIndex) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if rewinds == l.rewinds {
+	if shape <= l.shape {
 		pending = l.pending
 	}
 	l.pending = nil
 	return pending
 }
 
-// BuildIndexes makes the SQL indexes that queries have asked for since its last call.
-func (db *DB) BuildIndexes(ctx context.Context) error {
-	for _, l := range db.wanted.take(db.state.Load().rewinds) {
-		names, err := db.file.writer.indexesOf(l.table)
-		if err != nil {
-			return err
-		}
-		if len(names) >= maxIndexes {
-			continue
-		}
-		name := quote(l.table + " by " + strings.ReplaceAll(l.columns, `"`, ""))
-		if _, err := db.file.writer.raw.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+name+" ON "+l.table+" ("+l.columns+")"); err != nil {
-			return err
-		}
+// Tune makes the SQL indexes that this process's queries have asked for, and keeps the planner informed as the tables
+// grow. Any process may call it, from the goroutine that would write.
+func (db *DB) Tune(ctx context.Context) error {
+	s := db.reported.Load()
+	wanted := db.wanted.take(s.undeclared)
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	grown := db.leads.Load() && s.Logs >= max(2*db.analyzed, smallIndex)
+	if len(wanted) == 0 && !grown {
+		return nil
+	}
+	c := db.writer
+	err := c.connect(ctx)
+	for i := 0; i < len(wanted) && err == nil; i++ {
+		err = c.addIndex(ctx, c, wanted[i])
+	}
+	if err == nil && grown {
+		db.analyzed, err = s.Logs, c.analyze(ctx, c, s.worlds)
+	}
+	if err != nil {
+		db.resign()
+		db.wanted.forget()
+		return fmt.Errorf("tuning the index: %w", err)
 	}
 	return nil
 }
 
-func (c *conn) indexesOf(table string) ([]string, error) {
-	return c.texts(`SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? AND name LIKE '% by %'`, table)
-}
-
-func (c *conn) dropIndexes(table string) error {
-	names, err := c.indexesOf(table)
-	for i := 0; err == nil && i < len(names); i++ {
-		err = c.script("DROP INDEX " + quote(names[i]))
-	}
-	return err
+// forget lets readers ask again for all that they have asked for.
+func (l *wantedIndexes) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.asked = nil
 }

@@ -1,11 +1,11 @@
 package indexdb
 
 import (
-	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -23,7 +23,7 @@ type Model struct {
 
 	id                    int              // its place in its world, from 0
 	keys, fields, columns []abitype.Member // flattened; columns is the keys, then the fields
-	table, upsert, remove string
+	table                 *table
 }
 
 // A model's table is for finding records and for people. What a query returns is read from _changes, where the
@@ -31,9 +31,7 @@ type Model struct {
 func newModel(world, id int, declared schema.Model, class common.Address, version int) *Model {
 	m := &Model{Model: declared, Class: class, Version: version, id: id, keys: abitype.Flatten(declared.Keys), fields: abitype.Flatten(declared.Fields)}
 	m.columns = slices.Concat(m.keys, m.fields)
-	m.table = fmt.Sprintf("w%d_%s", world, m.Name)
-	m.upsert = "INSERT OR REPLACE INTO " + m.table + " VALUES (?, ?" + strings.Repeat(", ?", len(m.columns)) + ")"
-	m.remove = "DELETE FROM " + m.table + " WHERE _id = ?"
+	m.table = &table{fmt.Sprintf("w%d_%s", world, m.Name), []string{"_id", "_change"}, m}
 	return m
 }
 
@@ -45,48 +43,40 @@ func (m *Model) SQLName() string {
 	return m.Name
 }
 
-// unpackFields reads a stored record of this or an earlier version. Fields that it lacks are zeros.
-func (m *Model) unpackFields(value []byte) ([]abitype.Value, error) {
-	values, err := abitype.UnpackLeading(m.fields, value)
-	for _, field := range m.fields[len(values):] {
-		values = append(values, field.Type.Zero())
-	}
-	return values, err
-}
-
-// unpack returns a value for each column.
-func (m *Model) unpack(keys, value []byte) ([]abitype.Value, error) {
+// values returns one for each column.
+func (m *Model) values(keys []byte, fields []abitype.Value) ([]abitype.Value, error) {
 	values, err := abitype.Unpack(m.keys, keys)
-	if err != nil {
-		return nil, err
-	}
-	fields, err := m.unpackFields(value)
-	return append(values, fields...), err
+	return append(values, m.filled(fields)...), err
 }
 
-func (m *Model) row(s slot, keys, value []byte) ([]any, error) {
-	values, err := m.unpack(keys, value)
+// cells returns one for each column.
+func (m *Model) cells(keys []byte, fields []abitype.Value) ([]any, error) {
+	values, err := m.values(keys, fields)
 	if err != nil {
 		return nil, err
 	}
-	row := append(make([]any, 0, 2+len(values)), int64(s.Created), int64(s.Updated))
 	for i, column := range m.columns {
-		row = append(row, cell(column.Type, values[i]))
+		values[i] = cell(column.Type, values[i])
 	}
-	return row, nil
+	return values, nil
 }
 
-// isInteger reports whether a type's column holds SQLite's integers, which have 64 bits and a sign.
+// isInteger reports whether a type's column holds integers of 64 bits with a sign.
 func isInteger(t abitype.Type) bool {
 	return t.Kind == abitype.Bool || t.Kind == abitype.Enum || t.Kind == abitype.Int && t.Size <= 8 || t.Kind == abitype.Uint && t.Size < 8
 }
 
-// isWide reports whether a type's column holds integers as decimal text.
+// isWide reports whether a type's column holds integers that may be larger.
 func isWide(t abitype.Type) bool {
 	return !isInteger(t) && (t.Kind == abitype.Int || t.Kind == abitype.Uint)
 }
 
-// cell returns a value as its column holds it: an int64 or a string.
+// isHex reports whether a type's column holds hex in lower case.
+func isHex(t abitype.Type) bool {
+	return t.Kind == abitype.Address || t.Kind == abitype.Bytes || t.Kind == abitype.FixedBytes
+}
+
+// cell returns a value as a column is compared with it: an int64 or a string.
 func cell(t abitype.Type, value abitype.Value) any {
 	switch v := value.(type) {
 	case bool:
@@ -111,31 +101,15 @@ func cell(t abitype.Type, value abitype.Value) any {
 	return string(t.JSON(value))
 }
 
-// compareDecimals is the collation of wide integers. The sqlite3 shell has one of the same name and order, so
-// that it can read the file.
-func compareDecimals(a, b string) int {
-	switch aNegative, bNegative := strings.HasPrefix(a, "-"), strings.HasPrefix(b, "-"); {
-	case aNegative && bNegative:
-		a, b = b, a
-	case aNegative:
-		return -1
-	case bNegative:
-		return 1
-	}
-	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
-}
-
-func columnDefinition(column abitype.Member) string {
-	kind := "TEXT"
-	switch t := column.Type; {
-	case isInteger(t):
-		return quote(column.Name) + " INTEGER NOT NULL DEFAULT 0"
-	case isWide(t):
-		kind += " COLLATE decimal"
-	case t.Kind == abitype.Address, t.Kind == abitype.Bytes, t.Kind == abitype.FixedBytes:
-		kind += " COLLATE NOCASE"
-	}
-	return quote(column.Name) + " " + kind + " NOT NULL DEFAULT " + literal(cell(column.Type, column.Type.Zero()).(string))
+// shownText returns a player's bytes as text that any database can hold and match: U+FFFD stands for each zero
+// byte, and for each that is not UTF-8.
+func shownText(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == 0 {
+			return utf8.RuneError
+		}
+		return r
+	}, text)
 }
 
 func quote(name string) string   { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
@@ -149,45 +123,14 @@ func joined[T any](list []T, text func(T) string) string {
 	return strings.Join(parts, ", ")
 }
 
-// alterTables takes the models' tables from the old catalog to the next. A batch only advances or only rewinds,
-// so a model that is in both has one version that extends the other.
-func (b *batch) alterTables() error {
-	var statements []string
-	before := map[string]*Model{}
-	for _, w := range b.old.worlds {
-		for _, m := range w.Models {
-			before[m.table] = m
-		}
+// shownColumn returns a stored column as users' SQL sees it, which for an enum is by its variant's name.
+func shownColumn(stored string, t abitype.Type) string {
+	if t.Kind != abitype.Enum {
+		return stored
 	}
-	for _, w := range b.next.worlds {
-		for _, m := range w.Models {
-			old := before[m.table]
-			delete(before, m.table)
-			switch {
-			case old == nil:
-				keys := joined(m.keys, func(key abitype.Member) string { return quote(key.Name) })
-				statements = append(statements,
-					fmt.Sprintf("CREATE TABLE %s (_id INTEGER PRIMARY KEY, _change INTEGER NOT NULL, %s)", m.table, joined(m.columns, columnDefinition)),
-					fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote(m.table+" keys"), m.table, keys))
-			case len(old.columns) > len(m.columns):
-				if err := b.dropIndexes(m.table); err != nil {
-					return err
-				}
-				for _, column := range old.columns[len(m.columns):] {
-					statements = append(statements, "ALTER TABLE "+m.table+" DROP COLUMN "+quote(column.Name))
-				}
-			default:
-				for _, column := range m.columns[len(old.columns):] {
-					statements = append(statements, "ALTER TABLE "+m.table+" ADD COLUMN "+columnDefinition(column))
-				}
-			}
-		}
+	var cases strings.Builder
+	for i, variant := range t.Variants {
+		fmt.Fprintf(&cases, " WHEN %d THEN %s", i, literal(variant))
 	}
-	for table := range before {
-		statements = append(statements, "DROP TABLE "+table)
-	}
-	if len(statements) == 0 {
-		return nil
-	}
-	return b.script(strings.Join(statements, ";"))
+	return "CASE " + stored + cases.String() + " END"
 }

@@ -10,9 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/gorilla/websocket"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indextest"
+	"github.com/tatami/tatami/rpc"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -50,15 +54,35 @@ var score = model("Score", "uint32 id", "uint32 points")
 
 type devnet struct {
 	*tatami.Devnet
-	t   testing.TB
-	url string
+	t      testing.TB
+	url    string
+	server *rpc.Server
 }
 
 func start(t testing.TB, config tatami.Config, models ...schema.Model) devnet {
 	config.Index.Index.SQLTime = cmp.Or(config.Index.Index.SQLTime, time.Minute) // the machine may be loaded
 	d := tatami.ForTest(t, config)
 	check(d.World().Install(ctx, models, nil))
-	return devnet{d, t, must(d.Listen("127.0.0.1:0"))}
+	if !indextest.Postgres || config.NoIndex {
+		return devnet{d, t, must(d.Listen("127.0.0.1:0")), d.Server()}
+	}
+	// The node's own index is always on SQLite, so this one is served beside it, as tatami index does.
+	database := indextest.Config(t)
+	database.Source = index.Remote(d.Client().Client(), common.Address{}, 10*time.Millisecond)
+	server := serve(t, database, config)
+	return devnet{d, t, "http://" + must(server.Listen("127.0.0.1:0")).String(), server}
+}
+
+func serve(t testing.TB, database index.Config, config tatami.Config) *rpc.Server {
+	server := must(rpc.New(nil, config.RPC))
+	t.Cleanup(func() { check(server.Close()) })
+	must(server.ServeIndex(database, config.Index))
+	return server
+}
+
+// Query asks the index that the test is about.
+func (d devnet) Query(ctx context.Context, query string, variables map[string]any, result any) error {
+	return d.server.Query(ctx, "", query, variables, result)
 }
 
 // set takes one key, then the fields.

@@ -135,7 +135,7 @@ func (st *stream) serve(ctx context.Context, send func(Response) error) (err err
 // deliver gives the view back before it sends, which may take as long as the client likes.
 func (st *stream) deliver(ctx context.Context, item any, send func(Response) error) error {
 	var response Response
-	err := st.service.index.ReadCommitted(ctx, st.request.World, func(v *indexdb.View) error {
+	err := st.service.index.ReadReported(ctx, st.request.World, func(v *indexdb.View) error {
 		// A query that names a model which a rewind has removed keeps its old schema, and so hears of that.
 		if !slices.Equal(st.op.schema.models, v.World.Models) {
 			if op, err := st.service.prepare(v.World, st.request); err == nil {

@@ -5,7 +5,7 @@ import "./styles/parts.css";
 import "./styles/views.css";
 import { type ComponentType, type JSX, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { accounts, follow, outage, status } from "./data/node";
+import { accounts, follow, onDevnet, outage, status } from "./data/node";
 import { actor } from "./data/send";
 import { connectWallet, wallet } from "./data/wallet";
 import { chosenWorld, followWorld, type World, world } from "./data/world";
@@ -58,7 +58,7 @@ function Routed({ world }: { world: World }): JSX.Element {
   const [error] = useErrorBoundary();
   if (error) return <Problem>This view cannot be shown: {messageOf(error)}</Problem>;
   const [name = "", id = ""] = route.value.path;
-  const Current = views.get(name) ?? NoView;
+  const Current = ((onDevnet() || name !== "controls") && views.get(name)) || NoView;
   return <Current world={world} id={id} query={route.value.query} />;
 }
 

@@ -11,6 +11,9 @@ export interface Info {
   noWorld?: string;
   engine: string;
   version: string;
+  chainId: Hex;
+  /** Set by `tatami index`, which has no node: its last block, and a text that changes with the world's declarations. */
+  index?: { number: Hex; hash: Hex; catalog: string };
 }
 
 export interface Snapshot {
@@ -23,7 +26,7 @@ export interface Status {
   instance: Hex;
   info: Info;
   chainId: number;
-  head: Header;
+  head: Pick<Header, "number" | "hash" | "timestamp">;
   nextTime: number;
   automine: boolean;
   interval: number | null;
@@ -39,6 +42,7 @@ interface Metadata {
 }
 
 const pollMs = 400;
+const indexPollMs = 1000;
 
 /** The node's last answer. It is kept while the node is away. */
 export const status = new Cell<Status | undefined>(undefined);
@@ -52,36 +56,49 @@ export const outage = new Cell("");
 /** Changes whenever anything read from the node may have changed. */
 export const revision = new Cell("");
 
+/** Whether the page is served by a devnet, which has dev accounts, controls and traces, and not by `tatami index`. */
+export const onDevnet = (): boolean => status.value !== undefined && !status.value.info.index;
+
 let actions = 0;
 let polls = 0;
+
+async function readDevnet(info: Info): Promise<Status> {
+  const [metadata, head, nextTime, automine, interval, pool] = await Promise.all([
+    rpc<Metadata>("anvil_metadata"),
+    rpc<Header>("eth_getHeaderByNumber", "latest"),
+    rpc<number>("dev_nextBlockTimestamp"),
+    rpc<boolean>("anvil_getAutomine"),
+    rpc<number | null>("anvil_getIntervalMining"),
+    rpc<{ pending: Hex; queued: Hex }>("txpool_status"),
+  ]);
+  const instance = metadata.instanceId;
+  if (instance !== status.value?.instance) {
+    // eth_accounts would also list those that a client impersonates.
+    const dev = await rpc<{ address: Hex }[]>("dev_predeployedAccounts");
+    accounts.set(dev.map(({ address }) => address.toLowerCase() as Hex));
+  }
+  const snapshots = Object.entries(metadata.snapshots)
+    .map(([id, [block]]) => ({ id: id as Hex, block }))
+    .sort((a, b) => Number(b.id) - Number(a.id));
+  const pooled = Number(pool.pending) + Number(pool.queued);
+  return { instance, info, chainId: metadata.chainId, head, nextTime, automine, interval, pooled, snapshots };
+}
+
+function statusOfIndex(info: Info, { number, hash }: NonNullable<Info["index"]>): Status {
+  if (accounts.value.length > 0) accounts.set([]);
+  const controls = { nextTime: 0, automine: false, interval: null, pooled: 0, snapshots: [] };
+  return { instance: "0x", info, chainId: Number(info.chainId), head: { number, hash, timestamp: "0x0" }, ...controls };
+}
 
 async function poll(): Promise<void> {
   const turn = ++polls;
   try {
-    const [info, metadata, head, nextTime, automine, interval, pool] = await Promise.all([
-      rpc<Info>("tatami_info"),
-      rpc<Metadata>("anvil_metadata"),
-      rpc<Header>("eth_getHeaderByNumber", "latest"),
-      rpc<number>("dev_nextBlockTimestamp"),
-      rpc<boolean>("anvil_getAutomine"),
-      rpc<number | null>("anvil_getIntervalMining"),
-      rpc<{ pending: Hex; queued: Hex }>("txpool_status"),
-    ]);
-    const instance = metadata.instanceId;
-    if (instance !== status.value?.instance) {
-      // eth_accounts would also list those that a client impersonates.
-      const dev = await rpc<{ address: Hex }[]>("dev_predeployedAccounts");
-      accounts.set(dev.map(({ address }) => address.toLowerCase() as Hex));
-    }
+    const info = await rpc<Info>("tatami_info");
+    const next = info.index ? statusOfIndex(info, info.index) : await readDevnet(info);
     if (turn !== polls) return;
-    const snapshots = Object.entries(metadata.snapshots)
-      .map(([id, [block]]) => ({ id: id as Hex, block }))
-      .sort((a, b) => Number(b.id) - Number(a.id));
-    const pooled = Number(pool.pending) + Number(pool.queued);
-    const next = { instance, info, chainId: metadata.chainId, head, nextTime, automine, interval, pooled, snapshots };
     if (JSON.stringify(next) !== JSON.stringify(status.value)) status.set(next);
     outage.set("");
-    revision.set([instance, head.hash, pooled, actions].join());
+    revision.set([next.instance, next.head.hash, next.pooled, actions].join());
   } catch (error) {
     if (turn === polls) outage.set(messageOf(error));
   }
@@ -97,6 +114,6 @@ export function refresh(): Promise<void> {
 export async function follow(): Promise<never> {
   for (;;) {
     if (!document.hidden || !status.value) await poll();
-    await new Promise((resolve) => setTimeout(resolve, pollMs));
+    await new Promise((resolve) => setTimeout(resolve, status.value?.info.index ? indexPollMs : pollMs));
   }
 }

@@ -2,7 +2,7 @@
 import { type Hex, isHex, numberToHex } from "viem";
 import { rememberedCell, useCell } from "../lib/cell";
 import { decode, encodeCall, type Field, type Item, isRead, type Value } from "./abi";
-import { accounts } from "./node";
+import { accounts, onDevnet } from "./node";
 import { type Frame, type Receipt, RpcError, rpc, type Transaction } from "./rpc";
 import { sendByWallet, wallet } from "./wallet";
 
@@ -74,7 +74,12 @@ export async function readSent(hash: Hex): Promise<Sent> {
 let traced: { key: string; frame: Promise<Frame> } | undefined;
 
 /** A trace replays the transaction, so the last one is kept for as long as its block stands. */
-export function trace({ transactionHash, blockHash }: Receipt, onlyTopCall: boolean): Promise<Frame> {
+export function trace({ transactionHash, blockHash, status, gasUsed }: Receipt, onlyTopCall: boolean): Promise<Frame> {
+  if (!onDevnet()) {
+    // `tatami index` makes no traces, so all that is known is whether it failed.
+    const error = status === "0x1" ? undefined : "the chain gives no reason";
+    return Promise.resolve({ type: "CALL", from: "0x", input: "0x", gasUsed, error });
+  }
   const key = [transactionHash, blockHash, onlyTopCall].join();
   if (traced?.key !== key) {
     const frame = rpc<Frame>("debug_traceTransaction", transactionHash, {

@@ -1,7 +1,7 @@
 // The browser's wallet (EIP-1193).
 import { type Hex, numberToHex } from "viem";
 import { Cell } from "../lib/cell";
-import { status } from "./node";
+import { onDevnet, status } from "./node";
 
 interface Provider {
   request(call: { method: string; params?: unknown[] }): Promise<unknown>;
@@ -47,7 +47,7 @@ export async function sendByWallet(transaction: object): Promise<Hex> {
   const onThisChain = async (): Promise<boolean> => Number(await ask<Hex>("eth_chainId")) === Number(chainId());
   if (!(await onThisChain())) {
     await ask("wallet_switchEthereumChain", { chainId: chainId() }).catch((error) => {
-      if (error?.code !== unknownChain) throw error;
+      if (error?.code !== unknownChain || !onDevnet()) throw error;
       return addNetwork();
     });
     if (!(await onThisChain())) throw new Error(`Switch the wallet to chain ${Number(chainId())}, then try again.`);

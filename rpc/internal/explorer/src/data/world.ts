@@ -99,9 +99,16 @@ function readSystem(address: Hex, [systemClass, name, abiJson]: [Hex, Hex, strin
 
 let abis: { world: Item[]; all: Item[] } | undefined;
 let last: { source: string; world: World } | undefined;
+/** The index's catalog when the world was last read, and for how long a provider that lags may still show an earlier one. */
+let settled: { catalog: string; at: number } | undefined;
+const settlingMs = 10_000;
 
 /** Returns the same object for as long as nothing in it has changed. */
 async function readWorld(): Promise<World> {
+  // On another chain each call costs the operator, so the world is read again only when it has declared something.
+  const catalog = status.value?.info.index?.catalog;
+  const known = catalog !== undefined && catalog === settled?.catalog;
+  if (last && known && Date.now() > (settled?.at ?? 0)) return last.world;
   if (!abis) {
     const json: Record<string, unknown> = await (await fetch("explorer/abis.json")).json();
     abis = { world: readAbi(json.world), all: Object.values(json).flatMap(readAbi) };
@@ -120,6 +127,7 @@ async function readWorld(): Promise<World> {
   ]);
 
   const source = JSON.stringify([address, all, name, open, names, addresses, models, described]);
+  if (catalog !== undefined && !known) settled = { catalog, at: settled ? Date.now() + settlingMs : 0 };
   if (source === last?.source) return last.world;
   const systems = described.map((parts, i) => readSystem(addresses[i] as Hex, parts));
   const read: World = {

@@ -7,6 +7,7 @@ import { decodeLog } from "../data/decode";
 import { emptyDraft, parseDraft } from "../data/input";
 import { useAction, useLive } from "../data/live";
 import { addressOf } from "../data/names";
+import { onDevnet } from "../data/node";
 import type { Frame } from "../data/rpc";
 import { invoke, type Outcome, readSent, trace } from "../data/send";
 import { type Contract, sameAddress, world } from "../data/world";
@@ -33,6 +34,13 @@ function SentView({ hash, item }: { hash: Hex; item: Item }): JSX.Element {
   if (error) return <Problem>{error}</Problem>;
   if (!data) return <div class="notice">Sent.</div>;
   const { transaction, receipt, frame } = data;
+  if (!receipt && !onDevnet()) {
+    return (
+      <div class="notice">
+        <TxLink hash={hash} /> waits to be mined.
+      </div>
+    );
+  }
   if (!transaction)
     return <div class="notice">This chain does not hold the transaction, as happens after a revert.</div>;
   if (!receipt || !frame) {

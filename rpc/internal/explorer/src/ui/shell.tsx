@@ -1,7 +1,7 @@
 // What surrounds every view: the side bar, and the top bar.
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { accounts, outage, status } from "../data/node";
+import { accounts, onDevnet, outage, status } from "../data/node";
 import type { Model } from "../data/schema";
 import { actor, useSender } from "../data/send";
 import { wallet } from "../data/wallet";
@@ -61,13 +61,15 @@ function ModelLinks({ models }: { models: Model[] }): JSX.Element {
 function SideBar({ world }: { world?: World }): JSX.Element {
   const models = world && splitModels(world);
   const [first = "", second] = route.value.path;
+  useCell(status);
+  const shown = sections.filter(({ paths }) => onDevnet() || paths[0] !== "controls");
   return (
     <div class="side">
       <a class="brand" href={href()}>
         <img src="explorer/icon.svg" alt="" width="22" height="22" /> Tatami
       </a>
       <nav class="sections" aria-label="Sections">
-        {sections.map(({ label, icon, paths }) => (
+        {shown.map(({ label, icon, paths }) => (
           <a key={label} href={href(paths[0] ?? "")} aria-current={paths.includes(first) && "page"}>
             <Icon name={icon} /> {label}
           </a>

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { numberToHex, parseEther } from "viem";
 import { useAction } from "../data/live";
 import { nameOf } from "../data/names";
+import { onDevnet } from "../data/node";
 import { rpc } from "../data/rpc";
 import { actor } from "../data/send";
 import { addNetwork, connectWallet, wallet } from "../data/wallet";
@@ -35,19 +36,24 @@ function WalletCard(): JSX.Element {
         {wallet.value ? (
           <Copyable text={wallet.value} />
         ) : (
-          <p class="muted">Dev accounts need no wallet. Connect one to play as a player would.</p>
+          <p class="muted">
+            {onDevnet()
+              ? "Dev accounts need no wallet. Connect one to play as a player would."
+              : "Connect a wallet to play."}
+          </p>
         )}
         <div class="row">
-          {wallet.value ? (
+          {wallet.value && onDevnet() && (
             <Button key="fund" onClick={run(fund, "Its balance has grown by 100 ETH.")}>
               Give it 100 ETH
             </Button>
-          ) : (
+          )}
+          {!wallet.value && (
             <Button key="connect" onClick={run(connect, "")}>
               Connect wallet
             </Button>
           )}
-          <Button onClick={run(addNetwork, "The wallet has this network.")}>Add this network</Button>
+          {onDevnet() && <Button onClick={run(addNetwork, "The wallet has this network.")}>Add this network</Button>}
         </div>
         <Problem>{action.error}</Problem>
         {news && (

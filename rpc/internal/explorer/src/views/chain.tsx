@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { type Hex, numberToHex } from "viem";
 import { pagingOf } from "../data/graphql";
 import { useLive } from "../data/live";
-import { status } from "../data/node";
+import { onDevnet, status } from "../data/node";
 import { readActivity } from "../data/records";
 import { type Block, rpc, type Transaction } from "../data/rpc";
 import { useCell } from "../lib/cell";
@@ -19,11 +19,9 @@ import type { ViewProps } from "./props";
 const pageSize = 25;
 
 function ChainView({ tab, children }: { tab: string; children: ComponentChildren }): JSX.Element {
+  const server = onDevnet() ? `${status.value?.info.engine} engine ·` : "indexed by";
   return (
-    <View
-      title="Chain"
-      about={`Chain id ${status.value?.chainId} · ${status.value?.info.engine} engine · Tatami ${status.value?.info.version}`}
-    >
+    <View title="Chain" about={`Chain id ${status.value?.chainId} · ${server} Tatami ${status.value?.info.version}`}>
       <Tabs links={{ Blocks: href("blocks"), "World transactions": href("transactions") }} current={tab} />
       {children}
     </View>

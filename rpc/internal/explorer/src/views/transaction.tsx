@@ -6,6 +6,7 @@ import { tryDecode } from "../data/abi";
 import { decodeCall, decodeLog } from "../data/decode";
 import { pagingOf } from "../data/graphql";
 import { type Live, useLive } from "../data/live";
+import { onDevnet } from "../data/node";
 import { readChanges } from "../data/records";
 import type { Frame, Log, Receipt, Transaction } from "../data/rpc";
 import { readSent, trace } from "../data/send";
@@ -193,15 +194,17 @@ function Mined({
       <Card title="Events" note={grouped(receipt.logs.length)}>
         <Events logs={receipt.logs} />
       </Card>
-      <Card title="Call tree">
-        <Loaded live={traced}>
-          {(frame) => (
-            <ul class="tree">
-              <FrameView frame={frame} depth={0} />
-            </ul>
-          )}
-        </Loaded>
-      </Card>
+      {onDevnet() && (
+        <Card title="Call tree">
+          <Loaded live={traced}>
+            {(frame) => (
+              <ul class="tree">
+                <FrameView frame={frame} depth={0} />
+              </ul>
+            )}
+          </Loaded>
+        </Card>
+      )}
     </>
   );
 }

@@ -10,7 +10,10 @@ type migration func(*conn) error
 
 // migrations[i] takes a file from version i+1 to version i+2. To change the format, change fixedTables or the tables
 // of models, append the migration that makes the same change to an older file, and add a sample to testdata/formats.
-var migrations = [...]migration{}
+var migrations = [...]migration{
+	// Version 2 also has changes that are steps, and models that version 1 could not read.
+	func(c *conn) error { return c.script(stateTables) },
+}
 
 const (
 	// FormatVersion is the version of the database file, which holds it as its user_version.
@@ -37,6 +40,16 @@ CREATE INDEX _changes_entity ON _changes (entity);
 -- An entity's id is that of its first change, and updated is that of its last.
 CREATE TABLE _entities (id INTEGER PRIMARY KEY, world INTEGER, hash BLOB, keys BLOB, updated INTEGER, live INTEGER);
 CREATE UNIQUE INDEX _entities_hash ON _entities (hash, world);
+`
+
+// stateTables came with version 2.
+const stateTables = `
+-- Its one row is the last commit. See the type state.
+CREATE TABLE _state (number INTEGER, hash BLOB, head INTEGER, logs INTEGER, rewinds INTEGER, declared INTEGER, undeclared INTEGER);
+INSERT INTO _state SELECT number, hash, number, last, 0, coalesce((SELECT max(id) FROM _declarations), 0), 0
+	FROM (SELECT number, hash, last FROM _blocks UNION ALL SELECT 0, zeroblob(32), 0) ORDER BY number DESC, hash DESC LIMIT 1;
+-- The last rewinds: the block that each kept, and what it undid.
+CREATE TABLE _rewinds (id INTEGER PRIMARY KEY, number INTEGER, hash BLOB, last INTEGER, undone BLOB);
 `
 
 // prepareFile makes the tables of a new file, and migrates an older one. It changes nothing in a file that it refuses.
@@ -67,7 +80,7 @@ func (c *conn) prepareFile(scope, durability string, migrations []migration) err
 		return err
 	case tables == 0:
 		return c.script(fmt.Sprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s INSERT INTO _scope VALUES (%s); COMMIT",
-			applicationID, newest, fixedTables, literal(scope)))
+			applicationID, newest, fixedTables+stateTables, literal(scope)))
 	case version < newest:
 		if err := c.migrate(migrations[version-1:], newest); err != nil {
 			return fmt.Errorf("it could not be brought from format version %d to %d, and is as it was: %w", version, newest, err)

@@ -37,18 +37,18 @@ func TestMigrations(t *testing.T) {
 		{scope: scope, steps: []migration{create, fill, fill}, raised: 3, later: "1 2 2"},
 		{scope: scope, refusal: fmt.Sprintf("format version %d, and this Tatami reads up to version %d", FormatVersion+3, FormatVersion), raised: 3, later: "1 2 2"},
 	} {
-		db := new(database)
-		c, err := db.connect(filepath.Join(dir, "index.sqlite"), "rw")
-		if err != nil {
+		file := &sqliteFile{path: filepath.Join(dir, "index.sqlite")}
+		c := newConn(file, writing)
+		if err := c.connect(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		err = c.prepareFile(round.scope, "OFF", slices.Concat(migrations[:], round.steps))
+		err := c.prepareFile(round.scope, "OFF", slices.Concat(migrations[:], round.steps))
 		if (err == nil) != (round.refusal == "") || err != nil && !strings.Contains(err.Error(), round.refusal) {
 			t.Errorf("%+v: got %v", round, err)
 		}
 		var version, left int
 		later, _ := c.texts("SELECT n FROM _later") // there is no such table at first
-		if err := errors.Join(c.row("SELECT user_version, (SELECT count(*) FROM _changes) FROM pragma_user_version").Scan(&version, &left), db.close()); err != nil {
+		if err := errors.Join(c.row("SELECT user_version, (SELECT count(*) FROM _changes) FROM pragma_user_version").Scan(&version, &left), c.disconnect(), file.close()); err != nil {
 			t.Fatal(err)
 		}
 		if changes = max(changes, left); version != FormatVersion+round.raised || strings.Join(later, " ") != round.later || left == 0 || left < changes {

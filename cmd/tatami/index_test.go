@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tatami/tatami/internal/remote/remotetest"
+)
+
+// page returns the body of a route.
+func (p *process) page(path string) string {
+	response, err := http.Get("http://" + p.address + path)
+	must(p.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	must(p.t, err)
+	return strings.TrimSpace(string(body))
+}
+
+func TestIndexAndEventsThroughAProvider(t *testing.T) {
+	t.Parallel()
+	const key = "0123456789abcdef"
+	node := startNode(t, "--example")
+	node.runClient(0, "execute", "actions", "spawn")
+	provider := remotetest.Start("http://" + node.address)
+	t.Cleanup(provider.Close)
+	events := launch(t, exec.Command("tatami", "events", "Moved", "--follow", "--rpc-url", provider.URL+"/"+key))
+	index := launch(t, exec.Command("tatami", "index", "--rpc-url", provider.URL+"/"+key, "--port", "0", "--poll", "1h", "--metrics"))
+	index.connect(index.await(listening)[1])
+	until(t, "readiness", func() bool { return strings.Contains(index.page("/ready"), `"ready"`) })
+
+	for _, direction := range []string{"Up", "Left"} {
+		provider.Set(remotetest.Every(7, remotetest.Fail(http.StatusBadGateway)), remotetest.On("eth_getLogs", remotetest.First(3, remotetest.Behind(2))))
+		node.runClient(0, "execute", "actions", "move", direction)
+		events.await(regexp.MustCompile(direction + `\)\n`))
+	}
+	events.stop(os.Interrupt)
+	equal(t, strings.Count(events.output(), "actions.Moved("), 2)
+	until(t, "the moves", func() bool { return index.page(`/sql?query=SELECT+remaining+FROM+Moves`) == `[{"remaining":8}]` })
+	head := node.block("latest")
+	var height int
+	_, err := fmt.Sscan(head["number"].(string), &height)
+	must(t, err)
+	until(t, "readiness again", func() bool {
+		return index.page("/ready") == fmt.Sprintf(`{"status":"ready","blockNumber":%d,"chainHead":%[1]d,"writer":true}`, height)
+	})
+	equal(t, strings.Contains(index.page("/metrics"), fmt.Sprintf("\ntatami_index_block_number %d\n", height)), true)
+
+	// The explorer's calls are only reads, and say nothing of the provider.
+	provider.Set()
+	equal(t, strings.Contains(index.page("/"), "explorer.js"), true)
+	equal(t, index.call("eth_getBlockByHash", head["hash"], false), head)
+	for _, method := range []string{"eth_sendTransaction", "eth_sendRawTransaction", "eth_getLogs", "anvil_mine", "debug_traceTransaction"} {
+		index.refuses("only the calls that its explorer needs", method, object{})
+	}
+	index.refuses("only the world and its systems", "eth_call", object{"to": stranger}, "latest")
+	provider.Set(remotetest.Each(func(remotetest.Call) *remotetest.Reply {
+		return &remotetest.Reply{Error: &remotetest.Error{Code: -32000, Message: "see " + provider.URL}}
+	}))
+	_, err = index.try("eth_getBlockByNumber", "0x1", false)
+	equal(t, fmt.Sprint(err), "the chain refused the call")
+	equal(t, strings.HasPrefix(index.page("/ready"), `{"status":"behind"`), true)
+	equal(t, index.page("/health"), `{"status":"ok"}`)
+	equal(t, strings.Contains(index.output(), key), false)
+}

@@ -1,0 +1,168 @@
+package indexdb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/tatami/tatami/internal/index/indexdb/internal/sqltext"
+	"github.com/tatami/tatami/world/abitype"
+)
+
+func (*sqliteFile) query(ctx context.Context, c *conn, models []*Model, query string, limits Config) (json.RawMessage, error) {
+	if err := c.showModels(models); err != nil {
+		return nil, err
+	}
+	if err := c.authorize(readOnly); err != nil {
+		return nil, err
+	}
+	rows, err := c.sqliteAnswer(ctx, models, query, limits)
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch {
+		case failure.Code() == sqlite3.SQLITE_AUTH:
+			err = errOnlyReads
+		case failure.Code() == sqlite3.SQLITE_FULL:
+			err = fmt.Errorf("the query needs more than %d MiB of temporary files to sort or group its rows", maxTemporaryBytes>>20)
+		case strings.Contains(failure.Error(), "integer overflow"):
+			err = fmt.Errorf("%w: a sum passes 2^63. A wide integer such as gold has the floating-point column %s beside it", err, quote("gold"+roundedSuffix))
+		}
+	}
+	// The transaction is committed for the sake of the views. If SQLite has ended it already, they are gone.
+	if failure := c.authorize(nil); failure != nil {
+		return nil, failure
+	} else if c.exec("COMMIT") != nil {
+		c.views = nil
+	}
+	return rows, err
+}
+
+// readOnly is asked about each part of a statement as it is compiled. The connection cannot write the index in
+// any case; this also keeps it from other files, from its settings and from its transaction.
+func readOnly(action sqlite.AuthorizerActionCode, name, _, _, _ string) sqlite.AuthorizerReturnCode {
+	switch action {
+	case sqlite.AuthSelect, sqlite.AuthRead, sqlite.AuthRecursive, sqlite.AuthFunction:
+		return sqlite.AuthorizerOK
+	case sqlite.AuthPragma:
+		if strings.EqualFold(name, "table_info") {
+			return sqlite.AuthorizerOK
+		}
+	}
+	return sqlite.AuthorizerDeny
+}
+
+func (c *conn) authorize(policy sqlite.AuthorizerFn) error {
+	return c.raw.Raw(func(driver any) error { return driver.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(policy) })
+}
+
+func (c *conn) limitMemory() error {
+	_, length := sqlite.Limit(c.raw, sqlite3.SQLITE_LIMIT_LENGTH, maxCellBytes)
+	_, columns := sqlite.Limit(c.raw, sqlite3.SQLITE_LIMIT_COLUMN, maxColumns)
+	return errors.Join(length, columns)
+}
+
+// showModels gives the connection a view of each model, under the model's name.
+func (c *conn) showModels(models []*Model) error {
+	if c.views != nil && slices.Equal(c.views, models) {
+		return nil
+	}
+	c.views = nil
+	old, err := c.texts(`SELECT name FROM temp.sqlite_schema`)
+	if err != nil {
+		return err
+	}
+	var script strings.Builder
+	for _, name := range old {
+		fmt.Fprintf(&script, "DROP VIEW temp.%s;", quote(name))
+	}
+	for _, m := range models {
+		fmt.Fprintf(&script, "CREATE TEMP VIEW %s AS %s;", quote(m.SQLName()), sqliteView(m, false, false))
+	}
+	if err = c.script(script.String()); err == nil {
+		c.views = models
+	}
+	return err
+}
+
+func sqliteView(m *Model, plain, rounded bool) string {
+	return "SELECT " + joined(m.columns, func(column abitype.Member) string {
+		if isWide(column.Type) {
+			return wideColumns(column.Name, plain, rounded)
+		}
+		return shownColumn(quote(column.Name), column.Type) + " AS " + quote(column.Name)
+	}) + " FROM main." + m.table.name
+}
+
+// eager rewrites a query so that it does all its work before its first row, since the driver cannot interrupt it
+// after that. SQLite then also numbers the column names that repeat, of which an object would keep only one.
+// Views, which each end in a comma, take the place of the connection's.
+func (c *conn) eager(views, query string, rows int) (eager string, err error) {
+	eager = fmt.Sprintf("WITH %s _answer AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT * FROM _answer", views, query, rows)
+	return eager, c.raw.Raw(func(driver any) error {
+		_, err := driver.(compiler).ColumnInfo(eager)
+		if err == nil || !strings.Contains(err.Error(), "syntax error") {
+			return err
+		}
+		if _, alone := driver.(compiler).ColumnInfo(query); alone != nil { // it tells of the user's own words
+			return alone
+		}
+		return fmt.Errorf("the query must be one SELECT: %w", err)
+	})
+}
+
+type compiler interface {
+	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+}
+
+func (c *conn) sqliteAnswer(ctx context.Context, models []*Model, query string, limits Config) (json.RawMessage, error) {
+	tokens, err := sqltext.Scan(query, sqltext.SQLite)
+	if err != nil {
+		return nil, err
+	}
+	models, rounded := namedModels(models, tokens), asksForRounded(tokens)
+	wide, err := readWideQuery(query, tokens, models)
+	if err != nil {
+		return nil, err
+	}
+	var views strings.Builder
+	for _, m := range models {
+		if wide.plain || rounded {
+			fmt.Fprintf(&views, "%s AS NOT MATERIALIZED (%s),", quote(m.SQLName()), sqliteView(m, wide.plain, rounded))
+		}
+	}
+	if query, err = c.eager(views.String(), tokens.Rewrite(query, wide.quoted), limits.QueryRows+1); err != nil {
+		return nil, err
+	}
+	rows, err := c.raw.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	a := answer{limits: limits}
+	if a.columns, err = rows.Columns(); err != nil {
+		return nil, err
+	}
+	cells, targets := make([]any, len(a.columns)), make([]any, len(a.columns))
+	for i := range cells {
+		targets[i] = &cells[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return nil, err
+		}
+		for i := range cells {
+			if cells[i], err = wide.cell(a.columns[i], cells[i], rounded); err != nil {
+				return nil, err
+			}
+		}
+		if err := a.add(cells); err != nil {
+			return nil, err
+		}
+	}
+	return a.json(), rows.Err()
+}

@@ -1,0 +1,159 @@
+package index_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/input"
+	transport "github.com/tatami/tatami/internal/remote"
+	"github.com/tatami/tatami/internal/remote/remotetest"
+	"github.com/tatami/tatami/internal/world/genesis"
+)
+
+// provider serves a devnet with some faults. Its source is only ever read on demand.
+func provider(t *testing.T, d *tatami.Devnet, world common.Address, faults ...remotetest.Fault) (*remotetest.Proxy, index.Source) {
+	proxy := remotetest.Start(must(d.Listen("127.0.0.1:0")), faults...)
+	t.Cleanup(proxy.Close)
+	client := must(transport.Dial(ctx, must(input.ParseEndpoint(proxy.URL)), transport.Options{Backoff: time.Millisecond}))
+	t.Cleanup(client.Close)
+	return proxy, index.Remote(client, world, time.Hour)
+}
+
+// answering gives one reply to every call of a method.
+func answering(method string, reply remotetest.Reply) remotetest.Fault {
+	return remotetest.Each(func(call remotetest.Call) *remotetest.Reply {
+		if call.Method != method {
+			return nil
+		}
+		return &reply
+	})
+}
+
+var (
+	null       = remotetest.Reply{Result: json.RawMessage("null")}
+	notDevnet  = answering("hardhat_metadata", remotetest.Reply{Error: &remotetest.Error{Code: -32601, Message: "no such method"}})
+	timestamps = regexp.MustCompile(`,"blockTimestamp":"\w+"`)
+)
+
+func withoutTimestamps(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+	replies, err := next(ctx, calls)
+	for i := range replies {
+		replies[i].Result = timestamps.ReplaceAll(replies[i].Result, nil)
+	}
+	return replies, err
+}
+
+func TestTheIndexCatchesUpThroughAGrudgingProvider(t *testing.T) {
+	d := withScores(t, 1, 2, 3, 4, 5, 6)
+	mined := d.Head().Header.Time
+	check(d.MineBlocks(300))
+	must(d.World().SetEntity(ctx, score, []any{6}, []any{7}))
+	for name, faults := range map[string][]remotetest.Fault{
+		"429 and small batches":   {remotetest.Every(15, remotetest.Fail(http.StatusTooManyRequests)), remotetest.MaxBatch(25), withoutTimestamps},
+		"504 to wide ranges":      {remotetest.MaxRange(20, http.StatusGatewayTimeout)},
+		"a quota for each call":   {quota(25)},
+		"an error to wide ranges": {remotetest.MaxRange(10, -32005)},
+		"null for a transaction":  {remotetest.On("eth_getTransactionByHash", remotetest.First(1, answering("eth_getTransactionByHash", null)))},
+		"no index of hashes":      {answering("eth_getTransactionByHash", null)},
+		"403 to Tatami's methods": {remotetest.On("tatami_genesisLogs", remotetest.Fail(http.StatusForbidden))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, source := provider(t, d, genesis.World, faults...)
+			x := open(t, index.Config{Source: source})
+			if name == "403 to Tatami's methods" { // the genesis world is then unknown
+				check(x.Sync(ctx))
+				same(t, "the height", x.Stats().Block.Number, d.Head().Number())
+				return
+			}
+			same(t, "scores", scores(x), "1,2,3,4,5,6,7")
+			read(x, func(v *indexdb.View) {
+				txs := all(v.Transactions())
+				same(t, "times and senders", fmt.Sprint(txs[0].Time, txs[1].Time, txs[0].From, txs[1].From), fmt.Sprint(d.Head().Header.Time, mined, d.Address(0), d.Address(0)))
+			})
+		})
+	}
+}
+
+// quota counts each call of a batch, as a limit by the second does. Its second ends after each refusal.
+func quota(calls int64) remotetest.Fault {
+	var used atomic.Int64
+	return func(ctx context.Context, batch []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+		if used.Add(int64(len(batch))) > calls {
+			used.Store(0)
+			return nil, remotetest.Status{Code: http.StatusTooManyRequests}
+		}
+		return next(ctx, batch)
+	}
+}
+
+func TestAReplicaThatLagsLosesNothing(t *testing.T) {
+	d := withScores(t, 1)
+	proxy, source := provider(t, d, genesis.World)
+	var rewinds atomic.Int32
+	x := open(t, index.Config{Source: source, OnProgress: func(p index.Progress) {
+		if p.Rewound {
+			rewinds.Add(1)
+		}
+	}})
+	want := "1"
+	for id, fault := range []remotetest.Fault{
+		remotetest.On("eth_getLogs", remotetest.First(2, remotetest.Behind(2))),
+		remotetest.On("eth_getLogs", remotetest.First(1, answering("eth_getLogs", remotetest.Reply{Result: json.RawMessage("[]")}))),
+		remotetest.On("eth_getTransactionByHash", remotetest.Behind(2)),
+		remotetest.First(4, remotetest.Behind(3)), // a lower head
+	} {
+		same(t, "before", scores(x), want)
+		must(d.World().SetEntity(ctx, score, []any{1 + id}, []any{id}))
+		want += fmt.Sprint(",", id)
+		proxy.Set(notDevnet, fault)
+		check(x.Sync(ctx))
+		same(t, fmt.Sprint("after fault ", id), scores(x), want)
+		read(x, func(v *indexdb.View) { same(t, "the sender", all(v.Transactions())[0].From, d.Address(0)) })
+	}
+	same(t, "rewinds", rewinds.Load(), 0)
+}
+
+func TestAReorgBetweenTwoRequests(t *testing.T) {
+	d := withScores(t, 1, 2)
+	var left atomic.Int32
+	_, source := provider(t, d, genesis.World, func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+		if left.Add(-1) == 0 {
+			check(d.Rollback(2))
+			must(d.World().SetEntity(ctx, score, []any{5}, []any{8}))
+			must(d.World().SetEntity(ctx, score, []any{6}, []any{9}))
+		}
+		return next(ctx, calls)
+	})
+	x := open(t, index.Config{Source: source})
+	for at := int32(1); at <= 8; at++ {
+		snapshot := must(d.Snapshot())
+		same(t, "before", scores(x), "1,2")
+		must(d.World().SetEntity(ctx, score, []any{2}, []any{3}))
+		for left.Store(at); left.Load() > 0; {
+			check(x.Sync(ctx))
+		}
+		same(t, fmt.Sprint("after a reorg at request ", at), scores(x), "1,8,9")
+		must(d.Revert(snapshot))
+	}
+}
+
+func TestAnImpatientIndexAnswersWithoutItsChain(t *testing.T) {
+	proxy, source := provider(t, withScores(t, 1), genesis.World)
+	x := open(t, index.Config{Source: source, MaxWait: time.Hour})
+	same(t, "before", scores(x), "1")
+	check(x.Ready(ctx))
+	proxy.Set(remotetest.Fail(http.StatusUnauthorized))
+	same(t, "after", scores(x), "1")
+	same(t, "readiness", x.Ready(ctx), index.ErrBehind)
+}

@@ -1,0 +1,186 @@
+//go:build !postgres
+
+package index_test
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/index"
+	"github.com/tatami/tatami/internal/index/follow"
+	"github.com/tatami/tatami/internal/index/indexdb"
+	"github.com/tatami/tatami/internal/world/genesis"
+	"github.com/tatami/tatami/node"
+)
+
+func TestAFileThatCannotBeUsedIsLeftAlone(t *testing.T) {
+	source := remote(withScores(t, 1))
+	for want, spoil := range map[string]func(path string){
+		"format version 3":       func(path string) { edit(path, "PRAGMA user_version = 3") },
+		"some other program's":   func(path string) { edit(path, "PRAGMA application_id = 0") },
+		"it holds others, not a": func(path string) { edit(path, "UPDATE _scope SET scope = 'others'") },
+		"not a database": func(path string) {
+			check(os.WriteFile(path, []byte("some notes that are long enough to be no header"), 0o600))
+		},
+		"another process": func(path string) { check(open(t, index.Config{Source: source, Database: path, Scope: "a"}).Open()) },
+	} {
+		config := index.Config{Source: source, Database: filepath.Join(t.TempDir(), "a b#c%", "index.sqlite"), Scope: "a"}
+		x := open(t, config)
+		check(x.Sync(ctx))
+		check(x.Close())
+		spoil(config.Database)
+		before := must(os.ReadFile(config.Database))
+		fails(t, open(t, config).Sync(ctx), want)
+		same(t, "the file is unchanged", bytes.Equal(must(os.ReadFile(config.Database)), before), true)
+	}
+}
+
+func TestTheNodeKeepsItsIndexBesideItsChain(t *testing.T) {
+	config := tatami.Config{Chain: node.Config{Dir: t.TempDir()}}
+	path := filepath.Join(config.Chain.Dir, "index.sqlite")
+	rooms := func(d *tatami.Devnet) int {
+		var answer struct{ RoomModels struct{ TotalCount int } }
+		check(d.Query(ctx, `{ roomModels { totalCount } }`, nil, &answer))
+		return answer.RoomModels.TotalCount
+	}
+	for run := 1; run <= 2; run++ {
+		d := tatami.ForTest(t, config)
+		must(must(d.World().Rooms(ctx)).Send(ctx, "createRoom"))
+		_, err := os.Stat(path)
+		same(t, "there is a file before this run's first query", err == nil, run == 2)
+		same(t, "rooms", rooms(d), run)
+		check(d.Close())
+	}
+	edit(path, "PRAGMA user_version = 3")
+	_, err := tatami.New(config)
+	fails(t, err, "format version 3")
+	check(os.Remove(path))
+	same(t, "rooms in a new index", rooms(tatami.ForTest(t, config)), 2)
+}
+
+// unreachable is a chain that does not answer, so that all an index gives is from its file.
+type unreachable struct{ onDemand }
+
+func (unreachable) Head(context.Context) (follow.Block, error) {
+	return follow.Block{}, errors.New("unreachable")
+}
+
+func TestFormatVersion1(t *testing.T) {
+	dir := t.TempDir()
+	check(os.CopyFS(dir, os.DirFS("../../testdata/formats/v1/index")))
+	x := open(t, index.Config{Source: unreachable{}, Database: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", MaxWait: time.Hour})
+	same(t, "SQL", cell(x, `SELECT "vec.x" || ' ' || remaining || ' ' || last_direction FROM Position JOIN Moves USING (player)`), "11 9 Right")
+	read(x, func(v *indexdb.View) {
+		const player = "0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266"
+		same(t, "the world", fmt.Sprint(v.World.Name, " ", v.Status.Block.Number, len(v.World.Models), len(v.World.Systems)), "genesis 14 10 2")
+		e := all(v.Entities(must(indexdb.ParseKeys([]string{player}))))[0]
+		same(t, "the entity", trimmed(e.Records), []string{
+			"RoomPlayer player=" + player + " rooms=1", "Position player=" + player + " vec={x: 11, y: 10}", "Moves player=" + player + " remaining=9 last_direction=Right",
+		})
+		move := all(must(v.Changes(indexdb.ChangeFilter{Entity: &e.ID, Model: "Position"})))[0]
+		same(t, "before the move", trimmed([]*indexdb.Record{move.Before}), []string{"Position player=" + player + " vec={x: 10, y: 10}"})
+		event := all(must(v.Events(indexdb.EventFilter{Transaction: &move.Transaction})))[0]
+		same(t, "its event's system", v.World.System(event.System).Name, "actions")
+		same(t, "its sender", must(v.Transaction(move.Transaction)).From.Hex(), player)
+		message := all(must(v.Records("RoomMessage", nil, indexdb.Order{})))[0]
+		same(t, "the message", bytes.Contains(message.Values[2].([]byte), []byte("hello")), true)
+	})
+}
+
+func edit(path, statements string) {
+	db := must(sql.Open("sqlite", path))
+	must(db.Exec(statements))
+	check(db.Close())
+}
+
+func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
+	d := withScores(t)
+	config := index.Config{Source: remote(d), Database: filepath.Join(t.TempDir(), "index.sqlite")}
+	x := open(t, config)
+	check(x.Sync(ctx))
+	check(x.Close())
+
+	check(d.SetAutomine(false))
+	setEntity := must(d.World().ABI.Function("setEntity", 3))
+	for id := range 5 {
+		word := pack(score.Keys, id)
+		must(d.Send(ctx, node.Request{From: d.Address(0), To: &genesis.World, Data: must(setEntity.Encode("Score", word, word))}))
+	}
+	check(d.MineBlocks(1))
+	same(t, "transactions in the block", len(d.Head().Txs), 5)
+
+	edit(config.Database, `CREATE TRIGGER stop BEFORE INSERT ON _changes WHEN (SELECT count(*) FROM _changes) = 3 BEGIN SELECT raise(FAIL, 'stopped'); END`)
+	x = open(t, config)
+	fails(t, x.Sync(ctx), "stopped")
+	check(x.Close())
+	edit(config.Database, `DROP TRIGGER stop`)
+
+	x = open(t, config)
+	same(t, "scores", scores(x), "0,1,2,3,4")
+	read(x, func(v *indexdb.View) {
+		same(t, "changes", must(must(v.Changes(indexdb.ChangeFilter{})).Count()), 5)
+		same(t, "transactions", must(v.Transactions().Count()), 1+5)
+	})
+}
+
+func TestSQLCannotWriteOrReachFiles(t *testing.T) {
+	dir := t.TempDir()
+	other, made := filepath.Join(dir, "other.sqlite"), filepath.Join(dir, "made.sqlite")
+	edit(other, "CREATE TABLE secret (x)")
+	x := open(t, index.Config{Source: remote(withScores(t, 1))})
+	for _, query := range []string{
+		"DELETE FROM w1_Score", "UPDATE w1_Score SET points = 2", "DROP TABLE w1_Score", "DROP VIEW Score", "SELECT 1; DELETE FROM _changes",
+		"WITH x AS (SELECT 1) INSERT INTO _scope SELECT * FROM x", "CREATE TEMP TABLE t (x)", "PRAGMA writable_schema = 1", "PRAGMA journal_mode = OFF",
+		"COMMIT", "SAVEPOINT s", "ANALYZE", "SELECT * FROM pragma_database_list",
+		"ATTACH '" + other + "' AS other", "ATTACH '" + made + "' AS made", "VACUUM INTO '" + made + "'",
+		"SELECT readfile('" + other + "')", "SELECT load_extension('" + other + "')", "SELECT zeroblob(1 << 30)", "", "SELECT ?",
+		"-- nothing", "SELECT 1; SELECT 2", "SELECT 1)) SELECT 2; WITH a AS (SELECT * FROM (SELECT 3",
+	} {
+		if rows, err := x.SQL(ctx, "", query); err == nil {
+			t.Errorf("%s gave %s", query, rows)
+		}
+		same(t, "after "+query, scores(x), "1")
+	}
+	same(t, "files", len(must(os.ReadDir(dir))), 1)
+}
+
+func TestSQLiteRefusesToRound(t *testing.T) {
+	x := open(t, index.Config{Source: remote(withPurses(t))})
+	for _, query := range []string{
+		`SELECT max(gold) - min(gold) FROM Purse`, `SELECT sum(gold) FROM Purse`, `SELECT id FROM Purse WHERE gold + 0 = 10000000000000000001`,
+		`SELECT id FROM Purse WHERE gold > 1e19`, `SELECT id FROM Purse WHERE gold = (SELECT max(gold) FROM Purse)`,
+		`SELECT gold AS g FROM Purse WHERE g - 1 > 0`, `SELECT max(gold) AS g FROM Purse GROUP BY id ORDER BY g`,
+		`SELECT max("gold.exact") - min("gold.exact") FROM Purse`, `SELECT sum("gold.exact") FROM Purse`,
+		`SELECT id FROM Purse WHERE 10000000000000000001 = "gold.exact"`, `SELECT gold * 9000000000000000000 FROM Purse WHERE id = 0`,
+	} {
+		rows, err := x.SQL(ctx, "", query)
+		if err == nil || !strings.Contains(err.Error(), `"gold.rounded"`) {
+			t.Errorf("%s gave %s, %v", query, rows, err)
+		}
+	}
+}
+
+func TestSQLitesOwnSQL(t *testing.T) {
+	x := open(t, index.Config{Source: remote(withHeroes(t))})
+	for query, want := range map[string]string{
+		"SELECT name a, CAST(name AS BLOB) a, 1e999 a FROM Hero LIMIT 1;":   `[{"a":"a\u0000\ufffd","a:1":"0x6100ff","a:2":"+Inf"}]`,
+		"SELECT sum(value) s FROM Hero, json_each(bag) WHERE mood = 'Glad'": `[{"s":12}]`,
+		"SELECT name FROM pragma_table_info('Hero') LIMIT 1":                `[{"name":"player"}]`,
+		"SELECT count(*), max( gold ) FROM [hero] -- all":                   `[{"count(*)":4,"max( gold )":10}]`,
+	} {
+		same(t, query, string(must(x.SQL(ctx, "", query))), want)
+	}
+}
+
+func sqlIndexes(x *index.Index, _ index.Config, table string) string {
+	return cell(x, "SELECT count(*) FROM sqlite_schema WHERE name LIKE '"+table+" by %'")
+}
