@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/artifacts"
 )
 
 // BenchmarkLine measures what the node's output costs for each move in the example game.
@@ -23,9 +24,9 @@ func BenchmarkLine(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	format, tx := newTxFormatter(devnet, outputStyle{}), devnet.Head().Txs[0]
+	format, tx := newTxFormatter(devnet, artifacts.New("", nil), outputStyle{}), devnet.Head().Txs[0]
 	for b.Loop() {
-		if line := format.mined(tx, nil); !strings.Contains(line, "actions.move(direction: Right)") {
+		if line := format.mined(tx, nil, nil); !strings.Contains(line, "actions.move(direction: Right)") {
 			b.Fatal(line)
 		}
 	}
