@@ -117,6 +117,16 @@ func nth(n int32, method string, fault remotetest.Fault) remotetest.Fault {
 	})
 }
 
+// onlyLatest refuses a call at an old block.
+func onlyLatest(p *process) remotetest.Fault {
+	return remotetest.Each(func(call remotetest.Call) *remotetest.Reply {
+		if block := strings.Trim(string(call.Params[1]), `"`); block != "latest" && block != p.call("eth_blockNumber") {
+			return &remotetest.Reply{Error: &remotetest.Error{Code: -32000, Message: "missing trie node"}}
+		}
+		return nil
+	})
+}
+
 // costlier estimates as a chain does that charges for more than the EVM's work.
 func costlier(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
 	replies, err := next(ctx, calls)
@@ -141,6 +151,9 @@ func TestOneRunMigratesThroughEachKindOfProvider(t *testing.T) {
 		"receipts before blocks": func(*process) faults { return faults{earlyReceipts()} },
 		"502 after each send":    func(*process) faults { return faults{remotetest.On(sendRaw, remotetest.FailAfter(502))} },
 		"drops a send":           func(*process) faults { return faults{nth(7, sendRaw, swallow)} },
+		"keeps no old state, and keeps mining": func(p *process) faults {
+			return faults{remotetest.Every(10, after(func() { p.call("evm_mine") })), remotetest.On("eth_call", onlyLatest(p))}
+		},
 		"reorganises": func(p *process) faults {
 			start := p.call("evm_snapshot")
 			return faults{nth(20, "eth_getTransactionReceipt", after(func() { p.reorganise(start) }))}

@@ -127,11 +127,12 @@ func (c *Client) Settle(ctx context.Context) error {
 	if c.ReplacePending {
 		return nil
 	}
-	pending, err := c.backend.PendingNonceAt(ctx, c.From())
-	if err != nil {
-		return err
-	}
-	err = poll(ctx, func() (bool, error) {
+	// Both are asked each time, since the chain may drop a transaction, and never mine it.
+	err := poll(ctx, func() (bool, error) {
+		pending, err := c.backend.PendingNonceAt(ctx, c.From())
+		if err != nil {
+			return false, err
+		}
 		mined, err := c.backend.NonceAt(ctx, c.From(), nil)
 		return mined >= pending, err
 	})

@@ -71,8 +71,8 @@ func (c *Client) SendAll(ctx context.Context, txs []*Transaction, mined func(int
 		_, err := s.send(ctx, *tx)
 		// A pool holds only so many transactions of one account, and only as many as its balance covers at once.
 		if err != nil && len(s.pending()) > 0 {
-			if err := s.wait(ctx); err != nil {
-				return err
+			if waitErr := s.wait(ctx); waitErr != nil {
+				return errors.Join(waitErr, tx.Describe(err))
 			}
 			if !errors.Is(err, ErrNonceTaken) && !errors.Is(err, errMayBeSent) {
 				_, err = s.send(ctx, *tx)

@@ -97,7 +97,7 @@ func (s *sender) check(ctx context.Context, t *sent, seen *trouble) (err error) 
 	if s.head, err = backend.HeaderByNumber(ctx, nil); err != nil {
 		return err
 	}
-	mined, err := backend.NonceAt(ctx, s.from, s.head.Number)
+	mined, err := backend.NonceAt(ctx, s.from, nil)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
+	"github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/tatami/tatami/internal/remote"
 )
@@ -67,33 +68,51 @@ func (p *provider) latest(ctx context.Context, age time.Duration) (*big.Int, err
 	return new(big.Int).SetUint64(p.newest), nil
 }
 
-// read asks at a block, or for nil at the latest, until a replica has that block.
+// read asks at a block, or for nil at the latest.
 func read[T any](ctx context.Context, p *provider, block *big.Int, age time.Duration, ask func(block *big.Int) (T, error)) (result T, err error) {
-	at := block
-	if block == nil {
-		if at, err = p.latest(ctx, age); err != nil {
-			return result, err
-		}
+	if block != nil {
+		return readAt(ctx, block, ask)
 	}
-	for start, pause := time.Now(), 10*time.Millisecond; ; pause = min(2*pause, time.Second/2) {
-		if result, err = ask(at); !remote.UnknownBlock(err) && !errors.Is(err, ethereum.NotFound) {
-			return result, err
-		}
-		if time.Since(start) > longestLag {
+	if block, err = p.latest(ctx, age); err != nil {
+		return result, err
+	}
+	for range samples {
+		result, err = readAt(ctx, block, ask)
+		if isUnknownBlock(err) { // a reorganisation or a revert has made the chain shorter
+			p.forget()
+		} else if !errors.As(err, new(rpc.Error)) || strings.Contains(strings.ToLower(err.Error()), "revert") {
 			break
+		}
+		// Or else the node keeps no old state, and has moved on.
+		head, headErr := p.latest(ctx, 0)
+		if headErr != nil || head.Cmp(block) == 0 {
+			break
+		}
+		block = head
+	}
+	return result, err
+}
+
+// readAt asks until a replica has the block.
+func readAt[T any](ctx context.Context, block *big.Int, ask func(block *big.Int) (T, error)) (result T, err error) {
+	for start, pause := time.Now(), 10*time.Millisecond; ; pause = min(2*pause, time.Second/2) {
+		if result, err = ask(block); !isUnknownBlock(err) || time.Since(start) > longestLag {
+			return result, err
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return result, err
 		}
 	}
-	if block != nil {
-		return result, err
-	}
-	// A reorganisation or a revert has made the chain shorter.
+}
+
+func isUnknownBlock(err error) bool {
+	return remote.UnknownBlock(err) || errors.Is(err, ethereum.NotFound)
+}
+
+func (p *provider) forget() {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.newest, p.shown, p.asked = 0, 0, time.Time{}
-	p.mu.Unlock()
-	return ask(nil)
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {

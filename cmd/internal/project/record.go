@@ -55,7 +55,10 @@ func (m *Migration) record(finished bool) error {
 		}
 		d.Contracts[contract.Name] = entry
 	}
-	return m.project.record(d, !m.exists)
+	if err := m.project.record(d, !m.exists); err != nil {
+		return err
+	}
+	return m.project.generateAddresses()
 }
 
 // finish records a world that is up to date.
