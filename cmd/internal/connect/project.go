@@ -17,6 +17,8 @@ import (
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/internal/input"
+	"github.com/tatami/tatami/world/abitype"
+	"github.com/tatami/tatami/world/client"
 )
 
 // projectDefaults is what a project says about its chain and world. Flags and the environment win over it, but
@@ -107,22 +109,42 @@ func (conn *Conn) CheckNetworkChosen(ctx context.Context, p *project.Project) er
 	return fmt.Errorf("chain %d is that of a network in tatami.toml: give --network %s, so that its set-up and fee limits apply", conn.chainID, p.Networks()[i].Name)
 }
 
+// deployment returns what the project has recorded of a world. It is zero if there is no record that can be read.
+func (conn *Conn) deployment(world common.Address) (found project.Deployment) {
+	if conn.project.dir == "" {
+		return found
+	}
+	recorded, _ := project.Deployments(conn.project.dir)
+	for _, d := range recorded {
+		if d.ChainID == conn.chainID.Uint64() && d.Address == world {
+			found = d
+		}
+	}
+	return found
+}
+
 // FirstBlock returns a block that no log of a world is older than: the one in the project's deployments.json, or else 0.
 func (conn *Conn) FirstBlock(world common.Address) uint64 {
-	if conn.project.dir == "" {
+	first := conn.deployment(world).FirstBlock
+	if first == 0 {
 		return 0
 	}
-	recorded, _ := project.Deployments(conn.project.dir) // without the file, a search only takes longer
-	for _, d := range recorded {
-		if d.ChainID != conn.chainID.Uint64() || d.Address != world || d.FirstBlock == 0 {
-			continue
-		}
-		// Devnets share a chain id, so the record may be of another.
-		if code, _ := conn.Eth.CodeAt(conn.CLI.Context, world, new(big.Int).SetUint64(d.FirstBlock-1)); len(code) == 0 {
-			return d.FirstBlock
+	// Devnets share a chain id, so the record may be of another.
+	if code, _ := conn.Eth.CodeAt(conn.CLI.Context, world, new(big.Int).SetUint64(first-1)); len(code) > 0 {
+		return 0
+	}
+	return first
+}
+
+// Contract returns one of a world's ordinary contracts, by its name in the project's deployments.json.
+func (conn *Conn) Contract(world *client.World, name string) (client.Contract, bool) {
+	for recordedName, recorded := range conn.deployment(world.Address).Contracts {
+		if strings.EqualFold(name, recordedName) {
+			abi, err := abitype.ParseABI(recorded.ABI)
+			return world.Client().Contract(recorded.Address, abi), err == nil
 		}
 	}
-	return 0
+	return client.Contract{}, false
 }
 
 // recordedWorlds returns those that the chain still has, the last migrated first. Name, if not empty, must be theirs.

@@ -1,6 +1,7 @@
 package project_test
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/internal/world/example"
+	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
 
@@ -61,6 +63,36 @@ func TestAProjectOfVersion1Opens(t *testing.T) {
 	if steps := must(s.plan()).Steps; len(steps) > 0 {
 		t.Errorf("a new build differs by %v", steps)
 	}
+}
+
+func TestAProjectOfVersion2Opens(t *testing.T) {
+	t.Parallel()
+	ctx, s := t.Context(), newStage(t, tatami.Config{})
+	must(0, os.CopyFS(s.dir, os.DirFS("../../../testdata/formats/v2/project")))
+	p, built, recorded := must(project.Open(s.dir)), must(project.ReadManifest(s.dir)), must(project.Deployments(s.dir))[0]
+	if badge := recorded.Contracts["badge"]; recorded.FirstBlock != 7 || recorded.Revision != 1 || len(badge.ABI) == 0 || len(badge.Args) != 32 {
+		t.Errorf("the deployment is %+v", recorded)
+	}
+	m := must(p.Plan(ctx, built, s.target))
+	must(0, m.Apply(ctx, project.Progress{}))
+	shop := recorded.Systems["shop"]
+	if m.Contracts[0].Address != recorded.Contracts["badge"].Address || s.slot(shop, 0).Big().Int64() != 5 {
+		t.Errorf("the migration is %+v", m)
+	}
+
+	// With the notes of that time in the world, the project is up to date, and its storage is known.
+	var notes map[string]json.RawMessage
+	must(0, json.Unmarshal([]byte(filesIn(s.dir)["notes.json"]), &notes))
+	for key, resource := range map[string]client.Resource{"tatami.system.1": client.SystemResource(shop), "tatami.owners.1": {}} {
+		must(s.target.Client.World(m.World).Send(ctx, "setNote", resource[:], common.RightPadBytes([]byte(key), 32), []byte(notes[key])))
+	}
+	if again := must(p.Plan(ctx, built, s.target)); len(again.Steps)+len(again.Warnings) > 0 {
+		t.Errorf("still to do: %v, %q", again.Steps, again.Warnings)
+	}
+	next := &built.Systems[0]
+	next.ClassHash, next.CreationCode, next.Storage = common.Hash{}, append(next.CreationCode, 0), next.Storage[1:]
+	_, err := p.Plan(ctx, built, s.target)
+	wantError(t, err, "storage variable price is removed")
 }
 
 func TestUnreadableDeploymentsAreRefusedAndLeftAlone(t *testing.T) {

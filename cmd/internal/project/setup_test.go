@@ -182,21 +182,42 @@ func TestAnUpgradeSwitchesInOneTransaction(t *testing.T) {
 	}
 }
 
+func TestAGameWorksInEveryBlockOfAnUpgrade(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, tatami.Config{})
+	idle, writing := compiled("actions", []byte{0}), s.systems[0]
+	s.systems[0] = idle
+	w := s.migrate()
+	game, first := must(w.System(t.Context(), "actions")), s.height()
+	for _, next := range []project.ManifestSystem{writing, idle} { // it gains its models, and loses them
+		s.systems[0] = next
+		s.migrate()
+	}
+	for block := first; block <= s.height(); block++ {
+		if _, err := w.Client().At(new(big.Int).SetUint64(block)).Contract(game.Address, game.ABI).Call(t.Context(), "spawn"); err != nil {
+			t.Errorf("in block %d: %v", block, err)
+		}
+	}
+}
+
 func TestAStaleCheckoutUndoesNothingUnasked(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, tatami.Config{})
 	s.migrate()
 	const stale = "by a migration that this checkout has not seen"
-	for want, change := range map[string]func(){
-		"system actions was changed ":                          func() { s.changeCode(0) },
-		"system actions was changed b":                         func() { s.systems[0].Writes = nil },
-		"system extra, which this project lacks, was added or": func() { s.systems = append(s.systems, compiled("extra", []byte{0}, "Moves")) },
-		"the owners were changed":                              func() { s.edit("[enums]", "owners = ['"+s.devnet.Address(1).Hex()+"']\n[enums]") },
+	for _, test := range []struct {
+		want   string
+		change func()
+	}{
+		{"system actions was changed", func() { s.changeCode(0) }},
+		{"system actions was changed", func() { s.systems[0].Writes = nil }},
+		{"system extra, which this project lacks, was added or changed", func() { s.systems = append(s.systems, compiled("extra", []byte{0}, "Moves")) }},
+		{"the owners were changed", func() { s.edit("[enums]", "owners = ['"+s.devnet.Address(1).Hex()+"']\n[enums]") }},
 	} {
 		old := s.checkout()
-		change()
+		test.change()
 		s.migrate()
-		old.refused(want, stale, "--allow-stale")
+		old.refused(test.want+" "+stale, "--allow-stale")
 	}
 
 	old := s.checkout()

@@ -52,7 +52,7 @@ func execute(ctx context.Context, conn *connect.Conn) error {
 	if err != nil {
 		return err
 	}
-	in, err := readInvocation(ctx, conn.CLI, world)
+	in, err := readInvocation(ctx, conn, world)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func call(ctx context.Context, conn *connect.Conn) error {
 	if err != nil {
 		return err
 	}
-	in, err := readInvocation(ctx, conn.CLI, world)
+	in, err := readInvocation(ctx, conn, world)
 	if err != nil {
 		return err
 	}
@@ -106,11 +106,14 @@ type invocation struct {
 	value    *big.Int
 }
 
-func readInvocation(ctx context.Context, c *cli.Context, world *client.World) (in invocation, err error) {
+func readInvocation(ctx context.Context, conn *connect.Conn, world *client.World) (in invocation, err error) {
+	c := conn.CLI
 	args := c.Args().Slice()
 	if in.contract = world.Contract; !namesWorld(world, args[0]) {
 		system, err := findSystem(ctx, world, args[0])
-		if err != nil {
+		if contract, ok := conn.Contract(world, args[0]); ok && errors.Is(err, client.ErrNotFound) {
+			system.Contract = contract
+		} else if err != nil {
 			return in, err
 		}
 		in.contract = system.Contract
