@@ -3,6 +3,7 @@ package graphql
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"math/big"
 	"slices"
 
@@ -29,24 +30,42 @@ func (b *builder) addRecords() {
 		operators[string(operator)] = string(operator)
 	}
 	condition := b.input("World__Condition", gql.Fields{
-		"field": {Type: must(gql.String), Description: "A member's path, such as vec.x."},
+		"field": {Type: gql.String, Description: "A member's path, such as vec.x."},
 		"op":    {Type: b.enumeration("World__Operator", operators), Description: "EQ unless given."},
-		"value": {Type: must(b.json)},
+		"value": {Type: b.json},
 	})
+	condition.Fields["or"] = &gql.Field{Type: many(many(condition)), Description: "In place of the others: lists of conditions, of which one must hold."}
 	order := b.input("World__Order", gql.Fields{
 		"field":     {Type: must(gql.String)},
 		"direction": {Type: b.direction, Description: "ASC unless given."},
 	})
 	b.query["records"] = about("Any model's records, as JSON.", paged(b, b.record, params{"model": must(gql.String), "where": many(condition), "order": order},
 		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
-			var conditions []indexdb.Condition
-			for _, given := range a.list("where") {
-				c := args(given.(map[string]any))
-				conditions = append(conditions, indexdb.Condition{Field: c.text("field"), Operator: cmp.Or(indexdb.Operator(c.text("op")), indexdb.Equal), Value: c["value"]})
+			var malformed error
+			conditions := recordConditions(a["where"], &malformed)
+			if malformed != nil {
+				return nil, malformed
 			}
 			return r.Records(a.text("model"), conditions, a.order())
 		}))
 	b.connectionOf(b.entity) // reserves its type names before a model can take them
+}
+
+// recordConditions reads a list of World__Condition. It sets malformed if one of them is.
+func recordConditions(where any, malformed *error) (conditions []indexdb.Condition) {
+	list, _ := where.([]any)
+	for _, given := range list {
+		switch c := args(given.(map[string]any)); {
+		case c["or"] != nil && len(c) == 1:
+			or := alternatives(c["or"], func(inner any) []indexdb.Condition { return recordConditions(inner, malformed) })
+			conditions = append(conditions, indexdb.Condition{Or: or})
+		case c["or"] == nil && c["field"] != nil && c["value"] != nil:
+			conditions = append(conditions, indexdb.Condition{Field: c.text("field"), Operator: cmp.Or(indexdb.Operator(c.text("op")), indexdb.Equal), Value: c["value"]})
+		default:
+			*malformed = errors.New("a condition needs a field and a value, or else only an or")
+		}
+	}
+	return conditions
 }
 
 func (b *builder) entityOfRecord() *gql.Field {
@@ -88,16 +107,22 @@ func (b *builder) addEntities(unionName string, models []*gql.Type) {
 		}
 		return e, err
 	}))
-	b.query["entities"] = about("In keys, * stands for exactly one key.", paged(b, b.entity, params{"keys": many(gql.String)},
+	b.query["entities"] = about("In keys, * stands for exactly one key.", paged(b, b.entity, params{"keys": many(gql.String), "keyPrefix": many(gql.String)},
 		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Entity], error) {
-			keys, err := a.keys()
+			if a["keyPrefix"] != nil && a["keys"] != nil {
+				return nil, errors.New("give only one of keys and keyPrefix")
+			} else if a["keyPrefix"] != nil {
+				prefix, err := a.keys("keyPrefix")
+				return r.EntitiesByPrefix(prefix), err
+			}
+			keys, err := a.keys("keys")
 			return r.Entities(keys), err
 		}))
 }
 
-func (a args) keys() (indexdb.KeyPattern, error) {
+func (a args) keys(name string) (indexdb.KeyPattern, error) {
 	var keys []string
-	for _, key := range a.list("keys") {
+	for _, key := range a.list(name) {
 		keys = append(keys, key.(string))
 	}
 	return indexdb.ParseKeys(keys)

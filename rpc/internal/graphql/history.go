@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -77,20 +78,30 @@ func (b *builder) addEvents() {
 		})),
 	})
 	b.query["events"] = paged(b, b.event, params{"keys": many(gql.String), "system": b.address}, func(r *run, _ any, a args) (*indexdb.List[*indexdb.Event], error) {
-		keys, err := a.keys()
-		if err != nil {
+		keys, badKeys := a.keys("keys")
+		system, badSystem := a.system(r.World)
+		if err := errors.Join(badKeys, badSystem); err != nil {
 			return nil, err
 		}
-		filter := indexdb.EventFilter{Keys: keys}
-		if a["system"] != nil {
-			system, err := abitype.Type{Kind: abitype.Address}.ValueOf(a["system"])
-			if err != nil {
-				return nil, fmt.Errorf("system: %w", err)
-			}
-			filter.System = new(system.(common.Address))
-		}
-		return r.Events(filter)
+		return r.Events(indexdb.EventFilter{Keys: keys, System: system})
 	})
+}
+
+// system reads an address, or the name of one of a world's systems. It returns nil if the argument was not given.
+func (a args) system(w *indexdb.World) (*common.Address, error) {
+	if a["system"] == nil {
+		return nil, nil
+	}
+	for _, system := range w.Systems {
+		if system.Name != "" && strings.EqualFold(system.Name, a.text("system")) {
+			return &system.Address, nil
+		}
+	}
+	address, err := abitype.Type{Kind: abitype.Address}.ValueOf(a["system"])
+	if err != nil {
+		return nil, fmt.Errorf("system: no system has that name, and %w", err)
+	}
+	return new(address.(common.Address)), nil
 }
 
 // decodeEvent returns nulls for an event that its system's ABI does not explain.

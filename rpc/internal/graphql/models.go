@@ -21,16 +21,29 @@ type filterField struct {
 	path     string
 	operator indexdb.Operator
 	inner    filter // of a struct
+	isOr     bool   // its value is a list of filters like the one that it is in
 }
 
 func (f filter) conditions(where any) (list []indexdb.Condition) {
 	given, _ := where.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if field := f[name]; field.inner != nil {
+		switch field := f[name]; {
+		case field.isOr:
+			list = append(list, indexdb.Condition{Or: alternatives(given[name], f.conditions)})
+		case field.inner != nil:
 			list = append(list, field.inner.conditions(given[name])...)
-		} else {
+		default:
 			list = append(list, indexdb.Condition{Field: field.path, Operator: field.operator, Value: given[name]})
 		}
+	}
+	return list
+}
+
+// alternatives reads the value of an or. An empty list matches nothing.
+func alternatives(or any, conditions func(any) []indexdb.Condition) [][]indexdb.Condition {
+	list := [][]indexdb.Condition{}
+	for _, alternative := range or.([]any) {
+		list = append(list, conditions(alternative))
 	}
 	return list
 }
@@ -168,7 +181,9 @@ func (b modelBuilder) whereInput(name, path string, members []abitype.Member) (*
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	return b.input(name+"WhereInput", fields), meanings
+	input := b.input(name+"WhereInput", fields)
+	add(taken.take("or"), many(input), filterField{isOr: true})
+	return input, meanings
 }
 
 func (b modelBuilder) orderInput(members []abitype.Member) *gql.Type {

@@ -46,6 +46,8 @@ func TestEachSubscriptionHearsItsOwn(t *testing.T) {
 	player := d.Address(1)
 	entity := d.subscribe(fmt.Sprintf(`subscription { a: entityUpdated(id: "%s") { modelNames history { totalCount } } }`, crypto.Keccak256Hash(make([]byte, 12), player[:])))
 	events := d.subscribe(fmt.Sprintf(`subscription { a: eventEmitted(keys: ["*", "%s"]) { name args } }`, player))
+	bySystem := d.subscribe(`subscription { a: eventEmitted(system: "actions") { name } }`)
+	byOther := d.subscribe(fmt.Sprintf(`subscription { a: eventEmitted(system: "%s") { name } }`, player))
 	actions := must(d.World().System(ctx, "actions"))
 	play := func(account int, function string, args ...any) {
 		must(actions.Client().As(d.Transactor(account)).Contract(actions.Address, actions.ABI).Send(ctx, function, args...))
@@ -58,6 +60,8 @@ func TestEachSubscriptionHearsItsOwn(t *testing.T) {
 	entity.next(`{"modelNames":["Position","Moves"],"history":{"totalCount":4}}`)
 	moved := fmt.Sprintf(`{"name":"Moved","args":{"player":"%s","direction":"Up"}}`, player)
 	events.next(moved)
+	bySystem.next(`{"name":"Moved"}`)
+	byOther.quiet()
 	d.expect(nodes(moved), fmt.Sprintf(`{ a: events(keys: ["*", "%s"], system: "%s") { edges { node { name args } } } }`, player, actions.Address))
 
 	updates := d.greeted("/graphql")
@@ -65,6 +69,31 @@ func TestEachSubscriptionHearsItsOwn(t *testing.T) {
 	updates.next(`{"rewound":false,"schemaChanged":false,"models":[]}`)
 	check(d.Rollback(1))
 	updates.next(`{"rewound":true,"schemaChanged":false,"models":["Position","Moves"]}`)
+}
+
+func TestEntitiesAreChosenByModelAndKeyPrefix(t *testing.T) {
+	seat, hand := model("Seat", "uint32 room, uint32 place", "uint8 n"), model("Hand", "uint32 room, uint32 place", "uint8 n")
+	d := start(t, tatami.Config{}, seat, hand)
+	s := d.subscribe(`subscription { a: entityUpdated(models: ["Seat"], keyPrefix: ["7"]) { keys modelNames } }`)
+	set := func(m schema.Model, room, place int) { must(d.World().SetEntity(ctx, m, []any{room, place}, []any{1})) }
+	set(seat, 8, 7)
+	set(seat, 7, 1)
+	set(hand, 7, 1) // the entity has a Seat, which does not change
+	must(d.World().DeleteEntity(ctx, seat, 7, 1))
+	s.next(`{"keys":["7","1"],"modelNames":["Seat"]}`)
+	s.next(`{"keys":["7","1"],"modelNames":["Hand"]}`)
+	d.expect(nodes(`{"keys":["8","7"]}`), `{ a: entities(keyPrefix: ["8"]) { edges { node { keys } } } }`)
+}
+
+func TestWhereTakesAlternatives(t *testing.T) {
+	d := start(t, tatami.Config{}, score)
+	for id := range 4 {
+		d.set(score, id, 10*id)
+	}
+	d.expect(nodes(`{"id":3}`, `{"id":1}`), `{ a: scoreModels(where: {idGT: 0, or: [{pointsLT: 20}, {idGTE: 2, or: {points: 30}}]}) { edges { node { id } } } }`)
+	d.expect(nodes(), `{ a: scoreModels(where: {or: []}) { edges { node { id } } } }`)
+	d.expect(`{"a":{"totalCount":2}}`, `{ a: records(model: "Score", where: {or: [[{field: "id", value: 1}], [{field: "points", op: GT, value: 20}]]}) { totalCount } }`)
+	d.refused("needs a field and a value", `{ records(model: "Score", where: {field: "id"}) { totalCount } }`)
 }
 
 func TestASubscriptionKeepsToItsWorld(t *testing.T) {

@@ -2,6 +2,7 @@ package graphql
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -20,26 +21,25 @@ func (b *builder) newSubscription() gql.Fields {
 	})
 	item := func(_ *run, root any, _ args) (any, error) { return root, nil }
 	return gql.Fields{
-		"entityUpdated":   about("Once for each transaction that touches it, and when a rewind does.", read(must(b.entity), params{"id": gql.ID}, item)),
-		"eventEmitted":    read(must(b.event), params{"keys": many(gql.String)}, item),
+		"entityUpdated":   about("Once for each transaction that touches it, and when a rewind does.", read(must(b.entity), params{"id": gql.ID, "models": many(gql.String), "keyPrefix": many(gql.String)}, item)),
+		"eventEmitted":    read(must(b.event), params{"keys": many(gql.String), "system": b.address}, item),
 		"modelRegistered": about("Upgrades too.", read(must(b.model), params{"id": gql.ID}, item)),
 		"indexUpdated":    about("Once at the start, then after any change or rewind, in any world.", read(must(update), nil, item)),
 	}
 }
 
 // selector returns the items of an update that a subscription to a field is for.
-func selector(field string, a args, world string) (func(*indexdb.Update) []any, error) {
+func selector(field string, a args, world string, w *indexdb.World) (func(*indexdb.Update) []any, error) {
 	switch field {
 	case "entityUpdated":
-		id, err := a.hash("id")
-		return func(u *indexdb.Update) []any {
-			return choose(u, u.Entities, world, func(e *indexdb.Entity) bool { return id == nil || *id == e.ID })
-		}, err
+		wanted, err := entityFilter(a)
+		return func(u *indexdb.Update) []any { return choose(u, u.Entities, world, wanted) }, err
 	case "eventEmitted":
-		keys, err := a.keys()
+		keys, badKeys := a.keys("keys")
+		system, badSystem := a.system(w)
 		return func(u *indexdb.Update) []any {
-			return choose(u, u.Events, world, func(e *indexdb.Event) bool { return keys.Matches(e.Keys) })
-		}, err
+			return choose(u, u.Events, world, func(e *indexdb.Event) bool { return keys.Matches(e.Keys) && (system == nil || *system == e.System) })
+		}, errors.Join(badKeys, badSystem)
 	case "modelRegistered":
 		name := a.text("id")
 		return func(u *indexdb.Update) []any {
@@ -47,6 +47,18 @@ func selector(field string, a args, world string) (func(*indexdb.Update) []any, 
 		}, nil
 	}
 	return func(u *indexdb.Update) []any { return []any{u} }, nil
+}
+
+// entityFilter reads the arguments of entityUpdated. The models need not be registered yet.
+func entityFilter(a args) (func(*indexdb.Entity) bool, error) {
+	id, badID := a.hash("id")
+	prefix, badPrefix := a.keys("keyPrefix")
+	isWanted := func(model string) bool {
+		return slices.ContainsFunc(a.list("models"), func(name any) bool { return strings.EqualFold(name.(string), model) })
+	}
+	return func(e *indexdb.Entity) bool {
+		return (id == nil || *id == e.ID) && prefix.MatchesPrefix(e.PackedKeys) && (a["models"] == nil || slices.ContainsFunc(e.Changed, isWanted))
+	}, errors.Join(badID, badPrefix)
 }
 
 func choose[T any](u *indexdb.Update, list []indexdb.InWorld[T], world string, wanted func(T) bool) (items []any) {
@@ -93,7 +105,7 @@ func (s *Service) open(ctx context.Context, r Request) (*stream, error) {
 		if field == "indexUpdated" {
 			st.first = new(respond(st.op.run(v, &indexdb.Update{Block: v.Status.Block})))
 		}
-		st.selects, err = selector(field, a, r.World)
+		st.selects, err = selector(field, a, r.World, v.World)
 		return err
 	})
 	if err == nil && st.selects != nil {
