@@ -100,6 +100,16 @@ func Get[M any](w *TestWorld, key M) M {
 	return key
 }
 
+// Has reports whether there is a record with the keys of key, even if it holds only zeros.
+func (w *TestWorld) Has(key any) bool {
+	w.t.Helper()
+	model, keys, _, err := system.EncodeRecord(key)
+	w.check(err)
+	values, err := w.world.Call(context.Background(), "has", model, keys)
+	w.check(err)
+	return values[0].(bool)
+}
+
 // Set writes records as the world's owner, whoever the player is: a short way to a state that a test starts from.
 func (w *TestWorld) Set(records ...any) {
 	w.t.Helper()

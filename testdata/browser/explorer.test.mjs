@@ -511,3 +511,30 @@ test("the GraphQL console runs a query and a subscription, and loads nothing fro
   await shows(result, /"entityUpdated"/);
   assert.deepEqual(faults, []);
 });
+
+test("singletons, tags and arrays are shown, and a change names its element", async (t) => {
+  const run = (line, ...rest) => game.command(...line.split(" "), ...rest);
+  const types = ["--enum", "Kind=Axe,Bow", "--struct", "Item=Kind kind,string name"];
+  await run("register model Shop --singleton", ...types, "--field", "Item[] items,uint8[2][2] grid");
+  await run("register model Frozen --key", "address player");
+  await run("model set Shop", "[(Axe, old)]", "[[1,2],[3,4]]");
+
+  const page = await visit(t, "#/models/Shop");
+  await settles(rows(page, "Shop", 0, 2), [["[{kind: Axe, name: old}]", "[[1, 2], [3, 4]]"]]);
+  await shows(page.getByRole("main"), /singleton.*items Item\[\].*Axe · Bow.*grid uint8\[2\]\[2\]/);
+  await run("model push Shop --field items", "(Bow, <b>new</b>)");
+  await run("model set Shop --field grid --index 1 [3,9]");
+  await named(page, "table", "Shop").getByRole("link", { name: /^0x/ }).click();
+  await settles(
+    async () => (await rows(page, "Changes", 3)()).slice(0, 2),
+    [
+      ["grid[1][1]", "4", "9"],
+      ["items[1]", "", "{kind: Bow, name: <b>new</b>}"],
+    ],
+  );
+
+  await run("model set Frozen", devAccount(1).address);
+  await go(page, "#/models/Frozen");
+  await settles(rows(page, "Frozen", 0, 1), [["account 1"]]);
+  await shows(page.getByRole("main"), /Schema tag/);
+});

@@ -17,10 +17,7 @@ func Params(members []Member) []Param {
 	params := make([]Param, len(members))
 	for i, m := range members {
 		p := Param{Name: m.Name, Type: m.Type.ABI(), InternalType: m.Type.String()}
-		inner := m.Type
-		for inner.Kind == Array {
-			inner = *inner.Elem
-		}
+		inner := m.Type.Innermost()
 		switch inner.Kind {
 		case Enum:
 			p.InternalType, p.Variants = "enum "+p.InternalType, inner.Variants

@@ -77,14 +77,14 @@ func (d *Decoded) spellNames() {
 	}
 }
 
-// spellRecord decodes the keys, and the values or the one field.
+// spellRecord decodes the keys, and the values, the one field or the one element.
 func (d *Decoded) spellRecord(model schema.Model) {
 	if keys, err := schema.UnpackRecord(model.Keys, d.Value("keys").([]byte)); err == nil {
 		d.replace("keys", abitype.Tuple(model.Keys), keys)
 	}
 	fields := abitype.Flatten(model.Fields)
 	if data, ok := d.Value("values").([]byte); ok {
-		if written, err := abitype.UnpackLeading(fields, data); err == nil && len(written) > 0 {
+		if written, err := abitype.UnpackLeading(fields, data); err == nil && (len(written) > 0 || len(data) == 0) {
 			// A writer that was built for an earlier version leaves the appended fields out.
 			members := model.Fields
 			for len(abitype.Flatten(members)) > len(written) {
@@ -93,17 +93,27 @@ func (d *Decoded) spellRecord(model schema.Model) {
 			d.replace("values", abitype.Tuple(members), abitype.NestValues(members, written))
 		}
 	}
-	for _, name := range []string{"field", "index"} {
-		n, ok := d.Value(name).(*big.Int)
-		if !ok || n.Cmp(big.NewInt(int64(len(fields)))) >= 0 {
-			continue
+	// The field's number is the argument after the keys. An index after that is an element's.
+	at := d.index("keys") + 1
+	if at == len(d.Args) {
+		return
+	}
+	n, ok := d.Values[at].(*big.Int)
+	if !ok || n.Cmp(big.NewInt(int64(len(fields)))) >= 0 {
+		return
+	}
+	field := fields[n.Int64()]
+	ofElement := d.Args[at].Name == "fieldIndex" || d.index("index") > at
+	d.replace(d.Args[at].Name, textType, field.Name)
+	if ofElement {
+		if field.Type.Kind != abitype.Array {
+			return
 		}
-		field := fields[n.Int64()]
-		d.replace(name, textType, field.Name)
-		data, _ := d.Value("value").([]byte)
-		if values, err := abitype.Unpack([]abitype.Member{field}, data); err == nil {
-			d.replace("value", field.Type, values[0])
-		}
+		field.Type = *field.Type.Elem
+	}
+	data, _ := d.Value("value").([]byte)
+	if value, err := field.Type.Unpack(data); err == nil {
+		d.replace("value", field.Type, value)
 	}
 }
 

@@ -66,22 +66,43 @@ func (w *World) SetEntity(ctx context.Context, model schema.Model, keys, fields 
 	return w.Send(ctx, "setEntity", model.Name, packedKeys, packedFields)
 }
 
+// Has reports whether there is a record, even if it holds only zeros. A world of version 1 cannot tell, and is
+// refused.
+func (w *World) Has(ctx context.Context, model schema.Model, keys ...any) (bool, error) {
+	_, packed, err := pack(model, model.Keys, keys)
+	if err != nil {
+		return false, err
+	}
+	if err := w.RequireVersion(ctx, 2, "telling a record of zeros from none"); err != nil {
+		return false, err
+	}
+	return callOne[bool](ctx, w.Contract, "has", model.Name, packed)
+}
+
+// Field reads one field of a record, named as for [World.SetField].
+func (w *World) Field(ctx context.Context, model schema.Model, keys []any, field string) (abitype.Value, error) {
+	f, err := findField(model, keys, field)
+	if err != nil {
+		return nil, err
+	}
+	data, err := callOne[[]byte](ctx, w.Contract, "field", f.args()...)
+	if err != nil {
+		return nil, err
+	}
+	return f.unpack(f.Type, data)
+}
+
 // SetField writes one field of a record. A struct's member is named by its path, as in "vec.x".
 func (w *World) SetField(ctx context.Context, model schema.Model, keys []any, field string, value any) (*types.Receipt, error) {
-	fields := abitype.Flatten(model.Fields)
-	i := slices.IndexFunc(fields, func(m abitype.Member) bool { return m.Name == field })
-	if i < 0 {
-		return nil, fmt.Errorf("model %s has no field %q: it has %s", model.Name, field, abitype.Tuple(fields))
-	}
-	_, packedKeys, err := pack(model, model.Keys, keys)
+	f, err := findField(model, keys, field)
 	if err != nil {
 		return nil, err
 	}
-	_, packedValue, err := pack(model, fields[i:i+1], []any{value})
+	data, err := f.pack(f.Type, value)
 	if err != nil {
 		return nil, err
 	}
-	return w.Send(ctx, "setField", model.Name, packedKeys, i, packedValue)
+	return w.Send(ctx, "setField", f.args(data)...)
 }
 
 // DeleteEntity deletes a record.
@@ -99,4 +120,40 @@ func pack(model schema.Model, members []abitype.Member, args []any) (values []ab
 	}
 	packed, err = schema.PackRecord(members, values)
 	return values, packed, err
+}
+
+// fieldOf is one field of one record.
+type fieldOf struct {
+	abitype.Member
+	model  string
+	keys   []byte
+	number int
+}
+
+func findField(model schema.Model, keys []any, path string) (f fieldOf, err error) {
+	f.model = model.Name
+	if f.number, f.Member, err = model.Field(path); err == nil {
+		_, f.keys, err = pack(model, model.Keys, keys)
+	}
+	return f, err
+}
+
+// args returns the arguments with which the world's functions name the field, and then the rest.
+func (f fieldOf) args(rest ...any) []any { return append([]any{f.model, f.keys, f.number}, rest...) }
+
+// pack and unpack take the type of the field, or of its elements.
+func (f fieldOf) pack(t abitype.Type, given any) ([]byte, error) {
+	value, err := t.ValueOf(given)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %s: %w", f.model, f.Name, err)
+	}
+	return t.Pack(value)
+}
+
+func (f fieldOf) unpack(t abitype.Type, data []byte) (abitype.Value, error) {
+	value, err := t.Unpack(data)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: field %s does not fit the schema: %w", f.model, f.Name, err)
+	}
+	return value, nil
 }

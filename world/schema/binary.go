@@ -19,7 +19,7 @@ const (
 // Format returns the version of the binary form that a model needs, which is also the first version of the world
 // that can hold it. It is 1 for a model with a key and a field, whose arrays are of scalars and have no fixed length.
 func (m Model) Format() int {
-	if len(m.Keys) == 0 || len(m.Fields) == 0 || m.parts() > 0 {
+	if len(m.Keys) == 0 || len(m.Fields) == 0 || Parts(m.Fields) > len(abitype.Flatten(m.Fields)) {
 		return 2
 	}
 	return 1

@@ -40,6 +40,16 @@ type Model struct {
 // Members returns the keys, then the fields.
 func (m Model) Members() []abitype.Member { return slices.Concat(m.Keys, m.Fields) }
 
+// Field returns a flattened field by its path, as in "vec.x", and the number by which a world knows it.
+func (m Model) Field(path string) (int, abitype.Member, error) {
+	fields := abitype.Flatten(m.Fields)
+	i := slices.IndexFunc(fields, func(field abitype.Member) bool { return field.Name == path })
+	if i < 0 {
+		return 0, abitype.Member{}, fmt.Errorf("model %s has no field %.80q: it has %s", m.Name, path, abitype.Tuple(fields))
+	}
+	return i, fields[i], nil
+}
+
 // packedSize returns the number of storage words that the fixed-size fields fill.
 func (m Model) packedSize() (words int) {
 	free := 0
@@ -80,8 +90,8 @@ func (m Model) check() error {
 		return fmt.Errorf("it has %d keys, and the limit is %d", len(keys), MaxKeys)
 	case len(fields) > MaxFields:
 		return fmt.Errorf("it has %d fields, and the limit is %d", len(fields), MaxFields)
-	case len(keys)+len(fields)+m.parts() > MaxParts:
-		return fmt.Errorf("it has %d keys and fields, and %d parts inside its arrays, and the limit is %d together", len(keys)+len(fields), m.parts(), MaxParts)
+	case Parts(m.Members()) > MaxParts:
+		return fmt.Errorf("its keys, its fields and the insides of its arrays make %d parts, and the limit is %d", Parts(m.Members()), MaxParts)
 	case valuesIn(abitype.Type{Kind: abitype.Struct, Members: m.Members()}) > MaxValues:
 		return fmt.Errorf("its arrays of fixed length take a record past the limit of %d values", MaxValues)
 	case size > MaxSize:
@@ -90,10 +100,11 @@ func (m Model) check() error {
 	return nil
 }
 
-// parts counts what a world's layout needs to describe the insides of the model's arrays. See [MaxParts].
-func (m Model) parts() (count int) {
-	for _, field := range abitype.Flatten(m.Fields) {
-		count += partsIn(field.Type)
+// Parts counts keys or fields as [MaxParts] does. Where structs are declared from one another, bound each by it as
+// it is made: their sizes multiply, and checking a model visits all of it.
+func Parts(members []abitype.Member) (count int) {
+	for _, member := range abitype.Flatten(members) {
+		count += 1 + partsIn(member.Type)
 	}
 	return count
 }

@@ -100,5 +100,5 @@ func drawModel(t *rapid.T) Model {
 			m.Fields = abitest.DrawMembers(t, "f", func() abitype.Type { return abitest.DrawType(t, 3) })
 		}
 		return m
-	}).Filter(func(m Model) bool { return len(abitype.Flatten(m.Members()))+m.parts() <= MaxParts }).Draw(t, "model")
+	}).Filter(func(m Model) bool { return Parts(m.Members()) <= MaxParts }).Draw(t, "model")
 }

@@ -80,7 +80,7 @@ func TestModelsPastTheRulesAreRefused(t *testing.T) {
 		"and no array":           {Name: "M", Keys: abitest.Declare("uint8[2]", "k")},
 		"limit of 8192 values":   {Name: "M", Keys: key, Fields: abitest.Declare("bool[64][128]", "f")},
 		"past the limit":         {Name: "M", Fields: abitest.Declare("bool[65536][65536][65536][65536][]", "f")},
-		"5 parts inside":         {Name: "M", Keys: many("k", 10), Fields: append(many("f", 63), abitest.Declare("Vec2[]", "v")...)},
+		"make 79 parts":          {Name: "M", Keys: many("k", 10), Fields: append(many("f", 63), abitest.Declare("Vec2[]", "v")...)},
 		"must be of fixed size":  {Name: "M", Keys: abitest.Declare("string", "k"), Fields: field},
 		"15 keys":                {Name: "M", Keys: many("k", MaxKeys+1), Fields: field},
 		"65 fields":              {Name: "M", Keys: key, Fields: many("f", MaxFields+1)},

@@ -25,14 +25,15 @@
 //	common.Address             address
 //	[N]byte, common.Hash       bytesN, for N up to 32
 //	[]byte                     bytes
-//	[]T, [N]T                  T[], T[N]; a model may hold only slices, and only of scalars
+//	[]T, [N]T                  T[], T[N]
 //	a struct                   a struct
 //	a uint8 that is an [Enum]  an enum
 //
 // A field's tag is `tatami:"name,key,type"`, and each part is optional. The name defaults to the field's, with its
 // first word in lower case. The type is any that the Go type can hold: uint24 in a uint32, uint128 in a *big.Int,
 // uint8[] in a []byte. The tag "-" leaves a field out. A field _ struct{} `tatami:"Name,indexed"` renames the
-// struct, makes a model indexed, or both.
+// struct, makes a model indexed, or both. A model with no key says so with _ struct{} `tatami:",singleton"`, and one
+// with only keys is a tag.
 //
 // # What a system must not do
 //

@@ -13,6 +13,7 @@ import (
 
 var (
 	sigEntity       = executor.Sig("entity(bytes32,bytes)")
+	sigHas          = executor.Sig("has(bytes32,bytes)")
 	sigField        = executor.Sig("field(bytes32,bytes,uint256)")
 	sigEntities     = executor.Sig("entities(bytes32,uint256,uint256)")
 	sigSetEntity    = executor.Sig("setEntity(bytes32,bytes,bytes)")
@@ -27,6 +28,12 @@ func Get[M any](c *Context, key M) M {
 	r := c.record(&key)
 	r.unpack(r.model.Values, c.Unwrap(c.readWorld(sigEntity.Encode(r.id, r.pack(r.model.Keys)))))
 	return key
+}
+
+// Has reports whether there is a record with the keys of key, even if it holds only zeros.
+func Has(c *Context, key any) bool {
+	r := c.record(key)
+	return c.WordAt(c.readWorld(sigHas.Encode(r.id, r.pack(r.model.Keys))), 0) != common.Hash{}
 }
 
 // Set writes records, of one model or of several.
@@ -45,12 +52,17 @@ func Delete(c *Context, keys ...any) {
 	}
 }
 
-// GetField reads one field of a record whose keys are set, and returns it too. It spares the gas for the rest.
+// GetField reads one field of a record whose keys are set, and returns it too. It spares the gas for the rest. The
+// field may also be one element of a Go array, as in &board.Cells[4].
 //
 //	position := Position{Player: c.Caller()}
 //	x := system.GetField(c, &position, &position.Vec.X)
 func GetField[M, F any](c *Context, record *M, field *F) F {
 	r := c.record(record)
+	if i, index, ok := r.model.LocateElement(r.value, field); ok {
+		r.array(i).get(index, field)
+		return *field
+	}
 	keys := r.pack(r.model.Keys)
 	for i, limit := r.locate(field); i < limit; i++ {
 		r.unpack(r.model.Values.One(i), c.Unwrap(c.readWorld(sigField.Encode(r.id, keys, i))))
@@ -59,11 +71,16 @@ func GetField[M, F any](c *Context, record *M, field *F) F {
 }
 
 // SetField gives one field of a record a value, both in Go and in the world. The world keeps the other fields as
-// they are.
+// they are. The field may also be one element of a Go array.
 //
 //	system.SetField(c, &position, &position.Vec.X, x+1)
 func SetField[M, F any](c *Context, record *M, field *F, value F) {
 	r := c.record(record)
+	if i, index, ok := r.model.LocateElement(r.value, field); ok {
+		*field = value
+		r.array(i).set(index, field)
+		return
+	}
 	keys := r.pack(r.model.Keys)
 	i, limit := r.locate(field)
 	for *field = value; i < limit; i++ {

@@ -24,7 +24,7 @@ const (
 func modelCommand() *cli.Command {
 	return &cli.Command{
 		Name: "model", Usage: "read and write a world's models", Description: getExample,
-		Subcommands: []*cli.Command{{
+		Subcommands: append([]*cli.Command{{
 			Name: "list", Usage: "list the models",
 			Description: "Example: tatami model list",
 			Flags:       connect.ReadFlags(), Before: flags.Arguments(0, 0), Action: connect.Action(listModels),
@@ -39,24 +39,27 @@ func modelCommand() *cli.Command {
 		}, {
 			Name: "get", Usage: "read a record; with no keys, all those of an indexed model", ArgsUsage: "MODEL [KEY...]",
 			Description: "A record that was never set reads as zeros.\n\n" + getExample,
-			Flags:       connect.ReadFlags(), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToRead, getRecord),
+			Flags:       connect.ReadFlags(fieldFlag(), indexFlag()), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToRead, getRecord),
+		}, {
+			Name: "has", Usage: "tell whether there is a record, even one of zeros", ArgsUsage: "MODEL KEY...",
+			Description: "Example: tatami model has Position " + examplePlayer,
+			Flags:       connect.ReadFlags(), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToRead, hasRecord),
 		}, {
 			Name: "set", Usage: "write a record, as a writer or an owner of its model", ArgsUsage: "MODEL KEY... FIELD...",
-			Description: "Example: tatami model set Moves " + examplePlayer + " 99 Left",
-			Flags:       connect.SendFlags(), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToSend, setRecord),
+			Description: "With --field, give the keys and then one value.\n\nExample: tatami model set Moves " + examplePlayer + " 99 Left",
+			Flags:       connect.SendFlags(fieldFlag(), indexFlag()), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToSend, setRecord),
 		}, {
 			Name: "delete", Usage: "delete a record, as a writer or an owner of its model", ArgsUsage: "MODEL KEY...",
 			Description: "Example: tatami model delete Moves " + examplePlayer,
 			Flags:       connect.SendFlags(), Before: flags.Arguments(1, flags.AnyNumber), Action: modelAction((*connect.Conn).WorldToSend, deleteRecord),
-		}},
+		}}, arrayCommands()...),
 	}
 }
 
+type modelRun = func(context.Context, *connect.Conn, *client.World, client.Model) error
+
 // modelAction makes the action of a command whose first argument is a model.
-func modelAction(
-	open func(*connect.Conn, context.Context) (*client.World, error),
-	run func(context.Context, *connect.Conn, *client.World, client.Model) error,
-) cli.ActionFunc {
+func modelAction(open func(*connect.Conn, context.Context) (*client.World, error), run modelRun) cli.ActionFunc {
 	return connect.Action(func(ctx context.Context, conn *connect.Conn) error {
 		world, err := open(conn, ctx)
 		if err != nil {
@@ -92,6 +95,12 @@ func listModels(ctx context.Context, conn *connect.Conn) error {
 
 func showSchema(_ context.Context, conn *connect.Conn, _ *client.World, model client.Model) error {
 	title := model.Name
+	if len(model.Keys) == 0 {
+		title += " (singleton)"
+	}
+	if len(model.Fields) == 0 {
+		title += " (tag)"
+	}
 	if model.Indexed {
 		title += " (indexed)"
 	}
@@ -102,20 +111,13 @@ func showSchema(_ context.Context, conn *connect.Conn, _ *client.World, model cl
 func appendOutline(lines []string, members []abitype.Member, indent, note string) []string {
 	for _, m := range members {
 		line := indent + m.Type.String() + " " + m.Name + note
-		if variants := variantsOf(m.Type); variants != nil {
-			line += ": " + strings.Join(variants, ", ")
+		inner := m.Type.Innermost()
+		if inner.Variants != nil {
+			line += ": " + strings.Join(inner.Variants, ", ")
 		}
-		lines = appendOutline(append(lines, line), m.Type.Members, indent+"  ", "")
+		lines = appendOutline(append(lines, line), inner.Members, indent+"  ", "")
 	}
 	return lines
-}
-
-// variantsOf returns those of an enum, or of an array of one.
-func variantsOf(t abitype.Type) []string {
-	if t.Kind == abitype.Array {
-		return t.Elem.Variants
-	}
-	return t.Variants
 }
 
 func modelJSON(model client.Model) display.Object {
@@ -132,9 +134,11 @@ type memberJSON struct {
 	Members  []memberJSON `json:"members,omitempty"`
 }
 
-func membersJSON(members []abitype.Member) (out []memberJSON) {
+func membersJSON(members []abitype.Member) []memberJSON {
+	out := []memberJSON{}
 	for _, m := range members {
-		out = append(out, memberJSON{m.Name, m.Type.String(), variantsOf(m.Type), membersJSON(m.Type.Members)})
+		inner := m.Type.Innermost()
+		out = append(out, memberJSON{m.Name, m.Type.String(), inner.Variants, membersJSON(inner.Members)})
 	}
 	return out
 }
@@ -158,11 +162,18 @@ func recordArgs(c *cli.Context, model client.Model, members []abitype.Member) ([
 }
 
 func getRecord(ctx context.Context, conn *connect.Conn, world *client.World, model client.Model) error {
-	if conn.CLI.NArg() == 1 && model.Indexed {
+	if namesPart(conn.CLI) {
+		return getPart(ctx, conn, world, model)
+	}
+	keysLeftOut := conn.CLI.NArg() == 1 && len(model.Keys) > 0
+	if keysLeftOut && model.Indexed {
 		return getAllRecords(ctx, conn, world, model)
 	}
+	if len(model.Fields) == 0 && !keysLeftOut {
+		return fmt.Errorf("model %s is a tag, with no field to read: ask tatami model has", model.Name)
+	}
 	keys, err := recordArgs(conn.CLI, model, model.Keys)
-	if conn.CLI.NArg() == 1 {
+	if keysLeftOut {
 		return fmt.Errorf("%w; the world lists only an indexed model's records, and /graphql any model's", err)
 	} else if err != nil {
 		return err
@@ -172,6 +183,18 @@ func getRecord(ctx context.Context, conn *connect.Conn, world *client.World, mod
 		return err
 	}
 	return conn.Print(record, record.String())
+}
+
+func hasRecord(ctx context.Context, conn *connect.Conn, world *client.World, model client.Model) error {
+	keys, err := recordArgs(conn.CLI, model, model.Keys)
+	if err != nil {
+		return err
+	}
+	has, err := world.Has(ctx, model.Model, keys...)
+	if err != nil {
+		return err
+	}
+	return conn.Print(has, fmt.Sprint(has))
 }
 
 func getAllRecords(ctx context.Context, conn *connect.Conn, world *client.World, model client.Model) error {
@@ -198,6 +221,9 @@ func getAllRecords(ctx context.Context, conn *connect.Conn, world *client.World,
 }
 
 func setRecord(ctx context.Context, conn *connect.Conn, world *client.World, model client.Model) error {
+	if namesPart(conn.CLI) {
+		return setPart(ctx, conn, world, model)
+	}
 	values, err := recordArgs(conn.CLI, model, model.Members())
 	if err != nil {
 		return err

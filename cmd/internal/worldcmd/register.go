@@ -29,13 +29,14 @@ func registerCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "model", Usage: "register a model, or upgrade one", ArgsUsage: "NAME|CLASS",
 			Description: "Give a NAME with its keys and fields, which takes no compiler, or the address of a deployed model CLASS.\n" +
-				"An upgrade may only append fields or enum variants.\n\n" + registerExample,
+				"With no --field, the model is a tag. An upgrade may only append fields or enum variants.\n\n" + registerExample,
 			Flags: connect.SendFlags(
 				repeatedFlag("key", "a key, as \"`TYPE NAME`\"; repeat the flag or use commas for more"),
 				repeatedFlag("field", "a field, as \"`TYPE NAME`\"; repeat the flag or use commas for more"),
 				repeatedFlag("enum", "an enum's `DEFINITION`, as in Direction=Left,Right"),
 				repeatedFlag("struct", "a struct's `DEFINITION`, as in \"Vec2=uint32 x,uint32 y\", after any struct that it holds"),
 				flags.Switch("", "have the world keep a list of the records", "indexed"),
+				flags.Switch("", "give the model no key, and so one record", "singleton"),
 			),
 			Before: flags.Arguments(1, 1), Action: connect.Action(registerModel),
 		}},
@@ -58,6 +59,12 @@ func registerModel(ctx context.Context, conn *connect.Conn) error {
 		return registerClass(ctx, conn)
 	}
 	list := func(flag string) []string { return *c.Generic(flag).(*repeated) }
+	switch keyed := len(list("key")) > 0; {
+	case !keyed && !c.Bool("singleton"):
+		return errors.New(`a model needs a --key, as in --key "address player" --field "uint16 points", or else --singleton`)
+	case c.Bool("singleton") && (keyed || c.Bool("indexed")):
+		return errors.New("--singleton cannot be used with --key or --indexed")
+	}
 	model, err := declareModel(c.Args().First(), list("enum"), list("struct"), list("key"), list("field"))
 	if err != nil {
 		return err
@@ -76,6 +83,9 @@ func registerModel(ctx context.Context, conn *connect.Conn) error {
 		}
 		return conn.Print(display.Object{"model": model.Name, "class": current.Class.Hex()}, "model "+model.Name+" is registered already, with this schema")
 	}
+	if err := world.RequireVersion(ctx, model.Format(), "a singleton, a tag, or an array of fixed length or of more than scalars"); err != nil {
+		return err
+	}
 	if err := world.CheckMayRegister(ctx, model.Name); err != nil {
 		return err
 	}
@@ -87,7 +97,7 @@ func registerModel(ctx context.Context, conn *connect.Conn) error {
 }
 
 func registerClass(ctx context.Context, conn *connect.Conn) error {
-	flags := []string{"key", "field", "enum", "struct", "indexed"}
+	flags := []string{"key", "field", "enum", "struct", "indexed", "singleton"}
 	if i := slices.IndexFunc(flags, conn.CLI.IsSet); i >= 0 {
 		return fmt.Errorf("--%s cannot be used with a class, which has its own schema", flags[i])
 	}
@@ -113,9 +123,6 @@ func register(ctx context.Context, conn *connect.Conn, world *client.World, clas
 
 // declareModel builds a model from the values of register model's flags, and checks it.
 func declareModel(name string, enums, structs, keys, fields []string) (schema.Model, error) {
-	if len(keys) == 0 || len(fields) == 0 {
-		return schema.Model{}, errors.New(`a model needs at least one --key and one --field, as in --key "address player" --field "uint16 points"`)
-	}
 	named := map[string]abitype.Type{}
 	for _, text := range enums {
 		if err := defineType(named, abitype.Enum, text); err != nil {
@@ -129,10 +136,10 @@ func declareModel(name string, enums, structs, keys, fields []string) (schema.Mo
 	}
 	model := schema.Model{Name: name}
 	var err error
-	if model.Keys, err = declareMembers(named, strings.Join(keys, ",")); err != nil {
+	if model.Keys, err = declareMembers(named, keys...); err != nil {
 		return model, fmt.Errorf("--key: %w", err)
 	}
-	if model.Fields, err = declareMembers(named, strings.Join(fields, ",")); err != nil {
+	if model.Fields, err = declareMembers(named, fields...); err != nil {
 		return model, fmt.Errorf("--field: %w", err)
 	}
 	return model, model.Check()
@@ -161,17 +168,23 @@ func defineType(named map[string]abitype.Type, kind abitype.Kind, text string) (
 	if most := max(schema.MaxFields, schema.MaxKeys); len(abitype.Flatten(t.Members)) > most {
 		return fmt.Errorf("%s has more than the %d fields that a model may", t.Name, most)
 	}
+	if schema.Parts(t.Members) > schema.MaxParts {
+		return fmt.Errorf("%s has, with the insides of its arrays, more than the %d parts that a model may", t.Name, schema.MaxParts)
+	}
 	named[t.Name] = t
 	return err
 }
 
-func declareMembers(named map[string]abitype.Type, text string) (members []abitype.Member, err error) {
-	for declaration := range strings.SplitSeq(text, ",") {
-		member, err := abitype.ParseMember(declaration, named)
-		if err != nil {
-			return nil, err
+// declareMembers reads lists of declarations, which have commas between.
+func declareMembers(named map[string]abitype.Type, lists ...string) (members []abitype.Member, err error) {
+	for _, list := range lists {
+		for declaration := range strings.SplitSeq(list, ",") {
+			member, err := abitype.ParseMember(declaration, named)
+			if err != nil {
+				return nil, err
+			}
+			members = append(members, member)
 		}
-		members = append(members, member)
 	}
 	return members, nil
 }

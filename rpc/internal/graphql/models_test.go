@@ -40,6 +40,20 @@ func TestEveryType(t *testing.T) {
 	d.refused("does not apply", `{ records(model: "All", where: {field: "on", op: LIKE, value: "%"}) { totalCount } }`)
 }
 
+func TestSingletonsTagsAndArrays(t *testing.T) {
+	board, frozen := model("Board", "uint8 id", "Vec[] path, string[] names, Mood[2][] moods, Bag[1] bags"), model("Frozen", "uint8 id", "bool none")
+	board.Keys, frozen.Fields = nil, nil
+	d := start(t, tatami.Config{}, board, frozen)
+	must(d.World().SetEntity(ctx, board, nil, []any{"[(1, 2)]", []any{`a "b"`}, "[[Sad, Glad]]", "[([3])]"}))
+	must(must(d.World().Array(ctx, board, nil, "path")).Push(ctx, "(3, -4)"))
+	d.expect(nodes(`{"path":[{"y":2},{"y":-4}],"names":["a \"b\""],"moods":[["Sad","Glad"]],"bags":[{"items":[3]}],"entity":{"keys":[]}}`),
+		`{ a: boardModels { edges { node { path { y } names moods bags { items } entity { keys } } } } }`)
+	d.set(frozen, 1)
+	d.set(frozen, 2)
+	must(d.World().DeleteEntity(ctx, frozen, 1))
+	d.expect(nodes(`{"id":2}`), `{ a: frozenModels(where: {idGT: 0}) { edges { node { id } } } }`)
+}
+
 func TestWideNumbersAreExactAndInOrder(t *testing.T) {
 	m := model("Number", "uint8 id", "uint256 u, int256 i")
 	d := start(t, tatami.Config{}, m)

@@ -1,6 +1,20 @@
 import assert from "node:assert/strict";
 import { maxUint256, minInt256 } from "viem";
-import { Hero, type HeroData, type HeroKey, Hit_kind, Long_text, Wide } from "../generated/models.js";
+import type { SharedEvent } from "../generated/events.js";
+import {
+  Bag,
+  type BagData,
+  Config,
+  Frozen,
+  Hero,
+  type HeroData,
+  type HeroKey,
+  Hit_kind,
+  type Item,
+  Long_text,
+  type Page,
+  Wide,
+} from "../generated/models.js";
 import { storeAbi, systemAddress, worldAbi } from "../generated/systems.js";
 import { connect, deployedWorld, mined } from "./connect.js";
 
@@ -62,5 +76,61 @@ assert.deepEqual([wide.r0.c7, wide.r1.c7, wide.r7.c7], [77, 0, 77]);
 await mined(client.writeContract({ ...store, functionName: "lengthen" }));
 const long = await Long_text.get(client, world, { k0: 0, k1: 1, k2: 2, k3: 3, k4: 4, k5: 5 });
 assert.deepEqual([long.r0.c7, long.r6.c7, long.label.text], [67, 0, "last"]);
+assert.deepEqual(long.label.kinds, [Hit_kind.Blunt]);
+
+// A singleton, and a tag.
+assert.equal(await Config.has(client, world), false);
+await mined(client.writeContract({ ...store, functionName: "configure" }));
+assert.equal(await Config.has(client, world), true);
+const config = await Config.get(client, world);
+assert.deepEqual([config.fee, config.board, config.corners[1]], [3, [0, 0, 0, 0, 0, 0, 0, 0, 3], { x: 0, y: -4 }]);
+
+const me = { player: client.account.address };
+for (const frozen of [true, false]) {
+  await mined(client.writeContract({ ...store, functionName: "toggle" }));
+  assert.equal(await Frozen.has(client, world, me), frozen);
+  assert.deepEqual((await Frozen.list(client, world)).keys, frozen ? [me] : []);
+}
+
+// Arrays of every kind: written by TypeScript, copied and changed by Solidity, and read by TypeScript.
+const sword: Item = { id: 2 ** 24 - 1, kind: Hit_kind.very_sharp, at: { x: -1, y: 2 } };
+const page: Page = { label: hero.label, marks: [1, 255], lines: ["", "x".repeat(40)] };
+const bag: BagData = {
+  grid: [
+    [Hit_kind.none, Hit_kind.Blunt],
+    [Hit_kind.very_sharp, Hit_kind.none],
+  ],
+  items: [],
+  names: ["first", "畳"],
+  pages: [page],
+  blobs: ["0x", hero.data],
+  rows: [[], [1, 2]],
+  heights: Array.from({ length: 100 }, (_, i) => i - 50),
+};
+// @ts-expect-error: the array's length is fixed
+({ ...bag, blobs: ["0x"] }) satisfies BagData;
+({ items: [sword, sword] }) satisfies SharedEvent;
+
+const direct = { address: world, abi: worldAbi } as const;
+const { items, pages } = Bag.arrays;
+const record = [Bag.id, Bag.encodeKey(me)] as const;
+await mined(client.writeContract({ ...direct, functionName: "setEntity", args: [...record, Bag.encode(bag)] }));
+await mined(
+  client.writeContract({ ...direct, functionName: "push", args: [...record, items.field, items.encode(sword)] }),
+);
+
+const other = { player: world };
+await mined(client.writeContract({ ...store, functionName: "share", args: [other.player] }));
+assert.deepEqual(await Bag.get(client, world, me), { ...bag, pages: [] });
+assert.deepEqual(await Bag.get(client, world, other), {
+  ...bag,
+  grid: [bag.grid[1], bag.grid[1]],
+  items: [sword, sword],
+  names: ["畳", "畳"],
+  pages: [page, page],
+});
+assert.equal(await items.length(client, world, other), 2n);
+assert.deepEqual(await pages.get(client, world, other, 1), page);
+await assert.rejects(items.get(client, world, me, 0), /ElementNotFound/);
 
 console.log("checked");

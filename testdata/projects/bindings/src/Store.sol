@@ -43,5 +43,32 @@ contract Store is System {
         Long_text.set(world(), 0, 1, 2, 3, 4, 5, long);
         Long_text.setR0(world(), 0, 1, 2, 3, 4, 5, Long_text.getR6(world(), 0, 1, 2, 3, 4, 5));
         Long_text.delR6(world(), 0, 1, 2, 3, 4, 5);
+        Long_text.pushLabel_Kinds(world(), 0, 1, 2, 3, 4, 5, Hit_kind.none);
+        Long_text.pushLabel_Kinds(world(), 0, 1, 2, 3, 4, 5, Hit_kind.Blunt);
+        Hit_kind last = Long_text.getLabel_KindsAt(world(), 0, 1, 2, 3, 4, 5, 1);
+        Long_text.setLabel_KindsAt(world(), 0, 1, 2, 3, 4, 5, 0, last);
+        Long_text.popLabel_Kinds(world(), 0, 1, 2, 3, 4, 5);
+    }
+
+    function configure() external {
+        ConfigData memory config = Config.get(world());
+        config.corners[1].y = -4;
+        Config.set(world(), config);
+        Config.setBoardAt(world(), 8, 3);
+        Config.setFee(world(), Config.getBoard(world())[8]);
+    }
+
+    function toggle() external {
+        if (Frozen.has(world(), msg.sender)) Frozen.del(world(), msg.sender);
+        else Frozen.set(world(), msg.sender);
+    }
+
+    /// @notice Copies a bag, then moves its last item and its last page to the copy.
+    function share(address to) external {
+        Bag.set(world(), to, Bag.get(world(), msg.sender));
+        Bag.pushItems(world(), to, Bag.popItems(world(), msg.sender));
+        Bag.pushPages(world(), to, Bag.popPages(world(), msg.sender));
+        Bag.setNamesAt(world(), to, 0, Bag.getNamesAt(world(), to, Bag.lengthNames(world(), to) - 1));
+        Bag.setGridAt(world(), to, 0, Bag.getGridAt(world(), to, 1));
     }
 }

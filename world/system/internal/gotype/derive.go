@@ -69,8 +69,8 @@ func derive(t reflect.Type, as string, within []reflect.Type) (abitype.Type, err
 		return deriveList(t, within)
 	case reflect.Struct:
 		d, err := declare(t, within)
-		if err == nil && (d.indexed || slices.ContainsFunc(d.fields, func(f field) bool { return f.key })) {
-			err = fmt.Errorf("%s has keys or is indexed, so it cannot be part of another type or be a parameter", t)
+		if err == nil && (d.indexed || d.singleton || slices.ContainsFunc(d.fields, func(f field) bool { return f.key })) {
+			err = fmt.Errorf("%s has keys, is indexed or is a singleton, so it cannot be part of another type or be a parameter", t)
 		}
 		if err == nil && len(d.fields) == 0 {
 			err = fmt.Errorf("%s has no fields", t)
@@ -172,9 +172,9 @@ func pointee(t reflect.Type) reflect.Type {
 
 // declaration is what a struct's fields and tags say.
 type declaration struct {
-	name    string
-	indexed bool
-	fields  []field
+	name               string
+	indexed, singleton bool
+	fields             []field
 }
 
 type field struct {
@@ -204,9 +204,9 @@ func declare(t reflect.Type, within []reflect.Type) (declaration, error) {
 		switch {
 		case tag == "-":
 		case source.Name == "_":
-			d.name, d.indexed = cmp.Or(name, d.name), options == "indexed"
-			if name == "indexed" || options != "" && !d.indexed {
-				err = fmt.Errorf(`its tag is %q, and may be "Name", ",indexed" or "Name,indexed"`, tag)
+			d.name, d.indexed, d.singleton = cmp.Or(name, d.name), options == "indexed", options == "singleton"
+			if name == "indexed" || name == "singleton" || options != "" && !d.indexed && !d.singleton {
+				err = fmt.Errorf(`its tag is %q, and may be "Name", ",indexed" or "Name,indexed", and likewise with singleton`, tag)
 			}
 		case !source.IsExported():
 			err = errors.New("it is not exported: export it, or tag it `tatami:\"-\"` to leave it out")

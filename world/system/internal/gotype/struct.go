@@ -32,6 +32,9 @@ func StructOf(t reflect.Type) (*Struct, error) {
 	if d.indexed {
 		return nil, errors.New("only a model can be indexed as a whole: tag an event's indexed fields key")
 	}
+	if d.singleton {
+		return nil, errors.New("only a model can be a singleton")
+	}
 	s := &Struct{Name: d.name, Members: d.members()}
 	s.Signature = executor.Sig(Tuple{Members: s.Members}.Signature(s.Name))
 	var keys, data selection
@@ -70,6 +73,14 @@ type Model struct {
 	// record can be read and written back after the model has gained variants.
 	Keys, Values Fields
 	spans        map[place]span
+	arrays       []arrayField
+}
+
+// arrayField is a flattened field that is an array.
+type arrayField struct {
+	number  int
+	source  reflect.StructField
+	element Tuple
 }
 
 // place tells a struct's fields apart, nested ones too. A nested struct shares its offset with its first field.
@@ -115,14 +126,28 @@ func newModel(t reflect.Type) (*Model, error) {
 			values.flatten(f.Member, f.source, m.spans)
 		}
 	}
-	if len(m.Schema.Keys) == 0 {
-		return nil, fmt.Errorf("model %s: it needs at least one field tagged `tatami:\",key\"`", t)
+	if len(m.Schema.Keys) == 0 && !d.singleton {
+		return nil, fmt.Errorf("model %s: it needs at least one field tagged `tatami:\",key\"`, or the field _ struct{} `tatami:\",singleton\"`", t)
+	}
+	if len(m.Schema.Keys) > 0 && d.singleton {
+		return nil, fmt.Errorf("model %s: it is a singleton, so it cannot have the key %s", t, m.Schema.Keys[0].Name)
 	}
 	if err := m.Schema.Check(); err != nil {
 		return nil, err
 	}
-	m.Keys, m.Values, err = bindBoth(keys, values)
-	return m, err
+	if m.Keys, m.Values, err = bindBoth(keys, values); err != nil {
+		return nil, err
+	}
+	for i, member := range values.members {
+		if source := values.sources[i]; member.Type.Kind == abitype.Array {
+			element, err := NewTuple([]abitype.Member{{Name: member.Name, Type: *member.Type.Elem}}, []reflect.Type{pointee(source.Type).Elem()})
+			if err != nil {
+				return nil, err
+			}
+			m.arrays = append(m.arrays, arrayField{i, source, element})
+		}
+	}
+	return m, nil
 }
 
 // flatten adds a field, or the fields nested in it. The source's index and offset count from the model.
@@ -146,8 +171,36 @@ func withOpenEnums(t abitype.Type) abitype.Type {
 		t.Variants = make([]string, schema.MaxVariants)
 	case abitype.Array:
 		t.Elem = new(withOpenEnums(*t.Elem))
+	case abitype.Struct:
+		t.Members = slices.Clone(t.Members)
+		for i, member := range t.Members {
+			t.Members[i].Type = withOpenEnums(member.Type)
+		}
 	}
 	return t
+}
+
+// Element returns the encoding of one element of a flattened field.
+func (m *Model) Element(field int) (Tuple, error) {
+	for _, a := range m.arrays {
+		if a.number == field {
+			return a.element, nil
+		}
+	}
+	member := m.Values.tuple.Members[field]
+	return Tuple{}, fmt.Errorf("field %s of %s is a %s, and no array", member.Name, m.Schema.Name, member.Type)
+}
+
+// LocateElement is [Model.Locate] for a pointer to an element of a field that is a Go array.
+func (m *Model) LocateElement(record reflect.Value, pointer any) (field int, index uint64, ok bool) {
+	v := reflect.ValueOf(pointer)
+	for _, a := range m.arrays {
+		t, offset := a.source.Type, v.Pointer()-record.UnsafeAddr()-a.source.Offset // wraps around below the field
+		if t.Kind() == reflect.Array && t.Elem() == v.Type().Elem() && offset < t.Size() {
+			return a.number, uint64(offset / t.Elem().Size()), true
+		}
+	}
+	return 0, 0, false
 }
 
 // Locate returns the numbers of the flattened fields that a pointer into an addressable record covers: one, or

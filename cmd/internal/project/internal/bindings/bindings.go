@@ -28,6 +28,7 @@ type Files map[string][]byte
 
 var sharedFuncs = template.FuncMap{
 	"pascal":   config.Pascal,
+	"arrays":   arraysOf,
 	"flatten":  abitype.Flatten,
 	"join":     strings.Join,
 	"split":    func(text string) []string { return strings.Split(text, ",") },
@@ -81,3 +82,16 @@ func leavesOf(f field) (leaves []field) {
 	}
 	return leaves
 }
+
+// arraysOf returns the flattened fields that are arrays, each named by its path.
+func arraysOf(m schema.Model) (arrays []field) {
+	for i, member := range abitype.Flatten(m.Fields) {
+		if member.Type.Kind == abitype.Array {
+			arrays = append(arrays, field{member, i})
+		}
+	}
+	return arrays
+}
+
+// Element returns the type of an array's elements.
+func (f field) Element() abitype.Type { return *f.Type.Elem }

@@ -33,14 +33,16 @@ var eventFuncs = template.FuncMap{
 		names := map[string]bool{}
 		for _, e := range events {
 			for _, m := range e.Members() {
-				for m.Type.Kind == abitype.Array {
-					m.Type = *m.Type.Elem
-				}
-				names[m.Type.Name] = true
+				names[m.Type.Innermost().Name] = true
 			}
 		}
 		delete(names, "")
 		return slices.Sorted(maps.Keys(names))
+	},
+	"namesTuple": func(events []config.Event) bool {
+		return slices.ContainsFunc(events, func(e config.Event) bool {
+			return strings.Contains(list(e.Fields, func(m abitype.Member) string { return typeScriptType(m.Type) }), "tuple<")
+		})
 	},
 	"arguments": func(members []abitype.Member) string {
 		return list(members, func(m abitype.Member) string { return "_" + m.Name })

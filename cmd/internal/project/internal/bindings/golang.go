@@ -55,6 +55,9 @@ func goType(t abitype.Type) string {
 	case abitype.Bytes:
 		return "[]byte"
 	case abitype.Array:
+		if t.Size > 0 {
+			return fmt.Sprintf("[%d]%s", t.Size, goType(*t.Elem))
+		}
 		return "[]" + goType(*t.Elem)
 	case abitype.Enum, abitype.Struct:
 		return config.Pascal(t.Name)
@@ -68,12 +71,9 @@ func goTag(m abitype.Member, key bool) string {
 	if key {
 		parts = append(parts, "key")
 	}
-	scalar := m.Type
-	if scalar.Kind == abitype.Array {
-		scalar = *scalar.Elem
-	}
+	scalar := m.Type.Innermost()
 	inexact := (scalar.Kind == abitype.Int || scalar.Kind == abitype.Uint) && goType(scalar) != scalar.ABI() && scalar.Size != 32
-	if inexact || m.Type.String() == "uint8[]" {
+	if inexact || strings.HasPrefix(m.Type.String(), "uint8[") { // which Go does not tell from bytes
 		parts = append(parts, m.Type.String())
 	}
 	if m.Name == "key" && len(parts) == 1 {

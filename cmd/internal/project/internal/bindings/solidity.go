@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"strconv"
+	"strings"
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
@@ -46,6 +47,16 @@ var solidityFuncs = template.FuncMap{
 			return m.Name + "Key memory key"
 		}
 		return list(m.Keys, func(key abitype.Member) string { return located(key.Type) + " _" + key.Name })
+	},
+	// after puts a list of parameters or arguments, which may be empty, after the first.
+	"after": func(first, rest string) string { return strings.TrimSuffix(first+", "+rest, ", ") },
+	// pascalPath turns label.kinds into Label_Kinds, which no field's own name becomes.
+	"pascalPath": func(path string) string {
+		names := strings.Split(path, ".")
+		for i, name := range names {
+			names[i] = config.Pascal(name)
+		}
+		return strings.Join(names, "_")
 	},
 	"keyArgs": func(m schema.Model) string {
 		if len(m.Keys) > maxLooseKeys {

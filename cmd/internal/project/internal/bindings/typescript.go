@@ -3,6 +3,7 @@ package bindings
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -12,6 +13,9 @@ import (
 
 // maxNumberBytes is the width of the widest integer that viem gives as a number. Wider ones are bigints.
 const maxNumberBytes = 6
+
+// maxTupleLength is the greatest fixed length of an array that viem types as a tuple.
+const maxTupleLength = 99
 
 // TypeScript returns the models' types, codecs and readers, and those of the events.
 func TypeScript(c *config.Config) Files {
@@ -41,7 +45,19 @@ var typeScriptFuncs = template.FuncMap{
 		return strings.ToLower(name[:1]) + name[1:]
 	},
 	"params": func(members []abitype.Member) string {
-		return list(abitype.Flatten(members), func(m abitype.Member) string { return fmt.Sprintf("{ type: %q }", m.Type.ABI()) })
+		return list(abitype.Flatten(members), func(m abitype.Member) string { return "{ " + typeScriptParam(m.Type) + " }" })
+	},
+	"param": typeScriptParam,
+	"cast":  typeScriptCast,
+	"usesTuples": func(c *config.Config) bool {
+		types := slices.Clone(c.Structs)
+		for _, m := range c.Models {
+			types = append(types, abitype.Tuple(m.Fields))
+		}
+		for _, e := range c.Events {
+			types = append(types, abitype.Tuple(e.Fields))
+		}
+		return slices.ContainsFunc(types, func(t abitype.Type) bool { return holds(t, isTuple) })
 	},
 	"paths": func(variable string, members []abitype.Member) string {
 		return list(abitype.Flatten(members), func(m abitype.Member) string { return variable + "." + m.Name })
@@ -63,9 +79,44 @@ func typeScriptType(t abitype.Type) string {
 	case abitype.FixedBytes, abitype.Bytes:
 		return "viem.Hex"
 	case abitype.Array:
-		return "readonly " + typeScriptType(*t.Elem) + "[]"
+		element := typeScriptType(*t.Elem)
+		if isTuple(t) {
+			return fmt.Sprintf("tuple<%s, %d>", element, t.Size)
+		}
+		if strings.HasPrefix(element, "readonly ") {
+			element = "(" + element + ")"
+		}
+		return "readonly " + element + "[]"
 	}
 	return t.String()
+}
+
+func isTuple(t abitype.Type) bool {
+	return t.Kind == abitype.Array && t.Size > 0 && t.Size <= maxTupleLength
+}
+
+// holds reports whether a type, or any inside it, passes a test.
+func holds(t abitype.Type, test func(abitype.Type) bool) bool {
+	return test(t) || t.Kind == abitype.Array && holds(*t.Elem, test) ||
+		slices.ContainsFunc(t.Members, func(m abitype.Member) bool { return holds(m.Type, test) })
+}
+
+// typeScriptParam returns the properties with which viem knows a type.
+func typeScriptParam(t abitype.Type) string {
+	inner := t.Innermost()
+	if inner.Kind != abitype.Struct {
+		return fmt.Sprintf("type: %q", t.ABI())
+	}
+	components := list(inner.Members, func(m abitype.Member) string { return fmt.Sprintf("{ name: %q, %s }", m.Name, typeScriptParam(m.Type)) })
+	return fmt.Sprintf(`type: "tuple%s", components: [%s]`, strings.TrimPrefix(t.ABI(), inner.ABI()), components)
+}
+
+// typeScriptCast returns what must follow a decoded value of the type: viem knows an enum only as a number.
+func typeScriptCast(t abitype.Type) string {
+	if holds(t, func(t abitype.Type) bool { return t.Kind == abitype.Enum }) {
+		return " as " + typeScriptType(t)
+	}
+	return ""
 }
 
 // nested returns an object literal of members, whose values are the elements of the array flat from *next on.
@@ -74,11 +125,8 @@ func nested(members []abitype.Member, next *int) string {
 		if m.Type.Kind == abitype.Struct {
 			return m.Name + ": " + nested(m.Type.Members, next)
 		}
-		value := fmt.Sprintf("%s: flat[%d]", m.Name, *next)
+		value := fmt.Sprintf("%s: flat[%d]%s", m.Name, *next, typeScriptCast(m.Type))
 		*next++
-		if m.Type.Kind == abitype.Enum || m.Type.Kind == abitype.Array && m.Type.Elem.Kind == abitype.Enum {
-			value += " as " + typeScriptType(m.Type)
-		}
 		return value
 	}) + " }"
 }

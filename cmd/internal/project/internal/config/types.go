@@ -76,6 +76,8 @@ func (t *types) resolve(name string) {
 		t.add(it, "struct %s has no members: list them as in %s", name, example)
 	case leaves > schema.MaxFields:
 		t.add(it, "struct %s holds %d values, and a model at most %d: split it", name, leaves, schema.MaxFields)
+	case schema.Parts(members) > schema.MaxParts:
+		t.add(it, "struct %s has %d parts, with the insides of its arrays, and a model at most %d: split it", name, schema.Parts(members), schema.MaxParts)
 	default:
 		t.named[name] = abitype.Type{Kind: abitype.Struct, Name: name, Members: members}
 		return
@@ -114,12 +116,12 @@ func (t *types) member(it *item) (abitype.Member, bool) {
 
 	member, err := abitype.ParseMember(it.text, t.named)
 	_, isType := t.named[member.Name]
-	switch typ := member.Type; {
+	_, baseErr := abitype.ParseType(base, t.named)
+	switch {
+	case err != nil && baseErr == nil:
+		t.add(it, "%q is not an array's type: write %s[], or with a length from 1 to %d, as in %[2]s[4]", words[0], base, schema.MaxValues)
 	case err != nil:
 		t.add(it, "unknown type %q: %s", words[0], t.suggestType(base))
-	case typ.Kind == abitype.Array && (typ.Size != 0 || typ.Elem.Width() == 0):
-		t.add(it, "a model cannot hold a %s: an array has no fixed length, and holds bools, integers, addresses, bytesN or enums; "+
-			"for anything else, use a model with the position as a key", typ)
 	case isType || t.structs[member.Name] != nil:
 		t.add(it, "%s is the name of a type: call the member %s", member.Name, strings.ToLower(member.Name))
 	default:
@@ -159,15 +161,17 @@ func (t *types) readModels(table *item) (models []schema.Model) {
 		model := schema.Model{Name: it.key, Keys: keys, Fields: fields, Indexed: t.flag(it.child("indexed"))}
 		models = append(models, model)
 
-		switch dynamic := slices.IndexFunc(keys, func(m abitype.Member) bool { return m.Type.IsDynamic() }); {
+		switch unfit := slices.IndexFunc(keys, func(m abitype.Member) bool { return m.Type.IsDynamic() || m.Type.Kind == abitype.Array }); {
 		case len(t.list) > before || !keysOK || !fieldsOK:
-		case len(keys) == 0:
-			t.add(it, "model %s has no key field: add one, as in %s", it.key, keysExample)
-		case len(fields) == 0:
-			t.add(it, "model %s has only keys: add a field, as in %s", it.key, fieldsExample)
-		case dynamic >= 0:
-			t.add(it.child("keys").children[dynamic], "key %s is a %s, and a key must be of fixed size: use its hash, a bytes32",
-				keys[dynamic].Name, keys[dynamic].Type)
+		case it.child("keys") == nil:
+			t.add(it, "model %s has no key field: add one, as in %s, or write keys = [] for a singleton", it.key, keysExample)
+		case len(keys)+len(fields) == 0:
+			t.add(it, "model %s has no key and no field: add a field, as in %s", it.key, fieldsExample)
+		case len(keys) == 0 && model.Indexed:
+			t.add(it.child("indexed"), "model %s is a singleton, with no keys to list: remove indexed", it.key)
+		case unfit >= 0:
+			t.add(it.child("keys").children[unfit], "key %s is a %s, and a key must be of fixed size, and no array: use its hash, a bytes32",
+				keys[unfit].Name, keys[unfit].Type)
 		default:
 			if err := model.Check(); err != nil {
 				t.add(it, "%v: split the model", err)

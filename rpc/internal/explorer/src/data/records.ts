@@ -69,6 +69,7 @@ const changeFields = "id model entityId before after blockNumber transactionHash
 function fromJson(param: Param, json: Json): Value {
   const element = elementOf(param)?.element;
   if (element) return (json as Json[]).map((part) => fromJson(element, part));
+  if (param.components) return fieldsOf(param.components, json).map(({ value }) => value);
   // An upgrade may have added a variant since the page read the schema. Its name then shows as text.
   if (param.variants?.includes(json as string)) return param.variants.indexOf(json as string);
   return json as Value;

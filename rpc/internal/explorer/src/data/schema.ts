@@ -9,13 +9,13 @@ export interface Model {
   /** As declared, with the keys first. */
   members: Param[];
   keyMembers: number;
-  /** With structs flattened, as the world encodes them. A name is a path: vec.x. */
+  /** With structs flattened, as the world encodes them. A name is a path: vec.x. An array stays whole. */
   keys: Param[];
   fields: Param[];
 }
 
-const version = 1;
-const [arrayCode, enumCode, structCode] = [0xf0, 0xf1, 0xf2];
+const newestVersion = 2;
+const [arrayCode, enumCode, structCode, fixedArrayCode] = [0xf0, 0xf1, 0xf2, 0xf3];
 
 /** The ABI type of an ERC-7566 type code, from 0 to 198. Schemas use the codes below 100. */
 export function typeOfCode(code: number): string {
@@ -31,7 +31,7 @@ export function typeOfCode(code: number): string {
 function flatten(members: Param[], prefix = ""): Param[] {
   return members.flatMap((member) => {
     const name = prefix + member.name;
-    return member.components ? flatten(member.components, `${name}.`) : [{ ...member, name }];
+    return member.type === "tuple" ? flatten(member.components ?? [], `${name}.`) : [{ ...member, name }];
   });
 }
 
@@ -50,12 +50,13 @@ export function readModel(name: string, modelClass: Hex, schema: Hex): Model {
     const code = next();
     if (code === structCode) return { type: "tuple", internalType: `struct ${text()}`, components: list(member) };
     if (code === enumCode) return { type: "uint8", internalType: `enum ${text()}`, variants: list(text) };
-    if (code !== arrayCode) return { type: typeOfCode(code) };
+    if (code !== arrayCode && code !== fixedArrayCode) return { type: typeOfCode(code) };
+    const brackets = code === arrayCode ? "[]" : `[${256 * next() + next()}]`;
     const element = type();
-    return { ...element, type: `${element.type}[]`, internalType: element.internalType && `${element.internalType}[]` };
+    return { ...element, type: element.type + brackets, internalType: element.internalType?.concat(brackets) };
   };
 
-  if (next() !== version) throw new Error(`The schema of ${name} is in a newer format than this explorer reads.`);
+  if (next() > newestVersion) throw new Error(`The schema of ${name} is in a newer format than this explorer reads.`);
   const indexed = next() === 1;
   const keyMembers = next();
   const members = list(member);

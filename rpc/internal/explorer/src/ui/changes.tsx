@@ -1,6 +1,6 @@
 // Changes to records, field by field, before and after.
 import { Fragment, type JSX } from "preact";
-import type { Field } from "../data/abi";
+import { elementOf, type Field, type Param, type Value } from "../data/abi";
 import { type Activity, type Change, fieldsOf } from "../data/records";
 import { findModel, type World } from "../data/world";
 import { grouped, secondsOf, shortHex } from "../lib/format";
@@ -15,10 +15,31 @@ interface Difference {
   after?: Field;
 }
 
+/** An array in which more elements than this changed is shown whole. */
+const mostElements = 4;
+
+const differ = ({ before, after }: Difference): boolean =>
+  JSON.stringify(before?.value) !== JSON.stringify(after?.value);
+
+/** Narrows a difference in an array to the elements that changed, if those are few. */
+function narrowed(whole: Difference, param: Param): Difference[] {
+  const element = elementOf(param)?.element;
+  const [before, after] = [whole.before?.value, whole.after?.value];
+  if (!element || !Array.isArray(before) || !Array.isArray(after)) return [whole];
+  const field = (value?: Value): Field | undefined => (value === undefined ? undefined : { param: element, value });
+  const changed = Array.from({ length: Math.max(before.length, after.length) }, (_, i) => ({
+    name: `${whole.name}[${i}]`,
+    before: field(before[i]),
+    after: field(after[i]),
+  })).filter(differ);
+  return changed.length > mostElements ? [whole] : changed.flatMap((each) => narrowed(each, element));
+}
+
 function differences(world: World, change: Change): Difference[] {
   return (findModel(world, change.model)?.fields ?? []).flatMap((param) => {
     const [[before], [after]] = [fieldsOf([param], change.before), fieldsOf([param], change.after)];
-    return JSON.stringify(before?.value) === JSON.stringify(after?.value) ? [] : [{ name: param.name, before, after }];
+    const whole = { name: param.name, before, after };
+    return differ(whole) ? narrowed(whole, param) : [];
   });
 }
 
@@ -74,7 +95,7 @@ export function ChangeTable({
                   {cell}
                 </td>
               ))}
-            <td>{name || <span class="muted">no field changed</span>}</td>
+            <td>{name || (change.before && change.after && <span class="muted">no field changed</span>)}</td>
             <td class="before">{before && <ValueView {...before} />}</td>
             <td>{after && <ValueView {...after} />}</td>
           </tr>
@@ -102,7 +123,7 @@ function ChangeLine({ world, change }: { world: World; change: Change }): JSX.El
                 <Icon name="to" label="becomes" />
               </Fragment>
             )}
-            {after && <ValueView {...after} brief />}
+            {after ? <ValueView {...after} brief /> : <span class="muted">removed</span>}
           </span>
         ))}
         {found.length > 4 && <span class="muted">…</span>}

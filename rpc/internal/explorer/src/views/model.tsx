@@ -109,7 +109,7 @@ function Records({ world, model, query }: { world: World; model: Model; query: U
     });
   return (
     <section class="card" aria-label="Records">
-      {!live.noIndex && <Filters columns={columns} filters={filters} />}
+      {!live.noIndex && columns.length > 0 && <Filters columns={columns} filters={filters} />}
       <Loaded live={live} what="Records">
         {(page) => (
           <>
@@ -134,10 +134,15 @@ function Found({ world, model, query }: { world: World; model: Model; query: URL
   const rights = useLive(() => readPermissions(world.address), [world]);
   const writers = holders(rights.data ?? [], "writer", model.name);
   const systems = world.systems.filter(({ address }) => writers.some((writer) => sameAddress(writer, address)));
+  const traits = [
+    model.keys.length === 0 && "singleton",
+    model.fields.length === 0 && "tag",
+    model.indexed && "indexed on chain",
+  ];
   const side = (
     <>
       <SystemForms systems={systems.slice(0, 3)} />
-      <Card title="Schema" note={model.indexed ? "indexed on chain" : undefined}>
+      <Card title="Schema" note={traits.filter(Boolean).join(", ")}>
         <Members of={model.members} keys={model.keyMembers} />
       </Card>
       <Card title="Rights">
