@@ -88,6 +88,12 @@ func measureGas(t *testing.T, config tatami.Config) (rows []gasRow) {
 	}
 	message()
 	report("`sendMessage`, one word to one member", 0, message())
+	call(devnet.Address(2), genesis.Rooms, "joinRoom(uint256)", 1)
+	call(devnet.Address(3), genesis.Rooms, "joinRoom(uint256)", 1)
+	others := []common.Hash{executor.Word(1), executor.Word(2), executor.Word(3)}
+	report("The same to three members", 0, call(owner, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", 1, others, encode(7), []common.Hash{executor.Word(64)}))
+	report("`leaveRoom`", 0, call(player, genesis.Rooms, "leaveRoom(uint256)", 1))
+	report("`closeRoom`, the first", 0, call(owner, genesis.Rooms, "closeRoom(uint256)", 1))
 
 	var classes []*types.Receipt
 	for _, artifact := range []*executor.Artifact{solidity.Spawner, solidity.Base, solidity.World, solidity.Executor} {

@@ -80,6 +80,11 @@ var moves = play{
 	},
 }
 
+var (
+	receivers    = []common.Hash{executor.Word(1)}
+	messageTypes = []common.Hash{executor.Word(33), executor.Word(33)} // uint8
+)
+
 // messages go from one member of a room to the other, and hold two numbers.
 var messages = play{
 	title: "A room message",
@@ -91,13 +96,11 @@ var messages = play{
 		}
 	},
 	turn: func(int) step {
-		uint8Code := executor.Word(33)
-		return callStep(0, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])",
-			0, []common.Hash{executor.Word(1)}, executor.Encode(3, 4), []common.Hash{uint8Code, uint8Code})
+		return callStep(0, genesis.Rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", 0, receivers, executor.Encode(3, 4), messageTypes)
 	},
-	logs: 6,
+	logs: 4,
 	outcome: func(sent int) (input, want []byte) {
-		return entity("RoomInbox", 0, 1, sent-1), executor.Encode(executor.Encode(true, sent-1))
+		return entity("RoomMessage", 0, sent-1), executor.Encode(executor.Encode(executor.Encode(3, 4), messageTypes, 0, receivers))
 	},
 }
 

@@ -27,11 +27,10 @@ type player struct {
 	reached tally
 	err     error
 
-	puppet, referee common.Address
-	models          []schema.Model
-	systems         []common.Address
-	members         [][]common.Address // of each room
-	messages        []int              // of each room
+	puppet, referee, oldReferee, umpire common.Address
+	models                              []schema.Model
+	systems                             []common.Address
+	rooms                               []playedRoom
 }
 
 func playEpisode(p *pair, seed, episode uint64, reached tally) error {
@@ -41,12 +40,13 @@ func playEpisode(p *pair, seed, episode uint64, reached tally) error {
 		from: owner, to: theWorld, input: data("deployContract(bytes32,address)", name("referee"), p.place(refereeCode)),
 	}).output)
 	y.systems = []common.Address{y.referee}
+	y.deployRules()
 	y.exactly(message{from: owner, to: theWorld, input: data("grantOwner(bytes32,address)", 0, y.puppet)})
 
 	moves := []func(){
 		y.registerModel, y.registerModel, y.write, y.write, y.write, y.write, y.read, y.read, y.access, y.access,
 		y.useElements, y.useElements, y.useElements, y.askHas,
-		y.useSystems, y.useSystems, y.useRooms, y.useRooms, y.useRooms, y.useRooms, y.useWorld, y.useWorld, y.useExecutor,
+		y.useSystems, y.useSystems, y.useRooms, y.useRooms, y.useRooms, y.useRooms, y.useRooms, y.useWorld, y.useWorld, y.useExecutor,
 		y.usePlayKeys, y.usePlayKeys, y.setUp,
 	}
 	for y.err == nil && p.count < episodeSteps {
@@ -208,65 +208,6 @@ func (y *player) useSystems() {
 	}
 }
 
-func (y *player) useRooms() {
-	if len(y.members) == 0 || y.oneIn(20) {
-		var r result
-		if y.oneIn(2) {
-			r = y.send(y.person(), rooms, "createRoom()")
-		} else {
-			r = y.send(y.person(), rooms, "createRoomWithRules(address)", pick(y.dice, y.referee, y.referee, y.system(), alice))
-		}
-		if r.ok {
-			y.members, y.messages = append(y.members, nil), append(y.messages, 0)
-		}
-		return
-	}
-	i := y.IntN(min(len(y.members), pick(y.dice, 2, 3, 99)))
-	room, members, who := pick(y.dice, word(i), word(i), y.number(len(y.members))), y.members[i], y.person()
-	switch y.IntN(16) {
-	case 0, 1, 2:
-		if y.send(who, rooms, "joinRoom(uint256)", room).ok && room == word(i) {
-			y.members[i] = append(members, who)
-		}
-	case 3, 4, 5, 6, 7:
-		if len(members) > 0 && !y.oneIn(8) {
-			who = pick(y.dice, members...)
-		}
-		to, types := make([]common.Hash, y.IntN(4)), make([]common.Hash, pick(y.dice, 0, 1, 1, 2, 3))
-		for j := range to {
-			to[j] = y.number(len(members))
-		}
-		for j := range types {
-			types[j] = y.number(199)
-		}
-		if y.oneIn(40) { // about as many as the Go will check
-			types = make([]common.Hash, 256+y.IntN(2))
-		}
-		if y.send(who, rooms, "sendMessage(uint256,uint256[],bytes,uint8[])", room, to, y.blob(), types).ok && room == word(i) {
-			y.messages[i]++
-		}
-	case 8:
-		y.send(stranger, rooms, pick(y.dice, "getRules", "getMemberCount")+"(uint256)", room)
-	case 9:
-		y.send(stranger, rooms, pick(y.dice, "getMemberId", "hasMember")+"(uint256,address)", room, who)
-	case 10, 11:
-		y.send(stranger, rooms, pick(y.dice, "getMember", "getMessageIds")+"(uint256,uint256)", room, y.number(len(members)))
-	case 12:
-		y.send(stranger, rooms, "getMessage(uint256,uint256)", room, y.number(y.messages[i]))
-	case 13:
-		y.send(stranger, rooms, "getRoomIds(address)", who)
-	case 14:
-		y.send(stranger, rooms, "getRoomCount()")
-	default:
-		to, input := theWorld, data("uuid()")
-		if y.oneIn(3) {
-			to, input = rooms, pick(y.dice, data("createRoom()"), data("joinRoom(uint256)", 0), data("createRoomWithRules(address)", y.referee),
-				data("sendMessage(uint256,uint256[],bytes,uint8[])", 0, "", "", ""))
-		}
-		y.exactly(message{from: owner, to: y.referee, input: data("instruct(address,bytes)", to, input)})
-	}
-}
-
 func (y *player) useWorld() {
 	worldClass := y.pair.place(solidity.World.Code())
 	switch y.IntN(11) {
@@ -338,7 +279,7 @@ func (y *player) wreck() {
 		y.pair.setCode(genesis.Base, pick(y.dice, nil, revertingCode))
 		y.send(bob, theWorld, "deployContract(bytes32,address)", 9, y.puppet)
 	default: // the rooms' own records, with counts small enough to list
-		m := pick(y.dice, roomsystem.Models()[:7]...)
+		m := pick(y.dice, roomsystem.Models()...)
 		small := func(members []abitype.Member) (values []any) {
 			for _, member := range members {
 				values = append(values, pick[any](y.dice, 0, 1, 1, 2))

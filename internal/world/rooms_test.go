@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/tatami/tatami/executor"
@@ -99,6 +100,7 @@ func TestTheThousandthMessageCostsWhatTheSecondDid(t *testing.T) {
 func TestAnActionCostsNoMoreWhenItIsMinedLater(t *testing.T) {
 	actions := map[string][]byte{
 		"create": data("createRoom()"), "join": data("joinRoom(uint256)", 1), "send": data(sendMessage, 0, words(0), "hi", words()),
+		"leave": data(leaveRoom, 0),
 	}
 	for name, input := range actions {
 		t.Run(name, func(t *testing.T) {
@@ -129,5 +131,62 @@ func TestAnActionCostsNoMoreWhenItIsMinedLater(t *testing.T) {
 			g.send(bob, rooms, input)
 			enough("after another player did the same", needs(g.count+1))
 		})
+	}
+}
+
+// fill sends a call many times to the native engine alone, and then gives the twin the same state.
+func (g game) fill(times int, from common.Address, input func(i int) []byte) {
+	g.t.Helper()
+	for i := range times {
+		g.count++
+		if r := g.native.run(message{from: from, to: rooms, input: input(i)}, g.count); !r.ok {
+			g.t.Fatal(r)
+		}
+		g.native.state.Finalise(rules)
+	}
+	g.twin.state = g.native.state.Copy()
+}
+
+func TestAPageCostsTheSameAfterThousandsOfMessages(t *testing.T) {
+	g := newGame(t)
+	g.do(alice, rooms, "createRoom()")
+	g.do(alice, rooms, joinRoom, 0)
+	g.do(bob, rooms, joinRoom, 0)
+	g.fill(2000, alice, func(i int) []byte { return data(sendMessage, 0, words(i%2), "", words()) })
+	const page = "getMessageIdsPage(uint256,uint256,uint256,uint256)"
+	g.expect(rooms, data(page, 0, 1, 0, 5), encode(words(1, 3), 5))
+	g.expect(rooms, data(page, 0, 1, 1996, 5), encode(words(1997, 1999), 0))
+	g.expect(rooms, data(page, 0, 1, common.MaxHash, common.MaxHash), encode(words(), 0))
+	for _, start := range []int{0, 1700} {
+		if r := g.twin.run(message{from: stranger, to: rooms, input: data(page, 0, 1, start, 256)}, 0); !r.ok || r.gas > 4_000_000 {
+			t.Errorf("the page from %d gave %s", start, r)
+		}
+	}
+
+	// A newcomer's list does not pay for what was said before.
+	g.do(stranger, rooms, joinRoom, 0)
+	g.do(alice, rooms, sendMessage, 0, words(2), "", words())
+	if r := g.do(stranger, rooms, "getMessageIds(uint256,uint256)", 0, 2); string(r.output) != string(encode(words(2000))) || r.gas > 100_000 {
+		t.Errorf("the newcomer's messages gave %s", r)
+	}
+}
+
+func TestOpenRoomsAreFoundCheaplyAmongClosedOnes(t *testing.T) {
+	g := newGame(t)
+	g.fill(800, alice, func(int) []byte { return data("createRoom()") })
+	open := []int{0, 255, 512, 799} // the rooms from 256 to 511 fill a word
+	var closed []int
+	for id := range 800 {
+		if !slices.Contains(open, id) {
+			closed = append(closed, id)
+		}
+	}
+	g.fill(len(closed), alice, func(i int) []byte { return data(closeRoom, closed[i]) })
+	const getOpenRooms = "getOpenRooms(uint256,uint256)"
+	for i, id := range open {
+		g.expect(rooms, data(getOpenRooms, max(0, id-200), 1), encode(64, append(open, 0)[i+1], 1, id, 0, alice, 0, 0, 0, false))
+	}
+	if r := g.twin.run(message{from: stranger, to: rooms, input: data(getOpenRooms, 0, 10)}, 0); !r.ok || r.gas > 300_000 {
+		t.Errorf("listing four rooms gave %s", r)
 	}
 }

@@ -104,8 +104,8 @@ func TestADeploymentMayBeInterruptedAfterAnyTransaction(t *testing.T) {
 			break
 		}
 	}
-	// The CREATE2 deployer and its gas; 4 classes and the world; 2 for each of 10 models; 3 for each of 2 systems; 10 grants.
-	shows(t, runs, fmt.Sprint(2+5+2*10+3*2+10))
+	// The CREATE2 deployer and its gas; 4 classes and the world; 2 for each of 9 models; 3 for each of 2 systems; 9 grants.
+	shows(t, runs, fmt.Sprint(2+5+2*9+3*2+9))
 	world := must(deploy(devnet.Client()))
 	shows(t, devnet.Head().Number(), fmt.Sprint(runs))
 	shows(t, []any{world.Address, must(world.Name(ctx))}, fmt.Sprint([]any{client.WorldAddress(devnet.Address(1), "game"), "game"}))

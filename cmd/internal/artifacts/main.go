@@ -29,6 +29,7 @@ var targets = []target{
 	{"tatami/Executor.sol", "Executor", "../../executor/Executor.json"},
 	{"Actions.sol", "Actions", "../../internal/world/example/Actions.json"},
 	{"Mirror.sol", "Mirror", "../../internal/world/testdata/Mirror.json"},
+	{"Umpire.sol", "Umpire", "../../internal/world/testdata/Umpire.json"},
 	{"Fixtures.sol", "Puppet", "../../internal/world/testdata/Puppet.json"},
 	{"Fixtures.sol", "Referee", "../../internal/world/testdata/Referee.json"},
 	{"Fixtures.sol", "Score", "../../internal/world/testdata/Score.json"},

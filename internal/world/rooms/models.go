@@ -1,6 +1,8 @@
 package rooms
 
 import (
+	"slices"
+
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -8,7 +10,7 @@ import (
 // Name is the name that Rooms has as a system. Rules trust the system of that name.
 const Name = "rooms"
 
-// Models returns the models that hold the rooms' state. Rooms must be a writer of each.
+// Models returns the models that hold the rooms' state. Rooms must be a writer of each. State.sol explains them.
 func Models() []schema.Model {
 	var (
 		flag      = abitype.Type{Kind: abitype.Bool}
@@ -24,9 +26,12 @@ func Models() []schema.Model {
 		{Name: "RoomCounter", Keys: list(field("id", code)), Fields: list(field("rooms", count))},
 		{Name: "Room", Keys: list(room), Fields: list(
 			field("exists", flag), field("members", count), field("messages", count), field("rules", address), field("creator", address),
+			field("closed", flag), field("departed", count),
 		)},
-		{Name: "RoomMember", Keys: list(room, member), Fields: list(player, field("received", count))},
-		{Name: "RoomSeat", Keys: list(room, player), Fields: list(field("joined", flag), member, field("sent", count), field("lastActive", timestamp))},
+		{Name: "RoomMember", Keys: list(room, member), Fields: list(player, field("received", count), field("firstMessage", count))},
+		{Name: "RoomSeat", Keys: list(room, player), Fields: list(
+			field("joined", flag), member, field("sent", count), field("lastActive", timestamp), field("departed", flag), field("leavePending", flag),
+		)},
 		{Name: "RoomPlayer", Keys: list(player), Fields: list(field("rooms", count))},
 		{Name: "RoomJoined", Keys: list(player, position), Fields: list(room)},
 		{Name: "RoomMessage", Keys: list(room, field("id", count)), Fields: list(
@@ -35,8 +40,12 @@ func Models() []schema.Model {
 			field("from", count),
 			field("to", abitype.Type{Kind: abitype.Array, Elem: &count}),
 		)},
-		{Name: "RoomInbox", Keys: list(room, member, position), Fields: list(field("exists", flag), field("message", count))},
 	}
+}
+
+// HasModel reports whether any version of Rooms keeps its state in a model of that name.
+func HasModel(name string) bool {
+	return name == "RoomInbox" || slices.ContainsFunc(Models(), func(m schema.Model) bool { return m.Name == name })
 }
 
 func field(name string, t abitype.Type) abitype.Member { return abitype.Member{Name: name, Type: t} }

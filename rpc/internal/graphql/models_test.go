@@ -225,5 +225,5 @@ func TestHistory(t *testing.T) {
 	d.expect(fmt.Sprintf(`{"transaction":{"blockNumber":%d,"senderAddress":"%s","to":"%s","changes":{"edges":[{"node":{"kind":"field","entityId":"%s"}}]}}}`, receipt.BlockNumber, d.Address(0), d.World().Address, id),
 		`{ transaction(hash: "`+receipt.TxHash.Hex()+`") { blockNumber senderAddress to changes { edges { node { kind entityId } } } } }`)
 	d.expect(`{"transaction":null,"changes":{"totalCount":0}}`, `{ transaction(hash: "`+id+`") { id } changes(transaction: "`+id+`") { totalCount } }`)
-	d.expect(nodes(`{"name":"RoomInbox"}`, `{"name":"RoomMessage"}`), `{ a: models(offset: 1, limit: 2) { edges { node { name } } } }`)
+	d.expect(nodes(`{"name":"RoomMessage"}`, `{"name":"RoomJoined"}`), `{ a: models(offset: 1, limit: 2) { edges { node { name } } } }`)
 }

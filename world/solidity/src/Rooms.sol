@@ -6,47 +6,13 @@ import {IRooms} from "./interfaces/IRooms.sol";
 import {IRules} from "./interfaces/IRules.sol";
 import {IWorld} from "./interfaces/IWorld.sol";
 import {Calls} from "./libraries/Calls.sol";
+import {Getters} from "./rooms/Getters.sol";
+import {Hooks} from "./rooms/Hooks.sol";
 import {System} from "./System.sol";
 
 /// @title ERC-7566 rooms, as a system whose state is models of its world
-/// @dev Lists are rows keyed by position, so no action costs more as they grow. The models, keys first:
-///
-///     RoomCounter  id                      | rooms
-///     Room         room                    | exists, members, messages, rules, creator
-///     RoomMember   room, member            | player, received
-///     RoomSeat     room, player            | joined, member, sent, lastActive
-///     RoomPlayer   player                  | rooms
-///     RoomJoined   player, position        | room
-///     RoomMessage  room, id                | message, types, from, to
-///     RoomInbox    room, member, position  | exists, message
-///
-/// Nor does an action cost more than was estimated a moment before. A write that leaves its slot as it was is cheap,
-/// so each write here always changes its slot: `sent` shares one with `lastActive`, which may repeat, and `exists`
-/// shares one with `message`, which may be 0.
-contract Rooms is System, IRooms {
-    using Calls for bytes;
-
-    struct Room {
-        uint256 members;
-        uint256 messages;
-        address rules;
-    }
-
-    struct Seat {
-        bool joined;
-        uint256 member;
-        uint256 sent;
-        uint256 lastActive;
-    }
-
+contract Rooms is System, Getters, Hooks {
     uint8 private constant MAX_TYPE = 198;
-    // The fields that are written alone.
-    uint256 private constant ROOM_MEMBERS = 1;
-    uint256 private constant ROOM_MESSAGES = 2;
-    uint256 private constant MEMBER_RECEIVED = 1;
-
-    /// @dev 1 while a hook runs.
-    uint256 private _inHook;
 
     /// @inheritdoc IERC7566
     function createRoom() external returns (uint256 room) {
@@ -57,7 +23,7 @@ contract Rooms is System, IRooms {
     /// @inheritdoc IRooms
     function createRoomWithRules(address rules) external returns (uint256 room) {
         _requireIdle();
-        if (Calls.read(address(world()), abi.encodeCall(IWorld.systemClass, (rules))).wordAt(0) == 0) {
+        if (Calls.wordAt(Calls.read(address(world()), abi.encodeCall(IWorld.systemClass, (rules))), 0) == 0) {
             revert InvalidRules(rules);
         }
         return _create(rules);
@@ -65,30 +31,58 @@ contract Rooms is System, IRooms {
 
     /// @inheritdoc IERC7566
     function joinRoom(uint256 room) external returns (uint256 member) {
-        _requireIdle();
-        Room memory state = _room(room);
-        if (_seat(room, msg.sender).joined) revert AlreadyMember(room, msg.sender);
+        return joinRoomWith(room, msg.data[:0]);
+    }
 
-        member = state.members;
-        _setField("Room", abi.encode(room), ROOM_MEMBERS, member + 1);
-        _set("RoomMember", abi.encode(room, member), abi.encode(msg.sender, 0));
-        _set("RoomSeat", abi.encode(room, msg.sender), abi.encode(true, member, 0, block.timestamp));
-        uint256 position = _count(_get("RoomPlayer", abi.encode(msg.sender)), 0);
-        _set("RoomPlayer", abi.encode(msg.sender), abi.encode(position + 1));
-        _set("RoomJoined", abi.encode(msg.sender, position), abi.encode(room));
-        emit MemberJoined(room, msg.sender, member);
-        _hook(state.rules, abi.encodeCall(IRules.onJoin, (room, member, msg.sender)));
+    /// @inheritdoc IRooms
+    function joinRoomWith(uint256 room, bytes calldata data) public payable returns (uint256 member) {
+        _requireIdle();
+        Room memory state = _openRoom(room);
+        bool carries = _carries(state, data);
+        address account = player();
+        Seat memory seat = _seat(room, account);
+        if (seat.joined) revert AlreadyMember(room, account);
+        if (seat.leavePending) revert LeavePending(room, account);
+
+        if (seat.departed) {
+            member = seat.member;
+            unchecked {
+                _setRoomField(room, ROOM_DEPARTED, state.departed - 1);
+            }
+        } else {
+            member = _addMember(state, account);
+        }
+        _setSeat(room, account, Seat(true, member, seat.sent, block.timestamp, false, false));
+        emit MemberJoined(room, account, member);
+        if (carries || seat.departed) {
+            _newHook(state.rules, abi.encodeCall(IRules.onJoinWith, (room, member, account, seat.departed, data)));
+        } else {
+            _hook(state.rules, abi.encodeCall(IRules.onJoin, (room, member, account)));
+        }
     }
 
     /// @inheritdoc IERC7566
-    /// @dev A member who is named twice receives the message once.
     function sendMessage(uint256 room, uint256[] calldata to, bytes calldata message, uint8[] calldata types)
         external
         returns (uint256 id)
     {
+        return sendMessageWith(room, to, message, types, msg.data[:0]);
+    }
+
+    /// @inheritdoc IRooms
+    function sendMessageWith(
+        uint256 room,
+        uint256[] calldata to,
+        bytes calldata message,
+        uint8[] calldata types,
+        bytes calldata data
+    ) public payable returns (uint256 id) {
         _requireIdle();
-        Room memory state = _room(room);
-        Seat memory from = _takenSeat(room, msg.sender);
+        Room memory state = _openRoom(room);
+        bool carries = _carries(state, data);
+        address account = player();
+        Seat memory from = _seat(room, account);
+        if (!from.joined) revert NotMember(room, account);
         for (uint256 i; i < types.length; ++i) {
             if (types[i] > MAX_TYPE) revert InvalidType(types[i]);
         }
@@ -97,143 +91,101 @@ contract Rooms is System, IRooms {
         }
 
         id = state.messages;
-        _setField("Room", abi.encode(room), ROOM_MESSAGES, id + 1);
+        _setRoomField(room, ROOM_MESSAGES, id + 1);
         _set("RoomMessage", abi.encode(room, id), abi.encode(message, types, from.member, to));
-        _set("RoomSeat", abi.encode(room, msg.sender), abi.encode(true, from.member, from.sent + 1, block.timestamp));
-        for (uint256 i; i < to.length; ++i) {
-            uint256 earlier;
-            while (to[earlier] != to[i]) ++earlier;
-            if (earlier == i) _deliver(room, to[i], id);
-        }
+        (from.sent, from.lastActive) = (from.sent + 1, block.timestamp);
+        _setSeat(room, account, from);
         emit MessageSent(room, from.member, id, to, message, types);
-        _hook(state.rules, abi.encodeCall(IRules.onMessage, (room, id, from.member)));
-    }
-
-    /// @inheritdoc IERC7566
-    function getRoomCount() public view returns (uint256) {
-        return _count(_get("RoomCounter", abi.encode(0)), 0);
-    }
-
-    /// @inheritdoc IERC7566
-    function getRoomIds(address player) external view returns (uint256[] memory rooms) {
-        rooms = new uint256[](_count(_get("RoomPlayer", abi.encode(player)), 0));
-        for (uint256 i; i < rooms.length; ++i) {
-            rooms[i] = _count(_get("RoomJoined", abi.encode(player, i)), 0);
-        }
+        if (carries) _newHook(state.rules, abi.encodeCall(IRules.onMessageWith, (room, id, from.member, data)));
+        else _hook(state.rules, abi.encodeCall(IRules.onMessage, (room, id, from.member)));
     }
 
     /// @inheritdoc IRooms
-    function getRules(uint256 room) external view returns (address) {
-        return _room(room).rules;
-    }
-
-    /// @inheritdoc IERC7566
-    function getMemberCount(uint256 room) external view returns (uint256) {
-        return _room(room).members;
-    }
-
-    /// @inheritdoc IERC7566
-    function getMemberId(uint256 room, address player) external view returns (uint256) {
-        _room(room);
-        return _takenSeat(room, player).member;
-    }
-
-    /// @inheritdoc IERC7566
-    function hasMember(uint256 room, address player) external view returns (bool) {
-        _room(room);
-        return _seat(room, player).joined;
+    function leaveRoom(uint256 room) external {
+        _requireIdle();
+        Room memory state = _room(room);
+        _leave(state, player(), false);
     }
 
     /// @inheritdoc IRooms
-    function getMember(uint256 room, uint256 member) external view returns (address player, uint256 lastActive) {
-        player = address(uint160(_member(room, member).wordAt(0)));
-        lastActive = _seat(room, player).lastActive;
+    function removeMember(uint256 room, uint256 member) external {
+        Room memory state = _room(room);
+        if (!_isCalledByRules(state)) revert NotRules(room, msg.sender);
+        _leave(state, _address(_member(state, member), 0), true);
     }
 
-    /// @inheritdoc IERC7566
-    function getMessageIds(uint256 room, uint256 member) external view returns (uint256[] memory ids) {
-        ids = new uint256[](_count(_member(room, member), MEMBER_RECEIVED));
-        for (uint256 i; i < ids.length; ++i) {
-            ids[i] = _count(_get("RoomInbox", abi.encode(room, member, i)), 1);
+    /// @inheritdoc IRooms
+    function closeRoom(uint256 room) external {
+        Room memory state = _room(room);
+        if (state.closed) {
+            if (_isCalledByRules(state)) return;
+            revert RoomIsClosed(room);
         }
-    }
+        bool hooked = _hasNewHooks(state.rules);
+        address by = msg.sender;
+        if (!_isCalledByRules(state)) {
+            _requireIdle();
+            by = player();
+            if (by != state.creator) revert NotCreator(room, by);
+            if (state.rules != address(0) && _present(state) != 0 && !(hooked && _mayClose(state))) {
+                revert RoomNotEmpty(room);
+            }
+        }
 
-    /// @inheritdoc IERC7566
-    function getMessage(uint256 room, uint256 id)
-        external
-        view
-        returns (bytes memory, uint8[] memory, uint256, uint256[] memory)
-    {
-        if (id >= _room(room).messages) revert MessageNotFound(room, id);
-        bytes memory values = _get("RoomMessage", abi.encode(room, id));
-        // The record's fields are this function's results, already encoded.
-        assembly ("memory-safe") {
-            return(add(values, 32), mload(values))
-        }
+        _setRoomField(room, ROOM_CLOSED, 1);
+        _closedRooms[room / 256] |= 1 << (room % 256);
+        emit RoomClosed(room, by);
+        if (hooked) _hook(state.rules, abi.encodeCall(IRules.onClose, (room, by)));
     }
 
     function _create(address rules) private returns (uint256 room) {
-        room = getRoomCount();
+        address creator = player();
+        room = _roomCount();
         _set("RoomCounter", abi.encode(0), abi.encode(room + 1));
-        _set("Room", abi.encode(room), abi.encode(true, 0, 0, rules, msg.sender));
-        emit RoomCreated(room, msg.sender, rules);
-        _hook(rules, abi.encodeCall(IRules.onCreate, (room, msg.sender)));
+        _set("Room", abi.encode(room), abi.encode(true, 0, 0, rules, creator, false, 0));
+        emit RoomCreated(room, creator, rules);
+        _hook(rules, abi.encodeCall(IRules.onCreate, (room, creator)));
     }
 
-    function _deliver(uint256 room, uint256 member, uint256 id) private {
-        bytes memory keys = abi.encode(room, member);
-        uint256 position = _count(_get("RoomMember", keys), MEMBER_RECEIVED);
-        _setField("RoomMember", keys, MEMBER_RECEIVED, position + 1);
-        _set("RoomInbox", abi.encode(room, member, position), abi.encode(true, id));
+    function _addMember(Room memory room, address account) private returns (uint256 member) {
+        member = room.members;
+        _setRoomField(room.id, ROOM_MEMBERS, member + 1);
+        _set("RoomMember", abi.encode(room.id, member), abi.encode(account, 0, room.messages));
+        uint256 position = _joinedCount(account);
+        _set("RoomPlayer", abi.encode(account), abi.encode(position + 1));
+        _set("RoomJoined", abi.encode(account, position), abi.encode(room.id));
     }
 
-    function _hook(address rules, bytes memory input) private {
-        if (rules == address(0)) return;
-        _inHook = 1;
-        Calls.send(rules, input);
-        _inHook = 0;
+    function _leave(Room memory room, address account, bool removed) private {
+        Seat memory seat = _seat(room.id, account);
+        if (seat.leavePending) {
+            seat.leavePending = false;
+            _setSeat(room.id, account, seat);
+            return _newHook(room.rules, abi.encodeCall(IRules.onLeave, (room.id, seat.member, account, false)));
+        }
+        if (!seat.joined) revert NotMember(room.id, account);
+
+        bool hooked = _hasNewHooks(room.rules);
+        (seat.joined, seat.departed) = (false, true);
+        _setRoomField(room.id, ROOM_DEPARTED, uint256(room.departed) + 1);
+        _setSeat(room.id, account, seat);
+        emit MemberLeft(room.id, account, seat.member, removed);
+        if (!hooked) return;
+        if (removed) {
+            _hook(room.rules, abi.encodeCall(IRules.onLeave, (room.id, seat.member, account, true)));
+        } else if (!_tryLeaveHook(room, seat.member, account)) {
+            seat.leavePending = true;
+            _setSeat(room.id, account, seat);
+        }
     }
 
-    function _requireIdle() private view {
-        if (_inHook != 0) revert ReentrantCall();
+    function _openRoom(uint256 room) private view returns (Room memory state) {
+        state = _room(room);
+        if (state.closed) revert RoomIsClosed(room);
     }
 
-    function _room(uint256 room) private view returns (Room memory) {
-        if (room > type(uint32).max) revert RoomNotFound(room);
-        bytes memory values = _get("Room", abi.encode(room));
-        if (values.wordAt(0) == 0) revert RoomNotFound(room);
-        return Room(_count(values, ROOM_MEMBERS), _count(values, ROOM_MESSAGES), address(uint160(values.wordAt(3))));
-    }
-
-    function _member(uint256 room, uint256 member) private view returns (bytes memory values) {
-        if (member >= _room(room).members) revert MemberNotFound(room, member);
-        return _get("RoomMember", abi.encode(room, member));
-    }
-
-    function _seat(uint256 room, address player) private view returns (Seat memory) {
-        bytes memory values = _get("RoomSeat", abi.encode(room, player));
-        return Seat(values.wordAt(0) != 0, _count(values, 1), _count(values, 2), values.wordAt(3));
-    }
-
-    function _takenSeat(uint256 room, address player) private view returns (Seat memory seat) {
-        seat = _seat(room, player);
-        if (!seat.joined) revert NotMember(room, player);
-    }
-
-    /// @dev Reads a field that is a uint32, as every id and count is.
-    function _count(bytes memory values, uint256 field) private pure returns (uint256) {
-        return uint32(values.wordAt(field));
-    }
-
-    function _get(bytes32 model, bytes memory keys) private view returns (bytes memory values) {
-        return Calls.read(address(world()), abi.encodeCall(IWorld.entity, (model, keys))).unwrap();
-    }
-
-    function _set(bytes32 model, bytes memory keys, bytes memory values) private {
-        Calls.send(address(world()), abi.encodeCall(IWorld.setEntity, (model, keys, values)));
-    }
-
-    function _setField(bytes32 model, bytes memory keys, uint256 field, uint256 value) private {
-        Calls.send(address(world()), abi.encodeCall(IWorld.setField, (model, keys, field, abi.encode(value))));
+    /// @dev It asks for the caller itself: a play key does not act for rules.
+    function _isCalledByRules(Room memory room) private view returns (bool) {
+        return room.rules != address(0) && msg.sender == room.rules;
     }
 }
