@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -19,6 +20,7 @@ type TestWorld struct {
 	*Devnet
 	t     TB
 	world *client.World
+	value *big.Int
 }
 
 // SpawnTestWorld starts a devnet whose world has these systems and their models, and closes it when the test ends.
@@ -35,7 +37,12 @@ func (d *Devnet) TestWorld(t TB) *TestWorld {
 
 // As returns the same world, with dev account i as the player.
 func (w *TestWorld) As(i int) *TestWorld {
-	return &TestWorld{w.Devnet, w.t, w.worldAs(w.Transactor(i))}
+	return &TestWorld{w.Devnet, w.t, w.worldAs(w.Transactor(i)), nil}
+}
+
+// Paying returns the same world and player, with so many wei in each call, join and message.
+func (w *TestWorld) Paying(wei *big.Int) *TestWorld {
+	return &TestWorld{w.Devnet, w.t, w.world, wei}
 }
 
 // Player returns the player's address.
@@ -53,7 +60,7 @@ func (w *TestWorld) System(name string) common.Address {
 func (w *TestWorld) Execute(system, function string, args ...any) *types.Receipt {
 	w.t.Helper()
 	to, _, data := w.encode(system, function, args)
-	receipt, err := w.world.Client().Send(context.Background(), to, nil, data)
+	receipt, err := w.world.Client().Send(context.Background(), to, w.value, data)
 	w.checkCall(system, function, err)
 	return receipt
 }
@@ -63,7 +70,7 @@ func (w *TestWorld) Execute(system, function string, args ...any) *types.Receipt
 func (w *TestWorld) Try(system, function string, args ...any) error {
 	w.t.Helper()
 	to, _, data := w.encode(system, function, args)
-	_, err := w.world.Client().Send(context.Background(), to, nil, data)
+	_, err := w.world.Client().Send(context.Background(), to, w.value, data)
 	return w.withCustomError(err)
 }
 
@@ -78,7 +85,7 @@ type Results struct {
 func (w *TestWorld) Call(system, function string, args ...any) Results {
 	w.t.Helper()
 	to, entry, data := w.encode(system, function, args)
-	output, err := w.world.Client().Call(context.Background(), to, nil, data)
+	output, err := w.world.Client().Call(context.Background(), to, w.value, data)
 	w.checkCall(system, function, err)
 	return Results{w, entry.Outputs, output}
 }
@@ -136,9 +143,19 @@ func (w *TestWorld) CreateRoom(rules string) uint32 {
 // JoinRoom joins a room, and returns the player's member id. To expect a refusal, use Try("rooms", "joinRoom", room).
 func (w *TestWorld) JoinRoom(room uint32) uint32 {
 	w.t.Helper()
-	member, _, err := w.rooms().Join(context.Background(), uint64(room))
+	member, _, err := w.rooms().JoinWith(context.Background(), uint64(room), client.ForRules{Value: w.value})
 	w.check(err)
 	return uint32(member)
+}
+
+// LeaveRoom leaves a room. It also fails the test if the rules' OnLeave fails, though the player has left.
+func (w *TestWorld) LeaveRoom(room uint32) {
+	w.t.Helper()
+	hookFailure, _, err := w.rooms().Leave(context.Background(), uint64(room))
+	w.check(err)
+	if hookFailure != nil {
+		w.checkCall("the room's rules", "onLeave", hookFailure)
+	}
 }
 
 // SendMessage sends values to members of a room. A refusal is returned, as by [TestWorld.Try].
@@ -146,6 +163,9 @@ func (w *TestWorld) SendMessage(room uint32, to []uint32, values ...any) error {
 	w.t.Helper()
 	data, codes, err := system.EncodeMessage(values...)
 	w.check(err)
+	if w.value != nil {
+		return w.Try("rooms", "sendMessageWith", room, to, data, codes, []byte{})
+	}
 	return w.Try("rooms", "sendMessage", room, to, data, codes)
 }
 

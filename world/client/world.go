@@ -132,11 +132,16 @@ func (w *World) Systems(ctx context.Context) ([]System, error) {
 
 const pageSize = 256
 
+// caller is a world or its rooms.
+type caller interface {
+	Call(ctx context.Context, function string, args ...any) ([]abitype.Value, error)
+}
+
 // list reads every page of a function that takes args, an offset and a limit, and returns items and their total.
-func list[T any](ctx context.Context, w *World, function string, convert func(abitype.Value) (T, error), args ...any) ([]T, error) {
+func list[T any](ctx context.Context, c caller, function string, convert func(abitype.Value) (T, error), args ...any) ([]T, error) {
 	all := []T{}
 	for {
-		values, err := w.Call(ctx, function, append(args, len(all), pageSize)...)
+		values, err := c.Call(ctx, function, append(args, len(all), pageSize)...)
 		if err != nil {
 			return nil, err
 		}

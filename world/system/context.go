@@ -92,10 +92,14 @@ func (c *Context) UUID() uint64 {
 func (c *Context) readWorld(input []byte) []byte { return c.StaticCall(c.World(), input) }
 
 func (c *Context) writeWorld(input []byte) []byte {
+	c.requireNotView()
+	return c.Call(c.World(), input)
+}
+
+func (c *Context) requireNotView() {
 	if c.function.view {
 		c.Fail(fmt.Sprintf("%s.%s is a view, and cannot change the world", c.system.name, c.function.name))
 	}
-	return c.Call(c.World(), input)
 }
 
 // checkValue reverts if a model or event, with the given name, could not be encoded or decoded.

@@ -1,12 +1,12 @@
 package system
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
@@ -15,68 +15,28 @@ import (
 	"github.com/tatami/tatami/world/system/internal/gotype"
 )
 
-// Rules makes a system the rules of any room that is created with its address. Each hook runs after the room has
-// changed, and refuses the whole action by returning an error. A nil hook accepts. Only the Rooms of the system's
-// own world can call the hooks, so the context's Caller is Rooms, and the player is an argument.
-type Rules struct {
-	OnCreate  func(c *Context, room uint32, creator common.Address) error
-	OnJoin    func(c *Context, room, member uint32, player common.Address) error
-	OnMessage func(c *Context, message Message) error
-}
-
-// NotRooms is the error that rules give to any other caller than their world's Rooms.
-type NotRooms struct{ Caller, Rules common.Address }
-
-func (e NotRooms) Error() string {
-	return fmt.Sprintf("%s called the rules %s, which only their world's Rooms may", e.Caller, e.Rules)
-}
-
-func (r Rules) addTo(s *System) error {
-	onCreate := func(c *Context, room uint256.Int, creator common.Address) error {
-		if c.requireRooms(); r.OnCreate == nil {
-			return nil
-		}
-		return r.OnCreate(c, roomID(room), creator)
-	}
-	onJoin := func(c *Context, room, member uint256.Int, player common.Address) error {
-		if c.requireRooms(); r.OnJoin == nil {
-			return nil
-		}
-		return r.OnJoin(c, roomID(room), roomID(member), player)
-	}
-	onMessage := func(c *Context, room, id, _ uint256.Int) error {
-		if c.requireRooms(); r.OnMessage == nil {
-			return nil
-		}
-		return r.OnMessage(c, c.Message(roomID(room), roomID(id)))
-	}
-	return errors.Join(
-		Func("onCreate", onCreate, "room", "creator").addTo(s),
-		Func("onJoin", onJoin, "room", "member", "player").addTo(s),
-		Func("onMessage", onMessage, "room", "id", "from").addTo(s),
-		Errors(NotRooms{}).addTo(s),
-	)
-}
-
-// roomID narrows the id of a room, member or message, which Rooms stores in 32 bits.
-func roomID(id uint256.Int) uint32 { return uint32(id.Uint64()) }
-
-func (c *Context) requireRooms() {
-	if c.Caller() != c.findSystem(rooms.Name) {
-		c.Check(NotRooms{c.Caller(), c.Self()})
-	}
-}
-
 var (
 	sigGetMessage     = executor.Sig("getMessage(uint256,uint256)")
 	sigGetMember      = executor.Sig("getMember(uint256,uint256)")
 	sigGetMemberCount = executor.Sig("getMemberCount(uint256)")
+	sigGetRoom        = executor.Sig("getRoom(uint256)")
+	sigHasMember      = executor.Sig("hasMember(uint256,address)")
+	sigRemoveMember   = executor.Sig("removeMember(uint256,uint256)")
+	sigCloseRoom      = executor.Sig("closeRoom(uint256)")
 )
+
+// Room is what Rooms knows of a room itself.
+type Room struct {
+	Rules, Creator common.Address
+	// Members counts the players who have ever joined, and Present those of them who have not left.
+	Members, Present, Messages uint32
+	Closed                     bool
+}
 
 // Member is a player's place in a room.
 type Member struct {
 	Player common.Address
-	// LastActive is the time at which the member joined or last sent a message.
+	// LastActive is the time at which the member last joined or sent a message.
 	LastActive uint64
 }
 
@@ -112,15 +72,49 @@ func (c *Context) Message(room, id uint32) Message {
 	return Message{Room: room, ID: id, From: m.From, To: m.To, Player: c.Member(room, m.From).Player, Data: m.Data, Types: m.Types}
 }
 
-// Member returns a member of a room, and reverts if there is none.
+// Member returns a member of a room, also one who has left, and reverts if there is none.
 func (c *Context) Member(room, member uint32) Member {
 	reply := c.readRooms(sigGetMember.Encode(room, member))
 	return Member{common.BytesToAddress(c.WordAt(reply, 0).Bytes()), c.WordAt(reply, 1).Big().Uint64()}
 }
 
-// MemberCount returns the number of members that a room has, and reverts if there is no such room.
+// MemberCount returns the number of players who have ever joined a room, and reverts if there is no such room.
 func (c *Context) MemberCount(room uint32) uint32 {
 	return uint32(c.WordAt(c.readRooms(sigGetMemberCount.Encode(room)), 0).Big().Uint64())
+}
+
+// Room returns a room, and reverts if there is none.
+func (c *Context) Room(room uint32) Room {
+	reply := c.readRooms(sigGetRoom.Encode(room))
+	address := func(i int) common.Address { return common.BytesToAddress(c.WordAt(reply, i).Bytes()) }
+	count := func(i int) uint32 { return uint32(c.WordAt(reply, i).Big().Uint64()) }
+	return Room{address(1), address(2), count(3), count(4), count(5), count(6) != 0}
+}
+
+// HasMember reports whether a player has joined a room and not left it.
+func (c *Context) HasMember(room uint32, player common.Address) bool {
+	return c.WordAt(c.readRooms(sigHasMember.Encode(room, player)), 0) != common.Hash{}
+}
+
+// RemoveMember takes a member out of a room whose rules this system is. Its OnLeave runs before this returns.
+func (c *Context) RemoveMember(room, member uint32) {
+	c.writeRooms(sigRemoveMember.Encode(room, member))
+}
+
+// CloseRoom closes a room whose rules this system is, unless it is closed. Its OnClose runs before this returns.
+func (c *Context) CloseRoom(room uint32) { c.writeRooms(sigCloseRoom.Encode(room)) }
+
+// Pay is Solidity's send: it pays out of the system's balance, gives the receiver too little gas to change anything,
+// and reports whether the ether went. A contract may refuse it, so keep what was not paid for its owner to claim.
+func (c *Context) Pay(to common.Address, wei *uint256.Int) bool {
+	c.requireNotView()
+	_, ok := c.Try(executor.Message{Op: vm.CALL, To: to, Value: wei, Gas: 1})
+	return ok
+}
+
+func (c *Context) writeRooms(input []byte) {
+	c.requireNotView()
+	c.Call(c.System(rooms.Name), input)
 }
 
 func (c *Context) readRooms(input []byte) []byte { return c.StaticCall(c.System(rooms.Name), input) }

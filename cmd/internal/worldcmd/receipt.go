@@ -16,7 +16,6 @@ import (
 	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
-	"github.com/tatami/tatami/world/schema"
 )
 
 // event is a log as the commands show it.
@@ -54,7 +53,7 @@ func (e event) model() string {
 
 // isRoomBookkeeping reports whether the event is one of the many writes that an event of the rooms sums up.
 func (e event) isRoomBookkeeping() bool {
-	return strings.HasPrefix(e.decoded.Name, "Store") && slices.ContainsFunc(rooms.Models(), func(m schema.Model) bool { return m.Name == e.model() })
+	return strings.HasPrefix(e.decoded.Name, "Store") && rooms.HasModel(e.model())
 }
 
 func (e event) MarshalJSON() ([]byte, error) {

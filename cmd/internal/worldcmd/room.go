@@ -2,7 +2,6 @@ package worldcmd
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"github.com/tatami/tatami/cmd/internal/connect"
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
+	"github.com/tatami/tatami/internal/input"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
@@ -29,14 +29,31 @@ func roomCommand() *cli.Command {
 			Flags:       connect.SendFlags(flags.Text("", "let this `SYSTEM` hear of, and refuse, what happens in the room", "", "rules")),
 			Before:      flags.Arguments(0, 0), Action: connect.Action(createRoom),
 		}, {
+			Name: "list", Usage: "show the rooms that are open, oldest first",
+			Description: "Example: tatami room list --rules duel",
+			Flags:       connect.ReadFlags(flags.Text("", "show only those whose rules are this `SYSTEM`", "", "rules")),
+			Before:      flags.Arguments(0, 0), Action: connect.Action(listRooms),
+		}, {
 			Name: "join", Usage: "join a room", ArgsUsage: "ROOM",
-			Description: "Example: tatami room join 0 --dev-account 1",
-			Flags:       connect.SendFlags(), Before: flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToSend, joinRoom),
+			Description: "Example: tatami room join 0 --value 0.01ether --data uint8:2",
+			Flags:       connect.SendFlags(forRulesFlags()...), Before: flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToSend, joinRoom),
 		}, {
 			Name: "send", Usage: "send a message to members of a room", ArgsUsage: "ROOM [TYPE:VALUE...]",
 			Description: "Example: tatami room send 0 --to 1 string:attack 'uint8[]:[3,4]'",
-			Flags:       connect.SendFlags(flags.Text("", "the receivers' member `IDS`, with commas between (else all but the sender)", "", "to")),
+			Flags:       connect.SendFlags(append(forRulesFlags(), flags.Text("", "the receivers' member `IDS`, with commas between (else the others who have not left)", "", "to"))...),
 			Before:      flags.Arguments(1, flags.AnyNumber), Action: roomAction((*connect.Conn).WorldToSend, sendMessage),
+		}, {
+			Name: "leave", Usage: "leave a room", ArgsUsage: "ROOM",
+			Description: "Example: tatami room leave 0 --dev-account 1",
+			Flags:       connect.SendFlags(), Before: flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToSend, leaveRoom),
+		}, {
+			Name: "close", Usage: "end the joins and messages of a room that you created", ArgsUsage: "ROOM",
+			Description: "Example: tatami room close 0",
+			Flags:       connect.SendFlags(), Before: flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToSend, closeRoom),
+		}, {
+			Name: "members", Usage: "show all who have joined a room, and who has left", ArgsUsage: "ROOM",
+			Description: "Example: tatami room members 0",
+			Flags:       connect.ReadFlags(), Before: flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToRead, showMembers),
 		}, {
 			Name: "messages", Usage: "show a room's messages, oldest first", ArgsUsage: "ROOM",
 			Description: "Example: tatami room messages 0 --member 1",
@@ -44,6 +61,39 @@ func roomCommand() *cli.Command {
 			Before:      flags.Arguments(1, 1), Action: roomAction((*connect.Conn).WorldToRead, showMessages),
 		}},
 	}
+}
+
+func forRulesFlags() []cli.Flag {
+	return []cli.Flag{
+		flags.Amount("", "pay the room's rules this many `WEI`, or an amount such as 1.5ether", input.Wei, "", "value"),
+		flags.Custom(parseRulesData, "", "give the room's rules this `DATA`: hex, or TYPE:VALUE with commas between", nil, "", "data"),
+	}
+}
+
+func forRules(c *cli.Context) client.ForRules {
+	return client.ForRules{Data: flags.Value[[]byte](c, "data"), Value: flags.Value[*big.Int](c, "value")}
+}
+
+// parseRulesData reads bytes in hex, or makes the ABI encoding of a list such as uint8:3,string:"a, b".
+func parseRulesData(text string) ([]byte, error) {
+	if strings.HasPrefix(text, "0x") {
+		return hexutil.Decode(text)
+	}
+	items, err := abitype.SplitList(text)
+	if err != nil {
+		return nil, err
+	}
+	members, texts := make([]abitype.Member, len(items)), make([]string, len(items))
+	for i, item := range items {
+		if members[i].Type, texts[i], err = cutType(item); err != nil {
+			return nil, err
+		}
+	}
+	values, err := abitype.ParseList(members, strings.Join(texts, ","))
+	if err != nil {
+		return nil, err
+	}
+	return abitype.Pack(members, values)
 }
 
 // roomAction makes the action of a command whose first argument is a room.
@@ -79,18 +129,26 @@ func parseID(text string) (uint64, error) {
 // idText spells an id for JSON, where it is a string like any other uint256.
 func idText(id uint64) string { return strconv.FormatUint(id, 10) }
 
+// rulesFlag returns the system that --rules names, or zero.
+func rulesFlag(ctx context.Context, c *cli.Context, world *client.World) (common.Address, error) {
+	if !c.IsSet("rules") {
+		return common.Address{}, nil
+	}
+	system, err := findSystem(ctx, world, c.String("rules"))
+	if err != nil {
+		return common.Address{}, fmt.Errorf("--rules: %w", err)
+	}
+	return system.Address, nil
+}
+
 func createRoom(ctx context.Context, conn *connect.Conn) error {
 	world, err := conn.WorldToSend(ctx)
 	if err != nil {
 		return err
 	}
-	var rules common.Address
-	if conn.CLI.IsSet("rules") {
-		system, err := findSystem(ctx, world, conn.CLI.String("rules"))
-		if err != nil {
-			return fmt.Errorf("--rules: %w", err)
-		}
-		rules = system.Address
+	rules, err := rulesFlag(ctx, conn.CLI, world)
+	if err != nil {
+		return err
 	}
 	rooms, err := world.Rooms(ctx)
 	if err != nil {
@@ -104,11 +162,32 @@ func createRoom(ctx context.Context, conn *connect.Conn) error {
 }
 
 func joinRoom(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
-	member, receipt, err := rooms.Join(ctx, room)
+	member, receipt, err := rooms.JoinWith(ctx, room, forRules(conn.CLI))
 	if err != nil {
 		return err
 	}
 	return printReceipt(ctx, conn, receipt, display.Object{"room": idText(room), "member": idText(member)}, fmt.Sprintf("joined room %d as member %d", room, member))
+}
+
+func leaveRoom(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
+	hookFailure, receipt, err := rooms.Leave(ctx, room)
+	if err != nil {
+		return err
+	}
+	result, summary := display.Object{"room": idText(room)}, []string{fmt.Sprint("left room ", room)}
+	if hookFailure != nil {
+		result["hookFailure"] = hookFailure.Reason
+		summary = append(summary, "The room's rules failed to hear of it: "+hookFailure.Reason, "Once that is mended, leave again to tell them.")
+	}
+	return printReceipt(ctx, conn, receipt, result, summary...)
+}
+
+func closeRoom(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
+	receipt, err := rooms.Close(ctx, room)
+	if err != nil {
+		return err
+	}
+	return printReceipt(ctx, conn, receipt, display.Object{"room": idText(room)}, fmt.Sprint("closed room ", room))
 }
 
 func sendMessage(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
@@ -120,7 +199,7 @@ func sendMessage(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, r
 	if err != nil {
 		return err
 	}
-	id, receipt, err := rooms.SendMessage(ctx, room, to, data, codes)
+	id, receipt, err := rooms.SendMessageWith(ctx, room, to, data, codes, forRules(conn.CLI))
 	if err != nil {
 		return err
 	}
@@ -131,16 +210,20 @@ func sendMessage(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, r
 func parseMessage(args []string) (data []byte, codes []uint8, err error) {
 	types, values := make([]abitype.Type, len(args)), make([]any, len(args))
 	for i, arg := range args {
-		name, value, ok := strings.Cut(arg, ":")
-		if !ok {
-			return nil, nil, fmt.Errorf("%.100q has no type: write TYPE:VALUE, as in uint8:3 or string:hello", arg)
-		}
-		if types[i], err = abitype.ParseType(name, nil); err != nil {
+		if types[i], values[i], err = cutType(arg); err != nil {
 			return nil, nil, err
 		}
-		values[i] = value
 	}
 	return schema.EncodeMessage(types, values)
+}
+
+func cutType(text string) (t abitype.Type, value string, err error) {
+	name, value, ok := strings.Cut(text, ":")
+	if !ok {
+		return t, "", fmt.Errorf("%.100q has no type: write TYPE:VALUE, as in uint8:3 or string:hello", text)
+	}
+	t, err = abitype.ParseType(name, nil)
+	return t, value, err
 }
 
 func receivers(ctx context.Context, c *cli.Context, rooms *client.Rooms, room uint64) (to []uint64, err error) {
@@ -155,78 +238,15 @@ func receivers(ctx context.Context, c *cli.Context, rooms *client.Rooms, room ui
 		}
 		return to, nil
 	}
-	sender, err := rooms.MemberID(ctx, room, rooms.Client().From())
+	sender, err := rooms.Player(ctx)
 	if err != nil {
 		return nil, err
 	}
-	count, err := rooms.MemberCount(ctx, room)
-	for member := range count {
-		if member != sender {
-			to = append(to, member)
+	members, err := rooms.Members(ctx, room)
+	for _, member := range members {
+		if member.Present && member.Player != sender {
+			to = append(to, member.ID)
 		}
 	}
 	return to, err
-}
-
-func showMessages(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
-	ids, err := messageIDs(ctx, conn.CLI, rooms, room)
-	if err != nil {
-		return err
-	}
-	list, lines := []display.Object{}, []string{}
-	for _, id := range ids {
-		message, err := rooms.Message(ctx, room, id)
-		if err != nil {
-			return err
-		}
-		value, line := presentMessage(message)
-		list, lines = append(list, value), append(lines, line)
-	}
-	return conn.Print(list, lines...)
-}
-
-func messageIDs(ctx context.Context, c *cli.Context, rooms *client.Rooms, room uint64) (ids []uint64, err error) {
-	if !c.IsSet("member") {
-		count, err := rooms.MessageCount(ctx, room)
-		for id := range count {
-			ids = append(ids, id)
-		}
-		return ids, err
-	}
-	var member uint64
-	if text := c.String("member"); !common.IsHexAddress(text) {
-		member, err = parseID(text)
-	} else if player, invalid := connect.ParseAddress(text); invalid != nil {
-		err = invalid
-	} else {
-		member, err = rooms.MemberID(ctx, room, player)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--member: %w", err)
-	}
-	return rooms.Inbox(ctx, room, member)
-}
-
-func presentMessage(message client.Message) (value display.Object, line string) {
-	to, names := []string{}, []string{}
-	for _, member := range message.To {
-		to = append(to, idText(member))
-	}
-	for _, code := range message.Codes {
-		t, _ := abitype.TypeOfCode(code) // Rooms refuses a code that has no type
-		names = append(names, t.String())
-	}
-	value = display.Object{"id": idText(message.ID), "from": idText(message.From), "to": to, "types": names, "data": hexutil.Bytes(message.Data), "values": nil}
-	line = fmt.Sprintf("message %d from %d to [%s]: ", message.ID, message.From, strings.Join(to, ", "))
-
-	members, values, fits := schema.DecodeMessage(message.Data, message.Codes)
-	if !fits {
-		return value, fmt.Sprintf("%s%s, which does not fit its types (%s)", line, hexutil.Bytes(message.Data), strings.Join(names, ", "))
-	}
-	encoded := make([]json.RawMessage, len(values))
-	for i, member := range members {
-		encoded[i] = member.Type.JSON(values[i])
-	}
-	value["values"] = encoded
-	return value, line + "(" + abitype.FormatList(members, values) + ")"
 }
