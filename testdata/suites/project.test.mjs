@@ -223,7 +223,7 @@ describe("the example game, in a folder with spaces and accents", async () => {
 
 test("the duel passes its tests, and is played to its end on anvil", async (t) => {
   const duel = await initProject("duel", "--template", "duel");
-  assert.match(await duel.tatami("test"), /5 passed; 0 failed/);
+  assert.match(await duel.tatami("test"), /6 passed; 0 failed/);
   duel.url = (await started(t, startAnvil())).url;
   assert.ok(stepsOf(await duel.json("migrate")).includes("deploy system rooms"));
   assert.match(await duel.play(), new RegExp(`^player 0 has 100 health.*heals.*${devAccount(1).address} wins`, "s"));

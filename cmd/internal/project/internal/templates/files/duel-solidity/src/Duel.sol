@@ -18,15 +18,17 @@ contract Duel is Rules {
     error NotFighting(Phase phase);
     error NotYourTurn();
     error NotAnAction();
+    error NotWaiting();
     error StillInTime(uint256 deadline);
 
-    /// @notice Declares the player whose turn it is the loser, after five minutes of silence. Anyone may call it.
+    /// @notice Wins the match for the player who has waited five minutes for the other's move.
     function claimTimeout(uint32 room) external {
-        uint8 waiting = 1 - fighting(room).turn;
+        uint8 silent = fighting(room).turn;
         // The turn began when the waiting player last acted.
-        (, uint256 since) = rooms().getMember(room, waiting);
+        (address waiting, uint256 since) = rooms().getMember(room, 1 - silent);
+        if (player() != waiting) revert NotWaiting();
         if (block.timestamp <= since + TIMEOUT) revert StillInTime(since + TIMEOUT);
-        finish(room, waiting);
+        rooms().removeMember(room, silent);
     }
 
     function _onJoin(uint256 room, uint256 member, address) internal override {
@@ -52,6 +54,12 @@ contract Duel is Rules {
         Match.setTurn(world(), room, other);
     }
 
+    /// @dev Whoever leaves a fight, or is removed from it, loses. A room whose first player gave up waiting closes.
+    function _onLeave(uint256 room, uint256 member, address, bool) internal override {
+        if (Match.getPhase(world(), uint32(room)) == Phase.Fighting) finish(uint32(room), 1 - uint8(member));
+        else rooms().closeRoom(room);
+    }
+
     function fighting(uint32 room) private view returns (MatchData memory state) {
         state = Match.get(world(), room);
         if (state.phase != Phase.Fighting) revert NotFighting(state.phase);
@@ -66,8 +74,9 @@ contract Duel is Rules {
     }
 
     function finish(uint32 room, uint8 winner) private {
-        (address player,) = rooms().getMember(room, winner);
+        (address account,) = rooms().getMember(room, winner);
         Match.setPhase(world(), room, Phase.Over);
-        Match.setWinner(world(), room, player);
+        Match.setWinner(world(), room, account);
+        rooms().closeRoom(room);
     }
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
 
+import {IRooms} from "tatami/interfaces/IRooms.sol";
 import {Test} from "tatami/Test.sol";
-import {Action, Fighter, Match, Phase} from "../generated/Models.sol";
+import {Action, Fighter, Match} from "../generated/Models.sol";
 import {spawnTestWorld, TestWorld} from "../generated/TestWorld.sol";
 import {Duel} from "../src/Duel.sol";
 
@@ -50,18 +51,26 @@ contract DuelTest is Test {
         act(alice, Action.Attack);
         assertEq(Match.getWinner(game.world, room), alice);
 
-        vm.expectRevert(abi.encodeWithSelector(Duel.NotFighting.selector, Phase.Over));
+        vm.expectRevert(abi.encodeWithSelector(IRooms.RoomIsClosed.selector, room));
         act(bob, Action.Heal);
     }
 
     function testASilentPlayerLoses() public {
         vm.warp(block.timestamp + 5 minutes);
+        vm.startPrank(bob);
         vm.expectPartialRevert(Duel.StillInTime.selector);
         game.duel.claimTimeout(room);
 
         vm.warp(block.timestamp + 1);
         game.duel.claimTimeout(room);
         assertEq(Match.getWinner(game.world, room), bob);
+    }
+
+    function testWhoeverLeavesLoses() public {
+        vm.prank(bob);
+        game.rooms.leaveRoom(room);
+        assertEq(Match.getWinner(game.world, room), alice);
+        assertTrue(game.rooms.getRoom(room).closed);
     }
 
     function join(address player) private {
