@@ -1,12 +1,15 @@
 // The explorer as a player and a developer use it. Each test starts from the same chain.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 import { createWalletClient, encodeAbiParameters, http, parseEther, toHex } from "viem";
 import { foundry } from "viem/chains";
 import { devAccount } from "../harness/accounts.mjs";
 import { go, launch, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
 import { start, startTatami, tatamiPath } from "../harness/devnet.mjs";
+import { testdata } from "../harness/paths.mjs";
 import { initProject } from "../harness/project.mjs";
+import { deployUmpire } from "../harness/umpire.mjs";
 import { nameId, startGame } from "./game.mjs";
 
 let browser;
@@ -102,6 +105,56 @@ test("two accounts exchange messages in a room", async (t) => {
   await shows(await submit(first, "Send a message", { To: "7" }), /Reverted: MemberNotFound\(room: 0, member: 7\)/);
   await game.client.mined(game.rooms.write.sendMessage([0n, [], toHex(256, { size: 32 }), [33]]));
   await shows(named(first, "list", "Messages"), /0x0+100 does not fit its types/);
+});
+
+test("a member pays to join and leaves, and the creator closes the room", async (t) => {
+  const { client, rooms } = game;
+  const umpire = await deployUmpire(client, game.world.address);
+  await client.mined(umpire.write.configure([parseEther("0.5"), 0, true]));
+  await client.mined(rooms.write.createRoomWithRules([umpire.address]));
+  await client.mined(rooms.write.createRoom());
+  await client.mined(rooms.write.joinRoomWith([0n, "0x"], { account: devAccount(1), value: parseEther("0.5") }));
+  await client.mined(rooms.write.leaveRoom([0n], { account: devAccount(1) }));
+
+  const page = await visit(t, "#/rooms/0");
+  await shows(await submit(page, "Join"), /Reverted: WrongFee/);
+  await submit(page, "Join", { "Ether for the rules": "0.5" });
+  await settles(rows(page, "Members", 0, 2), [
+    ["0", "account 1 left"],
+    ["1", "account 0"],
+  ]);
+  await submit(page, "Send a message", {
+    "Value 1": "raise",
+    "Ether for the rules": "1",
+    "Data for the rules": "0x01",
+  });
+  await shows(named(page, "list", "Messages"), /member 1 to no one/);
+  assert.equal(await client.getBalance({ address: umpire.address }), parseEther("1.5"));
+
+  await named(page, "button", "Close room").click();
+  await shows(page.getByRole("main"), /This room is closed/);
+  await named(page, "button", "Leave room").click();
+  await shows(named(page, "region", "About"), /closed.*MemberLeft/);
+  await go(page, "#/rooms");
+  await settles(rows(page, "Rooms", 0, 3), [
+    ["Room 1", "open", "0"],
+    ["Room 0", "closed", "0 · 2 left"],
+  ]);
+  await named(page, "link", "Open").click();
+  await settles(rows(page, "Rooms", 0, 2), [["Room 1", "open"]]);
+});
+
+test("the first release's Rooms is read and played", async (t) => {
+  const node = await startTatami(["--load-state", join(testdata, "formats/v1/state/state.json")]);
+  t.after(() => node.stop());
+  const page = await open(t, browser, node, "#/rooms");
+  await settles(rows(page, "Rooms", 0, 4), [["Room 0", "open", "1", "1"]]);
+  await named(page, "link", "Room 0").click();
+  await actAs(page, 1);
+  await submit(page, "Join");
+  await submit(page, "Send a message", { "Value 1": "again" });
+  await shows(named(page, "list", "Messages"), /hello.*member 1 to 0 .*again/);
+  assert.equal(await named(page, "button", "Leave room").count(), 0);
 });
 
 test("a revert puts the table back", async (t) => {

@@ -9,15 +9,20 @@ import { type Contract, findModel, view, type World } from "./world";
 
 export interface Room {
   id: number;
+  /** All who have ever joined. */
   members: number;
+  /** Those who have not left. */
+  present: number;
   messages: number;
   rules: Hex;
   creator: Hex;
+  closed: boolean;
 }
 
 export interface Member {
   id: number;
   player: Hex;
+  present: boolean;
   lastActive: bigint;
 }
 
@@ -35,24 +40,75 @@ export interface Message {
 
 export const lastTypeCode = 198;
 
+const membersPerCall = 256;
+
+/** In version 1 of Rooms nobody leaves, no room closes, and no list has pages. */
+export const isVersion1 = (rooms: Contract): boolean => !rooms.abi.some((item) => item.name === "leaveRoom");
+
 export async function countRooms(rooms: Contract): Promise<number> {
   return Number((await view<[bigint]>(rooms, "getRoomCount"))[0]);
 }
 
-/** The ERC has no count of a room's messages, so this reads the record that Rooms keeps. */
+/** Reads the record that Rooms keeps, which every version has. That of version 1 ends with the creator. */
 export async function readRoom(world: World, id: number): Promise<Room> {
   const model = findModel(world, "Room");
   if (!model) throw new Error("This world has no model named Room.");
   const [values] = await view<[Hex]>(world.contract, "entity", nameId(model.name), encode(model.keys, [id]));
-  const [, members, messages, rules, creator] = decode(model.fields, values).map((field) => field.value);
-  return { id, members: Number(members), messages: Number(messages), rules: rules as Hex, creator: creator as Hex };
+  const [, members, messages, rules, creator, closed, departed] = decode(model.fields, values).map(
+    ({ value }) => value,
+  );
+  return {
+    id,
+    members: Number(members),
+    present: Number(members) - Number(departed ?? 0),
+    messages: Number(messages),
+    rules: rules as Hex,
+    creator: creator as Hex,
+    closed: closed === true,
+  };
 }
 
-export async function readMember(rooms: Contract, room: number, id: number): Promise<Member> {
-  const [player, lastActive] = await view<[Hex, bigint]>(rooms, "getMember", room, id);
-  return { id, player, lastActive };
+type RoomInfo = [bigint, Hex, Hex, bigint, bigint, bigint, boolean];
+
+/** Open rooms from the id `start` on, and the start of the next page, or 0. */
+export async function readOpenRooms(rooms: Contract, start: number, size: number): Promise<[Room[], number]> {
+  const [page, next] = await view<[RoomInfo[], bigint]>(rooms, "getOpenRooms", start, size);
+  const list = page.map(([id, rules, creator, members, present, messages, closed]) => ({
+    id: Number(id),
+    members: Number(members),
+    present: Number(present),
+    messages: Number(messages),
+    rules,
+    creator,
+    closed,
+  }));
+  return [list, Number(next)];
 }
 
+const readMember = (rooms: Contract, room: number, id: number): Promise<[Hex, bigint]> =>
+  view<[Hex, bigint]>(rooms, "getMember", room, id);
+
+/** The first `count` members of a room, which must have as many. */
+export async function readMembers(rooms: Contract, room: number, count: number): Promise<Member[]> {
+  if (isVersion1(rooms)) {
+    const all = await Promise.all(range(0, count).map((id) => readMember(rooms, room, id)));
+    return all.map(([player, lastActive], id) => ({ id, player, present: true, lastActive }));
+  }
+  const pages = range(0, Math.ceil(count / membersPerCall)).map((i) => {
+    const offset = i * membersPerCall;
+    return view<[[Hex, boolean, bigint][]]>(
+      rooms,
+      "getMembers",
+      room,
+      offset,
+      Math.min(membersPerCall, count - offset),
+    );
+  });
+  const all = (await Promise.all(pages)).flatMap(([page]) => page);
+  return all.map(([player, present, lastActive], id) => ({ id, player, present, lastActive }));
+}
+
+/** Undefined for a player who never joined, or has left. */
 export async function memberIdOf(rooms: Contract, room: number, player?: Hex): Promise<number | undefined> {
   if (!player || !(await view<[boolean]>(rooms, "hasMember", room, player))[0]) return undefined;
   return Number((await view<[bigint]>(rooms, "getMemberId", room, player))[0]);
@@ -88,7 +144,7 @@ export async function readMessages(
   const stamps = ifIndexed(readRows(world.address, "RoomMessage", { first: end - first }, where));
   const reading = range(first, end).map(async (id) => {
     const [data, codes, from, to] = await view<[Hex, number[], bigint, bigint[]]>(rooms, "getMessage", room, id);
-    const { player } = await readMember(rooms, room, Number(from));
+    const [player] = await readMember(rooms, room, Number(from));
     return { id, from: Number(from), sender: player, to, data, fields: decodeMessage(data, codes) };
   });
   const [page, messages] = await Promise.all([stamps, Promise.all(reading)]);

@@ -117,7 +117,7 @@ export function useCaller(): Caller {
   };
 }
 
-function parseValue(text: string): bigint {
+export function parseValue(text: string): bigint {
   if (!/^\d*\.?\d{0,18}$/.test(text.trim())) throw new Error("value: enter an amount of ether, such as 0.5");
   return parseEther(text.trim() || "0");
 }
@@ -178,7 +178,9 @@ export function SystemForms({ systems }: { systems: Contract[] }): JSX.Element {
     <>
       {systems.map((system) => {
         // Only Rooms may call the hooks of a room's rules.
-        const items = functionsOf(system, "write").filter(({ name }) => !/^on(Create|Join|Message)$/.test(name));
+        const items = functionsOf(system, "write").filter(
+          ({ name }) => !/^on(Create|(Join|Message)(With)?|Leave|Close)$/.test(name),
+        );
         const all = <a href={actLink(system)}>All functions</a>;
         return (
           items.length > 0 && (

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useLive } from "../data/live";
-import { countRooms, readRoom } from "../data/rooms";
+import { countRooms, isVersion1, type Room, readOpenRooms, readRoom } from "../data/rooms";
 import { invoke, type Outcome } from "../data/send";
 import { type Contract, functionOf, type World } from "../data/world";
 import { grouped, shortHex } from "../lib/format";
@@ -10,10 +10,10 @@ import { range } from "../lib/list";
 import { href, numberIn } from "../lib/router";
 import { useCaller } from "../ui/call";
 import { Select } from "../ui/inputs";
-import { Button, Card, Columns, Empty, Form, IdPager, idsBefore, Loaded, Table, View } from "../ui/layout";
+import { Button, Card, Columns, Empty, Form, IdPager, idsBefore, Loaded, Pager, Table, Tabs, View } from "../ui/layout";
 import { Address } from "../ui/values";
 import type { ViewProps } from "./props";
-import { RoomView, Rules } from "./room";
+import { headcount, RoomView, Rules, State } from "./room";
 
 const pageSize = 25;
 
@@ -41,46 +41,82 @@ function NewRoom({ world, rooms }: { world: World; rooms: Contract }): JSX.Eleme
   );
 }
 
-function RoomList({ world, rooms, query }: ViewProps & { rooms: Contract }): JSX.Element {
+function RoomTable({ list }: { list: Room[] }): JSX.Element {
+  return (
+    <Table label="Rooms" head={["Room", "State", "Members", "Messages", "Rules", "Creator"]}>
+      {list.map((room) => (
+        <tr key={room.id}>
+          <td>
+            <a href={href("rooms", room.id)}>Room {room.id}</a>
+          </td>
+          <td>
+            <State of={room} />
+          </td>
+          <td class="mono">{headcount(room)}</td>
+          <td class="mono">{grouped(room.messages)}</td>
+          <td>
+            <Rules of={room} />
+          </td>
+          <td>
+            <Address of={room.creator} />
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function AllRooms({ world, rooms, query }: ViewProps & { rooms: Contract }): JSX.Element {
   const live = useLive(async () => {
     const total = await countRooms(rooms);
     const ids = idsBefore(numberIn(query, "before"), total, pageSize);
     return { total, ...ids, list: await Promise.all(range(ids.first, ids.end).map((id) => readRoom(world, id))) };
   }, [world, query]);
   return (
+    <Loaded live={live}>
+      {({ list, ...ids }) =>
+        ids.total === 0 ? (
+          <Empty title="No rooms yet" run="tatami room create">
+            Create one here, or from a terminal.
+          </Empty>
+        ) : (
+          <>
+            <RoomTable list={list.toReversed()} />
+            <IdPager {...ids} size={pageSize} noun="room" />
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+const openLink = (start: number): string => `${href("rooms")}?open=${start}`;
+
+function OpenRooms({ rooms, start }: { rooms: Contract; start: number }): JSX.Element {
+  const live = useLive(() => readOpenRooms(rooms, start, pageSize), [rooms, start]);
+  return (
+    <Loaded live={live}>
+      {([list, next]) => (
+        <>
+          {list.length > 0 ? <RoomTable list={list} /> : <Empty title="No open rooms" run="tatami room create" />}
+          <Pager links={{ First: start > 0 && openLink(0), Next: next > 0 && openLink(next) }}>Oldest first</Pager>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function RoomList(props: ViewProps & { rooms: Contract }): JSX.Element {
+  const { world, rooms, query } = props;
+  const start = isVersion1(rooms) ? undefined : numberIn(query, "open");
+  return (
     <View title="Rooms" about="Players join a room and send each other messages (ERC-7566).">
+      {!isVersion1(rooms) && (
+        <Tabs links={{ All: href("rooms"), Open: openLink(0) }} current={start === undefined ? "All" : "Open"} />
+      )}
       <Columns side={<NewRoom world={world} rooms={rooms} />}>
         <div class="card">
-          <Loaded live={live}>
-            {({ list, ...ids }) =>
-              ids.total === 0 ? (
-                <Empty title="No rooms yet" run="tatami room create">
-                  Create one here, or from a terminal.
-                </Empty>
-              ) : (
-                <>
-                  <Table label="Rooms" head={["Room", "Members", "Messages", "Rules", "Creator"]}>
-                    {list.toReversed().map((room) => (
-                      <tr key={room.id}>
-                        <td>
-                          <a href={href("rooms", room.id)}>Room {room.id}</a>
-                        </td>
-                        <td class="mono">{grouped(room.members)}</td>
-                        <td class="mono">{grouped(room.messages)}</td>
-                        <td>
-                          <Rules of={room} />
-                        </td>
-                        <td>
-                          <Address of={room.creator} />
-                        </td>
-                      </tr>
-                    ))}
-                  </Table>
-                  <IdPager {...ids} size={pageSize} noun="room" />
-                </>
-              )
-            }
-          </Loaded>
+          {start === undefined ? <AllRooms {...props} /> : <OpenRooms rooms={rooms} start={start} />}
         </div>
       </Columns>
     </View>
