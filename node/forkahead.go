@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/core/vm/program"
 
 	"github.com/tatami/tatami/executor"
 	"github.com/tatami/tatami/internal/budget"
@@ -54,8 +55,8 @@ func (n *Node) runAhead(ctx context.Context, m *miss) error {
 }
 
 // isGuess reports whether a key's address is the guess itself, as read from a slot or returned by a guessed contract.
-func isGuess(key remoteKey, guess common.Hash) bool {
-	return key.kind != hashKey && key.address == common.BytesToAddress(guess[:])
+func isGuess(key remoteKey, guess lookahead.Guess) bool {
+	return key.kind != hashKey && (key.address == common.BytesToAddress(guess.Value[:]) || key.address == common.BytesToAddress(guess.Entry[:]))
 }
 
 // guessRound runs the messages under each guess. It returns no runs if they miss nothing, or ctx has ended.
@@ -168,25 +169,33 @@ func (g *guessedState) Account(address common.Address) (ledger.Account, error) {
 	if !g.guessed(remoteKey{kind: accountKey, address: address}, cached) {
 		return a, nil
 	}
-	if a = (ledger.Account{Address: address}); g.Guess != (common.Hash{}) {
-		a.Balance.SetBytes(g.Guess[:])
-		a.SetCode(codeReturning(g.Guess))
+	if a = (ledger.Account{Address: address}); g.Guess.Value != (common.Hash{}) {
+		a.Balance.SetBytes(g.Guess.Entry[:])
+		a.SetCode(codeReturning(g.Guess.Value))
 	}
 	return a, nil
 }
 
-// codeReturning returns code whose reply is a word, a few times over.
-func codeReturning(word common.Hash) []byte {
-	const words = 7
-	store := slices.Repeat([]byte{byte(vm.DUP1), byte(vm.MSIZE), byte(vm.MSTORE)}, words)
-	return slices.Concat([]byte{byte(vm.PUSH32)}, word[:], store, []byte{byte(vm.MSIZE), byte(vm.PUSH1), 0, byte(vm.RETURN)})
+// codeReturning returns code whose reply is a few words, which are by turns a guess and its opposite. A pair of amounts
+// thus makes a very high price under one guess and a very low one under another, and one of those passes a limit.
+func codeReturning(guess common.Hash) []byte {
+	const pairs = 4
+	opposite := lookahead.Large
+	if guess == opposite {
+		opposite = lookahead.One
+	}
+	p := program.New()
+	for range pairs {
+		p.Push(guess[:]).Op(vm.MSIZE, vm.MSTORE).Push(opposite[:]).Op(vm.MSIZE, vm.MSTORE)
+	}
+	return p.Return(0, 2*pairs*common.HashLength).Bytes()
 }
 
 func (g *guessedState) Slot(address common.Address, slot common.Hash) (common.Hash, error) {
 	remote := g.ahead.env.remote
 	value, cached := remote.origin.Slot(remote.number, address, slot)
 	if g.guessed(remoteKey{kind: slotKey, address: address, slot: slot}, cached) {
-		value = g.Guess
+		value = g.Guess.Slot(slot)
 	}
 	return value, nil
 }
@@ -197,7 +206,7 @@ func (g *guessedState) hash(number uint64) (common.Hash, error) {
 		return hash, err
 	}
 	g.guessed(remoteKey{kind: hashKey, number: number}, false)
-	return g.Guess, nil
+	return g.Guess.Value, nil
 }
 
 // runState is the origin's state as a true run reads it. It is a ledger.Source.

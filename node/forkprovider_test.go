@@ -209,6 +209,15 @@ func readPatterns() map[string]pattern {
 			}
 		}
 	})
+	add("balances, and then a lock", 6, 1, func(p *program.Program, storage map[common.Hash]common.Hash) {
+		for i := range 4 {
+			p.Push(crypto.Keccak256Hash(words(i))).Op(vm.SLOAD)
+		}
+		storage[crypto.Keccak256Hash(words(3))], storage[word(1)] = word(1e18), word(1)
+		revertUnless(p.Push(1000).Op(vm.LT))
+		revertUnless(p.Push(1).Op(vm.DUP1, vm.SLOAD, vm.EQ))
+		p.Push(2).Op(vm.SLOAD)
+	})
 	add("an array", 101, 2, func(p *program.Program, storage map[common.Hash]common.Hash) {
 		storage[word(0)] = word(100)
 		_, loop := p.Push(0).Op(vm.SLOAD).Jumpdest()
@@ -250,6 +259,23 @@ func TestColdReadsAreFetchedTogether(t *testing.T) {
 				equal(t, "requests when warm", origin.proxy.Requests(), 0)
 			}
 		})
+	}
+}
+
+func TestRunningAheadGetsPastAPriceLimit(t *testing.T) {
+	pool, token, router := common.HexToAddress("0x9001"), common.HexToAddress("0x70ce"), common.HexToAddress("0x4007")
+	for _, comparison := range []vm.OpCode{vm.LT, vm.GT} {
+		// The router reads the token only if the pool's two amounts are in the right order.
+		p := program.New().StaticCall(nil, pool, 0, 0, 0, 64).Push(0).Op(vm.MLOAD).Push(32).Op(vm.MLOAD, comparison)
+		revertUnless(p)
+		amounts := map[vm.OpCode][]byte{vm.LT: words(9, 5), vm.GT: words(5, 9)}[comparison]
+		origin := startRemote(t, node.Config{Alloc: types.GenesisAlloc{
+			router: {Code: p.Push(token).Op(vm.BALANCE).Bytes()}, pool: {Code: program.New().ReturnData(amounts).Bytes()},
+		}})
+		fork := origin.fork(node.Config{})
+		origin.proxy.Reset()
+		must(fork.Call(t.Context(), node.Request{To: &router}, node.Latest, node.Overrides{}))
+		equal(t, "round trips for the router, and for the pool with the token", origin.proxy.Requests(), 2)
 	}
 }
 

@@ -12,9 +12,31 @@ package lookahead
 
 import "github.com/ethereum/go-ethereum/common"
 
-// Guesses are the values that a round's runs give to what they lack: an unset value, true, and a large amount in each
-// half of the word, which is how pools pack their reserves.
-var Guesses = [...]common.Hash{{}, {31: 1}, {6: 0x10, 19: 0x10}}
+var (
+	// One is also true, and an open lock.
+	One = common.Hash{31: 1}
+	// Large is a large amount, also in each half of a slot that holds two.
+	Large = common.Hash{6: 0x10, 19: 0x10}
+	// Guesses are what a round's runs give to the values that they lack.
+	Guesses = [...]Guess{{}, {One, One}, {Large, Large}, {Value: One, Entry: Large}}
+)
+
+// Guess is one run's answers.
+type Guess struct {
+	Value common.Hash // for all but entries
+	Entry common.Hash // for a slot whose number is a hash, as a mapping's entry is: often a balance
+}
+
+// Slot returns the guess for a slot.
+func (g Guess) Slot(key common.Hash) common.Hash {
+	if [16]byte(key[:16]) != [16]byte{} {
+		return g.Entry
+	}
+	return g.Value
+}
+
+// mixed reports whether g shares its answers with two other guesses, so that to agree with those proves nothing.
+func (g Guess) mixed() bool { return g.Value != g.Entry }
 
 const (
 	// MaxMisses ends a run, and so bounds a batch.
@@ -25,7 +47,7 @@ const (
 
 // Run is what one run of a round read from the remote chain.
 type Run[K comparable] struct {
-	Guess   common.Hash
+	Guess   Guess
 	Misses  []K // in the order of their first reads
 	Runaway int // how many of the last of those a message read that had to be stopped, as it may loop on a guess
 
@@ -35,14 +57,14 @@ type Run[K comparable] struct {
 // Plan is the rounds of one piece of work. Its zero value is ready for the first.
 type Plan[K comparable] struct {
 	// Suspect, unless nil, tells the keys that are plainly made of a run's guess.
-	Suspect func(key K, guess common.Hash) bool
+	Suspect func(key K, guess Guess) bool
 
 	fetched map[K]bool // true once it has proved useful
 	useful  int
 }
 
 // NewRun starts a run.
-func NewRun[K comparable](guess common.Hash) *Run[K] {
+func NewRun[K comparable](guess Guess) *Run[K] {
 	return &Run[K]{Guess: guess, read: make(map[K]bool)}
 }
 
@@ -73,8 +95,10 @@ func (p *Plan[K]) Next(round []*Run[K]) (keys []K) {
 		}
 	}
 	lists, votes, longest := p.trusted(round), make(map[K]int), 0
-	for _, misses := range lists {
-		longest = max(longest, len(misses))
+	for j, misses := range lists {
+		if longest = max(longest, len(misses)); round[j].Guess.mixed() {
+			continue
+		}
 		for i, key := range misses {
 			if votes[key]++; votes[key] > 1 || i == 0 { // no guess came before a run's first miss
 				take(key)
@@ -97,7 +121,7 @@ func (p *Plan[K]) countUseful(round []*Run[K]) {
 	readers := make(map[K]int)
 	for _, r := range round {
 		for key := range r.read {
-			if _, fetched := p.fetched[key]; fetched {
+			if _, fetched := p.fetched[key]; fetched && !r.Guess.mixed() {
 				if readers[key]++; readers[key] == 2 {
 					p.fetched[key] = true
 					p.useful++
