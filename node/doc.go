@@ -22,6 +22,9 @@
 // The newest blocks are in memory, and older ones on disk. So a read of a block,
 // a transaction or an old state takes a context, and can fail.
 //
+// A fork's state is only what it has changed; the rest is its origin's, a remote chain that it reads through a cache.
+// The lock is never held across the network: a write that misses the cache is dropped, and made again after the fetch.
+//
 // All methods of Node are safe for concurrent use. The blocks, transactions,
 // receipts and logs that they return are shared and must not be modified.
 package node

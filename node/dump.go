@@ -87,7 +87,7 @@ func (n *Node) LoadState(data []byte) error {
 	if err != nil {
 		return err
 	}
-	return n.changeOrigin(func() error {
+	return n.changeOrigin(n.life, func(context.Context) error {
 		v := n.view()
 		load, err := n.prepareLoad(s, v, func(first *Block) error {
 			if v.chain.origin != nil && first.fork == nil {

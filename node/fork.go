@@ -97,27 +97,31 @@ type origins struct {
 
 // openOrigin pins a block of f's chain. If hash is set, the block must have it.
 func (n *Node) openOrigin(ctx context.Context, f *Fork, hash common.Hash) (*origin.Origin, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(n.life, cancel)()
 	o, err := origin.Open(ctx, origin.Config{
 		URL: f.URL, MoreURLs: f.MoreURLs, Block: f.Block, Hash: hash, Transaction: f.Transaction, ChainID: f.ChainID,
 		Headers: f.Headers, Timeout: f.Timeout, Retries: f.Retries, Backoff: f.Backoff, CallsPerSecond: f.CallsPerSecond,
 		CacheDir: f.CacheDir, CacheBytes: f.CacheBytes, NoCache: f.NoCache, OnError: n.report,
 	})
 	if err != nil {
-		return nil, firstError(context.Cause(n.life), providerError(err))
+		return nil, firstError(context.Cause(ctx), providerError(err))
 	}
 	n.origins.used.Store(true)
 	n.origins.open = append(n.origins.open, o)
 	return o, nil
 }
 
-// changeOrigin runs a change that may open an origin, and then closes those that nothing leads to any more.
-func (n *Node) changeOrigin(change func() error) error {
+// changeOrigin runs a change that may open an origin, and then closes those that nothing leads to any more. The
+// change's context also ends when the node closes.
+func (n *Node) changeOrigin(ctx context.Context, change func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(n.life, func() { cancel(ErrClosed) })()
 	n.origins.changing.Lock()
 	defer n.origins.changing.Unlock()
-	err := change()
+	if n.life.Err() != nil {
+		return ErrClosed
+	}
+	err := change(ctx)
 	if len(n.origins.open) == 0 {
 		return err
 	}
@@ -151,7 +155,7 @@ func (n *Node) ForkConfig() Fork { return *n.view().fork.clone() }
 
 // SetForkURL has a fork read its origin from another provider, which must have the pinned block.
 func (n *Node) SetForkURL(ctx context.Context, url string) error {
-	return n.changeOrigin(func() error {
+	return n.changeOrigin(ctx, func(ctx context.Context) error {
 		v := n.view()
 		if v.chain.origin == nil {
 			return invalid("the chain is not a fork, so it has no URL to change")
@@ -169,9 +173,9 @@ func (n *Node) SetForkURL(ctx context.Context, url string) error {
 // Reset returns to the start of the chain: to genesis or, on a fork, to the pinned block. It ends all snapshots. The
 // mining mode, the chain id and impersonation stay as they are.
 func (n *Node) Reset() error {
-	return n.changeOrigin(func() error {
+	return n.changeOrigin(n.life, func(ctx context.Context) error {
 		v := n.view()
-		return n.resetTo(n.life, v.chain.origin, v.rules, v.fork)
+		return n.resetTo(ctx, v.chain.origin, v.rules, v.fork)
 	})
 }
 
@@ -181,7 +185,7 @@ func (n *Node) ResetFork(ctx context.Context, f *Fork) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	return n.changeOrigin(func() (err error) {
+	return n.changeOrigin(ctx, func(ctx context.Context) (err error) {
 		v := n.view()
 		var o *origin.Origin
 		if f = cmp.Or(f, v.fork.settingsOnly()).clone(); f.active() {

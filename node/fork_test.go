@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"math/big"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm"
@@ -211,6 +213,36 @@ func TestForkAtATransaction(t *testing.T) {
 		equal(t, "the slot after a restart", fork.cell(1, node.Latest), 50)
 		check(t, fork.Reset())
 	}
+}
+
+func TestDepositIsReplayedWithItsMint(t *testing.T) {
+	origin := startRemote(t, node.Config{})
+	hashes, deposit := threeInOneBlock(origin), word(0xde)
+	// The provider puts an OP Stack deposit first in the block. Its sender has nothing but the mint.
+	depositor := common.HexToAddress("0xd0")
+	origin.proxy.Set(func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+		replies, err := next(ctx, calls)
+		first := text(map[string]any{
+			"type": "0x7e", "hash": deposit, "from": depositor, "to": cells, "nonce": "0x0", "gas": "0x20000",
+			"mint": "0x9", "value": "0x5", "input": hexutil.Bytes(words(2, 77)),
+		})
+		for i, reply := range replies {
+			replies[i].Result = bytes.Replace(reply.Result, []byte(`"transactions":[{`), []byte(`"transactions":[`+first+",{"), 1)
+		}
+		return replies, err
+	})
+	config := node.Config{Fork: origin.at()}
+	config.Fork.Block, config.Fork.Transaction = nil, hashes[0]
+	fork := origin.fork(config)
+	equal(t, "the slots", [2]int{fork.cell(1, node.Latest), fork.cell(2, node.Latest)}, [2]int{11, 77})
+	sender := fork.account(depositor, node.Latest)
+	equal(t, "the depositor", [2]uint64{sender.Nonce, sender.Balance.Uint64()}, [2]uint64{1, 4})
+
+	var traced []common.Hash
+	check(t, origin.fork(node.Config{}).TraceBlock(t.Context(), node.Latest, func(info node.TraceInfo) (*tracing.Hooks, error) {
+		return &tracing.Hooks{OnStorageChange: func(common.Address, common.Hash, common.Hash, common.Hash) { traced = append(traced, info.TxHash) }}, nil
+	}))
+	equal(t, "the transactions that stored", text(traced), text(append([]common.Hash{deposit}, hashes...)))
 }
 
 func TestResetMovesBetweenForksAndAPlainChain(t *testing.T) {

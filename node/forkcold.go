@@ -104,7 +104,7 @@ func (n *Node) warm(misses map[*Tx]*miss) (fetches []*warming) {
 			w.active[tx.Hash()] = fetch
 			go func() {
 				defer close(fetch.done)
-				if fetch.err = n.fetch(n.life, m); fetch.err != nil {
+				if fetch.err = n.fetch(n.life, m); fetch.err != nil && n.view().pool.get(tx.Hash()) != nil {
 					n.report(fmt.Errorf("transaction %s stays in the pool: %w", tx.Hash(), fetch.err))
 				}
 				w.mu.Lock()
