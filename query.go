@@ -31,8 +31,9 @@ func (d *Devnet) openIndex(cfg Config) error {
 	source := &nodeSource{node: d.Node.With(node.Options{AllTransactions: true})}
 	// On a fork, to compare every record would be to fetch all of them.
 	source.restored = d.Info().Fork == nil && (d.Info().Resumed || cfg.Chain.LoadState+cfg.Chain.State != "")
-	config := index.Config{Source: source, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
-	if cfg.Chain.Dir != "" {
+	worlds := &remoteWorlds{node: d.Node, named: cfg.ForkWorlds, onError: cfg.Chain.OnError}
+	config := index.Config{Source: &forkSource{nodeSource: source, worlds: worlds}, Scope: index.Scope(common.Address{}, 0), OnError: cfg.Chain.OnError}
+	if cfg.Chain.Dir != "" && d.Info().Fork == nil { // a fork's index depends on the worlds that this run asks for
 		config.Database = filepath.Join(cfg.Chain.Dir, indexFile)
 	}
 	cfg.Index.Index.SubscriberQueue = cmp.Or(cfg.Index.Index.SubscriberQueue, cfg.Chain.SubscriberQueue)

@@ -16,7 +16,7 @@ func (x *Index) SQL(ctx context.Context, choice, query string) (rows json.RawMes
 	if strings.TrimSpace(query) == "" || strings.ContainsRune(query, 0) {
 		return nil, errors.New("the query is empty or holds a zero byte")
 	}
-	if err := x.Sync(ctx); err != nil {
+	if err := x.syncFor(ctx, choice); err != nil {
 		return nil, err
 	}
 	err = x.whileOpen(ctx, func(ctx context.Context) error {
@@ -29,7 +29,7 @@ func (x *Index) SQL(ctx context.Context, choice, query string) (rows json.RawMes
 // Read catches up with the chain, as [Index.Sync] does, and calls read with a view of one world. Choice is its
 // address, its name, or empty for the newest.
 func (x *Index) Read(ctx context.Context, choice string, read func(*indexdb.View) error) error {
-	if err := x.Sync(ctx); err != nil {
+	if err := x.syncFor(ctx, choice); err != nil {
 		return err
 	}
 	return x.ReadCommitted(ctx, choice, func(v *indexdb.View) error {

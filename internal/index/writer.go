@@ -28,6 +28,7 @@ type writer struct {
 	follower follow.Follower
 	leading  *bool // as OnRole last heard
 	rewinds  int
+	version  int // of a Selective source
 	checked  editCheck
 }
 
@@ -110,7 +111,7 @@ func (w *writer) pass(ctx context.Context, awaited bool) error {
 		}
 		switch {
 		case leads:
-			err = w.follower.CatchUp(ctx)
+			err = w.catchUp(ctx)
 			if source, ok := w.config.Source.(Editable); ok && err == nil {
 				err = w.followEdits(ctx, source)
 			}

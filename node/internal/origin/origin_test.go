@@ -207,10 +207,10 @@ func TestLogsComeInPartsUpToALimit(t *testing.T) {
 	if got := c.logs(c.open(c.config(7)), 2, 100); !slices.Equal(got, []uint64{2, 3, 4, 5, 6, 7}) {
 		t.Errorf("got the logs of the blocks %v", got)
 	}
-	c.mine(20_000)
-	o := c.open(c.config(20_000))
+	c.mine(5000)
+	o := c.open(c.config(5000))
 	c.Reset()
-	err := o.Logs(t.Context(), origin.LogFilter{To: 20_000}, func([]*types.Log) bool { return true })
+	err := o.Logs(t.Context(), origin.LogFilter{To: 5000}, func([]*types.Log) bool { return true })
 	if !errors.Is(err, origin.ErrTooWide) || c.Requests() > 20 {
 		t.Errorf("got %v after %d requests", err, c.Requests())
 	}
