@@ -11,6 +11,7 @@ import { start, startAnvil, startTatami, tatami } from "../harness/devnet.mjs";
 import { forge, forgeProject, foundryPath } from "../harness/foundry.mjs";
 import { anvilLink } from "../harness/link.mjs";
 import { scratch, testdata } from "../harness/paths.mjs";
+import { initProject } from "../harness/project.mjs";
 import { compile } from "../harness/solidity.mjs";
 import { connect } from "../harness/viem.mjs";
 
@@ -169,7 +170,7 @@ test("a fork at a transaction has that transaction and no later one", async (t) 
 
 test("--fork-url takes a name from foundry.toml, and the anvil link prints anvil's section", async (t) => {
   const cwd = scratch();
-  writeFileSync(join(cwd, "foundry.toml"), '[rpc_endpoints]\nhome = "${HOME_URL}"\n');
+  writeFileSync(join(cwd, "foundry.toml"), `[rpc_endpoints]\nhome = "\${HOME_URL}"\n`);
   const flags = ["--port", "0", "--fork-url", "home@2", "--no-storage-caching"];
   const sections = [];
   for (const program of [await anvilLink(), foundryPath("anvil")]) {
@@ -232,4 +233,34 @@ test("an OP Stack chain forks with its deposits", async (t) => {
   const client = connect(node);
   await client.mined(client.writeContract({ address: probe.address, abi, functionName: "add", args: [4n] }));
   assert.equal(await count(node, { address: probe.address }), 7n);
+});
+
+test("an upgrade of a live game is rehearsed on a fork, without its owner's key", async (t) => {
+  const production = await startAnvil(["--chain-id", "7566"]);
+  t.after(() => production.stop());
+  const [owner, player] = [devAccount(3).address, devAccount(4).address];
+  const game = await initProject("live");
+  game.url = production.url;
+  await game.tatami("migrate", "--dev-account", "3");
+  await game.tatami("execute", "actions", "spawn", "--dev-account", "4");
+  const record = () => readFileSync(join(game.dir, "deployments.json"), "utf8");
+  const [recorded, height] = [record(), await production.rpc("eth_blockNumber")];
+
+  const node = await startFork(t, ["--fork-url", production.url, "--accounts", "0"], { cwd: game.dir });
+  const positions = async () => {
+    const body = JSON.stringify({ query: "{ positionModels { edges { node { player vec { x } } } } }" });
+    const headers = { "content-type": "application/json" };
+    const { data, errors } = await (await fetch(`${node.url}/graphql`, { method: "POST", headers, body })).json();
+    assert.equal(errors, undefined);
+    return data.positionModels.edges.map(({ node }) => [node.player.toLowerCase(), node.vec.x]);
+  };
+  assert.deepEqual(await positions(), [[player.toLowerCase(), 10]]);
+  game.url = node.url;
+  game.edit("src/Actions.sol", "coordinate - 1", "coordinate - 3");
+  assert.match(await game.tatami("migrate", "--impersonate", owner), /rehearsal on a fork.*upgrade system actions/s);
+  await game.tatami("execute", "actions", "move", "Left", "--impersonate", player);
+  assert.deepEqual(await positions(), [[player.toLowerCase(), 7]]);
+  assert.equal((await game.json("model", "get", "Position", player)).vec.x, 7);
+  assert.match(await game.tatami("events"), /Position.*Position/s);
+  assert.deepEqual([record(), await production.rpc("eth_blockNumber")], [recorded, height]);
 });

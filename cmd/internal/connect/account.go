@@ -33,6 +33,7 @@ func AccountFlags() []cli.Flag {
 		flags.Text(category, "sign with the key in this encrypted `FILE` (else $TATAMI_KEYSTORE)", "", "keystore"),
 		flags.Text(category, "read the keystore's password from `FILE` (else it is $TATAMI_PASSWORD)", "", "password-file"),
 		flags.Custom(input.Uint64, category, "on a dev chain, sign as its account `N`", 0, "0", "dev-account"),
+		flags.Text(category, "on a dev chain or fork, send as this `ADDRESS`, without its key", "", "impersonate"),
 	}
 }
 
@@ -60,7 +61,12 @@ func (conn *Conn) account(ctx context.Context) (*bind.TransactOpts, error) {
 	}
 	if key != nil {
 		conn.signer = bind.NewKeyedTransactor(key, conn.chainID)
-	} else if conn.signer, err = conn.devAccount(ctx, devAccount); err != nil {
+	} else if conn.CLI.IsSet("impersonate") {
+		conn.signer, err = conn.impersonate(ctx)
+	} else {
+		conn.signer, err = conn.devAccount(ctx, devAccount)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if conn.CLI.IsSet("gas-limit") { // in a command that lacks the flag, the library gives the default of the node's
@@ -114,7 +120,7 @@ func parseKey(hex, source string) (*ecdsa.PrivateKey, error) {
 }
 
 // accountFlags each name an account.
-var accountFlags = []string{"private-key", "keystore", "dev-account"}
+var accountFlags = []string{"private-key", "keystore", "dev-account", "impersonate"}
 
 // givenKey returns nil if the user named no key. No error quotes a key or a password.
 func givenKey(c *cli.Context) (*ecdsa.PrivateKey, error) {
@@ -214,11 +220,8 @@ func (conn *Conn) devAccount(ctx context.Context, index uint64) (*bind.TransactO
 }
 
 func (conn *Conn) signOnNode(ctx context.Context, from common.Address, tx *types.Transaction) (*types.Transaction, error) {
-	request := map[string]any{
-		"from": from, "to": tx.To(), "data": hexutil.Bytes(tx.Data()), "value": (*hexutil.Big)(tx.Value()),
-		"nonce": hexutil.Uint64(tx.Nonce()), "gas": hexutil.Uint64(tx.Gas()), "chainId": (*hexutil.Big)(conn.chainID),
-		"maxFeePerGas": (*hexutil.Big)(tx.GasFeeCap()), "maxPriorityFeePerGas": (*hexutil.Big)(tx.GasTipCap()),
-	}
+	request := requestOf(from, tx)
+	request["chainId"] = (*hexutil.Big)(conn.chainID)
 	var raw hexutil.Bytes
 	if err := conn.Eth.Client().CallContext(ctx, &raw, "eth_signTransaction", request); err != nil {
 		return nil, fmt.Errorf("asking the node to sign as %s: %w; %w", from, err, errNoAccount)

@@ -64,6 +64,8 @@ type Conn struct {
 	block   *big.Int
 	project projectDefaults
 	signer  *bind.TransactOpts
+	// impersonation is set with signer, under --impersonate.
+	impersonation *impersonation
 }
 
 // Action makes a command's action of run: it connects, applies --timeout, and with --json also prints an
@@ -90,7 +92,7 @@ func Action(run func(context.Context, *Conn) error) cli.ActionFunc {
 		err = remote.Explain(err)
 		message := err.Error()
 		if conn != nil {
-			message = conn.Endpoint.Redact(err)
+			message = conn.impersonation.reword(conn.Endpoint.Redact(err))
 		}
 		var printErr error
 		if c.Bool("json") {

@@ -36,7 +36,11 @@ func (conn *Conn) Sender(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, sender := conn.CLI, client.New(conn.provider, signer)
+	var backend client.Backend = conn.provider
+	if conn.impersonation != nil {
+		backend = conn.impersonation
+	}
+	c, sender := conn.CLI, client.New(backend, signer)
 	sender.MaxFee = cmp.Or(flags.Value[*big.Int](c, "max-fee"), conn.project.network.MaxFee)
 	sender.MaxPriorityFee = cmp.Or(flags.Value[*big.Int](c, "max-priority-fee"), conn.project.network.MaxPriorityFee)
 	sender.ReplacePending = c.Bool("replace-pending")
@@ -44,15 +48,16 @@ func (conn *Conn) Sender(ctx context.Context) (*client.Client, error) {
 	nonces, pending := map[common.Hash]uint64{}, map[uint64]common.Hash{}
 	notices := map[uint64]*time.Timer{}
 	sender.OnSent = func(tx *types.Transaction) {
+		hash := conn.impersonation.onChain(tx.Hash())
 		if old, replaces := pending[tx.Nonce()]; replaces {
 			notices[tx.Nonce()].Stop()
-			fmt.Fprintf(c.App.ErrWriter, "replaced transaction %s, which paid too little, with %s\n", old, tx.Hash())
+			fmt.Fprintf(c.App.ErrWriter, "replaced transaction %s, which paid too little, with %s\n", old, hash)
 		} else {
 			notices[tx.Nonce()] = time.AfterFunc(pendingNotice, func() {
-				fmt.Fprintf(c.App.ErrWriter, "waiting for transaction %s to be mined\n", tx.Hash())
+				fmt.Fprintf(c.App.ErrWriter, "waiting for transaction %s to be mined\n", hash)
 			})
 		}
-		nonces[tx.Hash()], pending[tx.Nonce()] = tx.Nonce(), tx.Hash()
+		nonces[hash], pending[tx.Nonce()] = tx.Nonce(), hash
 	}
 	sender.OnMined = func(receipt *types.Receipt) {
 		if nonce, sent := nonces[receipt.TxHash]; sent {

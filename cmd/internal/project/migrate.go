@@ -29,6 +29,8 @@ type Migration struct {
 	Warnings  []string           `json:"warnings"`
 	// OutdatedSetup holds the warnings of set-up that has changed since it ran. Only a new world would get the change.
 	OutdatedSetup []string `json:"-"`
+	// Rehearsal says that the chain is a fork of the one that the world is on. deployments.json is then left as it is.
+	Rehearsal bool `json:"rehearsal,omitempty"`
 
 	project *Project
 	built   *Manifest

@@ -123,7 +123,7 @@ func (m *Migration) planModelsAndSystems(ctx context.Context, plan *client.Plan)
 // planSelection keeps a Tatami node's default world, which its GraphQL and explorer show, the same as the commands'.
 // The node learns which world was migrated last only from the chain.
 func (m *Migration) planSelection(ctx context.Context, plan *client.Plan) error {
-	if !m.overtaken || m.target.Unrecorded {
+	if !m.overtaken || m.Rehearsal {
 		return nil
 	}
 	if err := m.target.Chain.Client().CallContext(ctx, new(json.RawMessage), "tatami_info"); err == nil {

@@ -15,7 +15,7 @@ import (
 // record writes the world to deployments.json, as it is after the last step. Until the migration is finished, the
 // record keeps the systems that have left the project, since a world of version 1 has no note of them.
 func (m *Migration) record(finished bool) error {
-	if m.target.Unrecorded {
+	if m.Rehearsal {
 		return nil
 	}
 	var old Deployment

@@ -34,8 +34,6 @@ type Target struct {
 	AllowStale bool
 	// Retire names systems that have left the project, and are to refuse all calls and ether.
 	Retire []string
-	// Unrecorded leaves deployments.json as it is.
-	Unrecorded bool
 }
 
 func (m *Migration) hasCode(ctx context.Context, address common.Address) (bool, error) {
@@ -63,6 +61,9 @@ func (m *Migration) findWorld(ctx context.Context) error {
 		return err
 	}
 	if m.exists, err = m.hasCode(ctx, m.World); err != nil || !m.exists {
+		return err
+	}
+	if m.Rehearsal, err = m.isRehearsal(ctx); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(all, func(d Deployment) bool { return d.Address == m.World }); i >= 0 {

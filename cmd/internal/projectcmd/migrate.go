@@ -63,6 +63,9 @@ func migrate(ctx context.Context, conn *connect.Conn) error {
 	if c.Bool("json") {
 		out = io.Discard
 	}
+	if m.Rehearsal {
+		fmt.Fprintln(out, "This is a rehearsal on a fork: deployments.json stays as it is.")
+	}
 	if c.Bool("plan") && len(m.Steps) > 0 {
 		printPlan(out, m)
 		if err := m.Shortfall(); err != nil {
