@@ -15,7 +15,7 @@ import {
   type Page,
   Wide,
 } from "../generated/models.js";
-import { storeAbi, systemAddress, worldAbi } from "../generated/systems.js";
+import { shopAbi, storeAbi, systemAddress, worldAbi } from "../generated/systems.js";
 import { connect, deployedWorld, mined } from "./connect.js";
 
 const client = connect(0);
@@ -79,15 +79,16 @@ assert.deepEqual([long.r0.c7, long.r6.c7, long.label.text], [67, 0, "last"]);
 assert.deepEqual(long.label.kinds, [Hit_kind.Blunt]);
 
 // A singleton, and a tag.
+const shop = { address: await systemAddress(client, world, "shop"), abi: shopAbi } as const;
 assert.equal(await Config.has(client, world), false);
-await mined(client.writeContract({ ...store, functionName: "configure" }));
+await mined(client.writeContract({ ...shop, functionName: "configure" }));
 assert.equal(await Config.has(client, world), true);
 const config = await Config.get(client, world);
 assert.deepEqual([config.fee, config.board, config.corners[1]], [3, [0, 0, 0, 0, 0, 0, 0, 0, 3], { x: 0, y: -4 }]);
 
 const me = { player: client.account.address };
 for (const frozen of [true, false]) {
-  await mined(client.writeContract({ ...store, functionName: "toggle" }));
+  await mined(client.writeContract({ ...shop, functionName: "toggle" }));
   assert.equal(await Frozen.has(client, world, me), frozen);
   assert.deepEqual((await Frozen.list(client, world)).keys, frozen ? [me] : []);
 }
@@ -120,7 +121,7 @@ await mined(
 );
 
 const other = { player: world };
-await mined(client.writeContract({ ...store, functionName: "share", args: [other.player] }));
+await mined(client.writeContract({ ...shop, functionName: "share", args: [other.player] }));
 assert.deepEqual(await Bag.get(client, world, me), { ...bag, pages: [] });
 assert.deepEqual(await Bag.get(client, world, other), {
   ...bag,

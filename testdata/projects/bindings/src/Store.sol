@@ -49,7 +49,10 @@ contract Store is System {
         Long_text.setLabel_KindsAt(world(), 0, 1, 2, 3, 4, 5, 0, last);
         Long_text.popLabel_Kinds(world(), 0, 1, 2, 3, 4, 5);
     }
+}
 
+/// @title Does the same for a singleton, a tag and arrays
+contract Shop is System {
     function configure() external {
         ConfigData memory config = Config.get(world());
         config.corners[1].y = -4;

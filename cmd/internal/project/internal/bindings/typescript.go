@@ -111,9 +111,10 @@ func typeScriptParam(t abitype.Type) string {
 	return fmt.Sprintf(`type: "tuple%s", components: [%s]`, strings.TrimPrefix(t.ABI(), inner.ABI()), components)
 }
 
-// typeScriptCast returns what must follow a decoded value of the type: viem knows an enum only as a number.
+// typeScriptCast returns what must follow a decoded value of the type. viem knows an enum only as a number, and
+// has no type for a long array of fixed length.
 func typeScriptCast(t abitype.Type) string {
-	if holds(t, func(t abitype.Type) bool { return t.Kind == abitype.Enum }) {
+	if holds(t, func(t abitype.Type) bool { return t.Kind == abitype.Enum || t.Size > maxTupleLength }) {
 		return " as " + typeScriptType(t)
 	}
 	return ""
