@@ -43,7 +43,7 @@ func rightsIn(ctx context.Context, conn *connect.Conn, world *client.World) ([]r
 	}
 
 	var genesis []json.RawMessage // only Tatami has the method
-	if err := conn.Eth.Client().CallContext(ctx, &genesis, "tatami_genesisLogs"); err != nil && !connect.IsRefusal(err) {
+	if err := conn.Eth.Client().CallContext(ctx, &genesis, "tatami_genesisLogs"); err != nil && !remote.Declined(err) {
 		return nil, err
 	}
 	if err := collect(genesis, 0); err != nil {
@@ -54,7 +54,7 @@ func rightsIn(ctx context.Context, conn *connect.Conn, world *client.World) ([]r
 		return nil, err
 	}
 	filter := map[string]any{"address": world.Address, "topics": []any{[]common.Hash{events["OwnerUpdated"].ID, events["WriterUpdated"].ID}}}
-	if err := remote.Logs(ctx, conn.Eth.Client(), filter, 0, head, collect); err != nil {
+	if err := remote.Logs(ctx, conn.Eth.Client(), filter, conn.FirstBlock(world.Address), head, collect); err != nil {
 		return nil, fmt.Errorf("reading the world's logs: %w", err)
 	}
 	if len(candidates) == 0 {
