@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
 
-import {NotWorld} from "./interfaces/Errors.sol";
+import {MalformedReply, NotWorld} from "./interfaces/Errors.sol";
 import {IWorld} from "./interfaces/IWorld.sol";
-import {Calls} from "./libraries/Calls.sol";
 import {Proxy} from "./libraries/Proxy.sol";
 
 /// @title What a game's systems inherit
@@ -24,11 +23,29 @@ abstract contract System {
 
     /// @notice The player behind the caller: `msg.sender`, unless that is a play key. Each use calls the world.
     /// @dev Reverts for a key that has ended, or that may not use this system.
-    function player() internal view returns (address) {
-        (bool ok, bytes memory reply) =
-            address(world()).staticcall(abi.encodeCall(IWorld.playerOf, (msg.sender, address(this))));
-        if (ok) return address(uint160(Calls.wordAt(reply, 0)));
-        if (reply.length != 0) Calls.bubble(reply);
-        return msg.sender; // a world of version 1 lacks the function, and has no keys
+    function player() internal view returns (address account) {
+        (address to, bytes4 playerOf, bytes4 malformed) = (Proxy.world(), IWorld.playerOf.selector, MalformedReply.selector);
+        // Every move pays for this, so it is written by hand.
+        assembly ("memory-safe") {
+            let input := mload(64)
+            mstore(input, playerOf)
+            mstore(add(input, 4), caller())
+            mstore(add(input, 36), address())
+            switch staticcall(gas(), to, input, 68, 0, 32)
+            case 0 {
+                if returndatasize() {
+                    returndatacopy(input, 0, returndatasize())
+                    revert(input, returndatasize())
+                }
+                account := caller() // a world of version 1 lacks the function, and has no keys
+            }
+            default {
+                if lt(returndatasize(), 32) {
+                    mstore(0, malformed)
+                    revert(0, 4)
+                }
+                account := shr(96, shl(96, mload(0)))
+            }
+        }
     }
 }
