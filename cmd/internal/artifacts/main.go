@@ -28,6 +28,7 @@ var targets = []target{
 	{"tatami/Retired.sol", "Retired", "artifacts/Retired.json"},
 	{"tatami/Executor.sol", "Executor", "../../executor/Executor.json"},
 	{"Actions.sol", "Actions", "../../internal/world/example/Actions.json"},
+	{"Arcade.sol", "Arcade", "../../internal/world/testdata/Arcade.json"},
 	{"Mirror.sol", "Mirror", "../../internal/world/testdata/Mirror.json"},
 	{"Umpire.sol", "Umpire", "../../internal/world/testdata/Umpire.json"},
 	{"Fixtures.sol", "Puppet", "../../internal/world/testdata/Puppet.json"},
