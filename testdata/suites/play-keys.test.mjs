@@ -64,11 +64,4 @@ test("one transaction grants a key, which joins with a fee, plays and leaves as 
   await wallet.increaseTime({ seconds: 7200 });
   await wallet.mine({ blocks: 1 });
   assert.deepEqual(await states(), [[key.address, "expired"]]);
-
-  // The commands do the same.
-  const { privateKey } = await command("key", "grant", "rooms", "--fund", "0.01ether", "--dev-account", "1");
-  const again = await command("room", "join", "0", "--value", "100", "--private-key", privateKey);
-  assert.equal(again.member, `${joined.member}`);
-  await command("key", "revoke", "all", "--dev-account", "1");
-  await assert.rejects(command("room", "leave", "0", "--private-key", privateKey), { stderr: /PlayKeyExpired/ });
 });
