@@ -143,7 +143,7 @@ func TestOneRunMigratesThroughEachKindOfProvider(t *testing.T) {
 	for name, provider := range map[string]func(*process) faults{
 		"429 to every 15th": func(*process) faults { return faults{remotetest.Every(15, remotetest.Fail(429))} },
 		"a replica that lags": func(*process) faults {
-			return faults{remotetest.Sometimes(1, 0.3, remotetest.Behind(3))}
+			return faults{remotetest.Every(3, remotetest.Behind(3))}
 		},
 		"a replica that lags, and gas that only the node knows": func(*process) faults {
 			return faults{remotetest.On("eth_estimateGas", costlier), remotetest.Every(2, remotetest.Behind(2))}

@@ -192,7 +192,10 @@ describe("the example game, in a folder with spaces and accents", async () => {
     assert.deepEqual(named, [before.world]); // and not the genesis world, which a user might copy in its place
 
     const save = (...change) => dev.settled(() => game.edit(...change));
-    assert.match(await save("src/Actions.sol", "vec.x + 10", "vec.x + ?"), /ParserError.*src\/Actions.sol:14/s);
+    assert.match(
+      await save("src/Actions.sol", "vec.x + 10", "vec.x + ?"),
+      /Expected primary expression.*src\/Actions.sol:15/s,
+    );
     assert.deepEqual(await position(), { x: 10, y: 10 });
     assert.match(await save("src/Actions.sol", "vec.x + ?", "vec.x + 100"), /upgrade system actions/);
     assert.match(

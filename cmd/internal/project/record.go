@@ -77,7 +77,7 @@ func (m *Migration) checkFirstBlock(ctx context.Context) uint64 {
 		return failed || len(code) > 0
 	}
 	// Most nodes keep no old state, so a failure is no reason for doubt.
-	if m.firstBlock > 0 && (!existsAt(int(m.firstBlock)-1) || failed) {
+	if m.firstBlock > 0 && (!existsAt(int(m.firstBlock)-1) && existsAt(int(m.firstBlock)) || failed) {
 		return m.firstBlock
 	}
 	head, err := m.target.Chain.BlockNumber(ctx)

@@ -15,7 +15,9 @@ const chain = { ...foundry, id: await node.getChainId() };
 // Tatami, anvil and Hardhat's node say what they are. On any other chain, whatever these keys are sent is stolen.
 const software = await node.request({ method: "web3_clientVersion" }).catch(() => "");
 if (!/^(anvil|HardhatNetwork)/.test(software)) {
-  throw new Error(`Chain ${chain.id} is not a dev chain, so no dev key is used: give connect() an account of your own.`);
+  throw new Error(
+    `Chain ${chain.id} is not a dev chain, so no dev key is used: give connect() an account of your own.`,
+  );
 }
 
 /** A client of the local devnet that signs as one of its accounts. */
