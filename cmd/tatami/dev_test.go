@@ -82,11 +82,11 @@ func TestDevStartsAFreshWorldAndOutlastsAReset(t *testing.T) {
 			t.Fatalf("want %s in:\n%s", pattern, printed)
 		}
 	}
-	save(roomsGame)
+	save(scoreGame)
 	s := startDev(t, dir, "--db", filepath.Join(dir, ".chain"))
 	s.run("model", "set", "Score", account0, "1")
 
-	save(strings.Replace(roomsGame, "uint32", "uint16", 1))
+	save(strings.Replace(scoreGame, "uint32", "uint16", 1))
 	says(s.settled(), `(?s)field points changes from uint32 to uint16.*fresh world, game_2. World game stays at 0x\w{40}.*Migrated world game_2`)
 	s.run("model", "set", "Score", account0, "2")
 	equal(t, s.points(), "2")
@@ -101,14 +101,14 @@ func TestDevStartsAFreshWorldAndOutlastsAReset(t *testing.T) {
 	equal(t, s.points(), "2")
 
 	before := s.call("evm_snapshot")
-	save(strings.Replace(roomsGame, `uint32 points"`, `uint16 points", "bool best"`, 1))
+	save(strings.Replace(scoreGame, `uint32 points"`, `uint16 points", "bool best"`, 1))
 	says(s.settled(), "upgrade model Score")
 	save("not TOML")
 	s.settled()
 	s.call("evm_revert", before)
 	says(s.settled(), `(?s)has undone the migration.*upgrade model Score`)
 
-	save(roomsGame)
+	save(scoreGame)
 	says(s.settled(), "fresh world, game_3")
 	s.call("anvil_reset")
 	says(s.settled(), "Migrated world game on")

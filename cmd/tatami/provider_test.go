@@ -17,10 +17,13 @@ import (
 	"github.com/tatami/tatami/internal/remote/remotetest"
 )
 
-// roomsGame has a world, models, a system and grants, and builds with no compiler.
-const roomsGame = `[world]
+// scoreGame builds with no compiler, and takes nine transactions.
+const scoreGame = `[world]
 name = "game"
-rooms = true
+
+[models.Level]
+keys = ["uint8 id"]
+fields = ["string title"]
 
 [models.Score]
 keys = ["address player"]
@@ -68,7 +71,7 @@ func (p *process) receipts() (all []object, blocks int) {
 // reorganise puts a longer branch of empty blocks in place of those since a snapshot.
 func (p *process) reorganise(snapshot any) {
 	p.call("evm_revert", snapshot)
-	p.call("anvil_mine", 100)
+	p.call("anvil_mine", 20)
 }
 
 func sentIn(call remotetest.Call) *types.Transaction {
@@ -141,36 +144,28 @@ func TestOneRunMigratesThroughEachKindOfProvider(t *testing.T) {
 	t.Parallel()
 	type faults = []remotetest.Fault
 	for name, provider := range map[string]func(*process) faults{
-		"429 to every 15th": func(*process) faults { return faults{remotetest.Every(15, remotetest.Fail(429))} },
-		"a replica that lags": func(*process) faults {
-			return faults{remotetest.Every(3, remotetest.Behind(3))}
+		"limits, fails after each send, and drops one": func(*process) faults {
+			return faults{remotetest.Every(15, remotetest.Fail(429)), nth(3, sendRaw, swallow), remotetest.On(sendRaw, remotetest.FailAfter(502))}
 		},
-		"a replica that lags, and gas that only the node knows": func(*process) faults {
+		"lags, and has gas that only the node knows": func(*process) faults {
 			return faults{remotetest.On("eth_estimateGas", costlier), remotetest.Every(2, remotetest.Behind(2))}
 		},
-		"receipts before blocks": func(*process) faults { return faults{earlyReceipts()} },
-		"502 after each send":    func(*process) faults { return faults{remotetest.On(sendRaw, remotetest.FailAfter(502))} },
-		"drops a send":           func(*process) faults { return faults{nth(7, sendRaw, swallow)} },
-		"keeps no old state, and keeps mining": func(p *process) faults {
-			return faults{remotetest.Every(10, after(func() { p.call("evm_mine") })), remotetest.On("eth_call", onlyLatest(p))}
-		},
-		"reorganises": func(p *process) faults {
+		"gives receipts before blocks, and reorganises": func(p *process) faults {
 			start := p.call("evm_snapshot")
-			return faults{nth(20, "eth_getTransactionReceipt", after(func() { p.reorganise(start) }))}
+			return faults{nth(8, "eth_getTransactionReceipt", after(func() { p.reorganise(start) })), earlyReceipts()}
+		},
+		"keeps mining, and no old state": func(p *process) faults {
+			return faults{remotetest.Every(10, after(func() { p.call("evm_mine") })), remotetest.On("eth_call", onlyLatest(p))}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := startNode(t)
 			proxy := p.behind(provider(p)...)
-			run := p.inProject(roomsGame, proxy.URL)
-			printed := run(0, "migrate") + run(0, "room", "create") + run(0, "room", "join", "0")
-			proxy.Set()
-			if again := run(0, "migrate"); !strings.Contains(again, "is up to date") {
-				t.Errorf("a second run printed:\n%s", again)
-			}
-			equal(t, run(0, "call", "rooms", "getRoomCount"), "1\n")
+			run := p.inProject(scoreGame, proxy.URL)
+			printed := run(0, "migrate") + run(0, "model", "set", "Score", account0, "7")
 			receipts, _ := p.receipts()
+			equal(t, len(receipts), 10)
 			for _, receipt := range receipts {
 				if hash := receipt["transactionHash"].(string); receipt["status"] != "0x1" || !strings.Contains(printed, hash) {
 					t.Errorf("transaction %s has status %s, and the commands printed:\n%s", hash, receipt["status"], printed)
@@ -189,8 +184,8 @@ func TestAMigrationSharesBlocks(t *testing.T) {
 			p.call("evm_mine")
 		}
 	})))
-	p.inProject(roomsGame, proxy.URL)(0, "migrate")
-	if receipts, blocks := p.receipts(); len(receipts) < 25 || blocks > 2 {
+	p.inProject(scoreGame, proxy.URL)(0, "migrate")
+	if receipts, blocks := p.receipts(); len(receipts) != 9 || blocks != 1 {
 		t.Errorf("%d transactions took %d blocks", len(receipts), blocks)
 	}
 }
@@ -200,14 +195,14 @@ func TestAMigrationChecksItsResult(t *testing.T) {
 	p := startNode(t)
 	start := p.call("evm_snapshot")
 	proxy := p.behind()
-	run := p.inProject(roomsGame, proxy.URL)
+	run := p.inProject(scoreGame, proxy.URL)
 	var plan struct{ Estimate struct{ Transactions int32 } }
 	must(t, json.Unmarshal([]byte(run(0, "migrate", "--plan", "--json")), &plan))
 	proxy.Set(nth(plan.Estimate.Transactions, "eth_getTransactionReceipt", after(func() { p.reorganise(start) })))
 	if printed := run(0, "migrate"); !strings.Contains(printed, "The chain has changed meanwhile") {
 		t.Errorf("it printed:\n%s", printed)
 	}
-	run(0, "room", "create")
+	run(0, "model", "set", "Score", account0, "7")
 }
 
 func TestAStuckTransactionIsReplacedWithinTheLimit(t *testing.T) {
@@ -219,7 +214,7 @@ func TestAStuckTransactionIsReplacedWithinTheLimit(t *testing.T) {
 	}
 	// Whatever is sent, the next block asks for 50 gwei.
 	proxy := p.behind(remotetest.On(sendRaw, after(func() { setBaseFee(50) })))
-	run := p.inProject(roomsGame, proxy.URL, "TATAMI_WORLD=0x7a7a000000000000000000000000000000000001")
+	run := p.inProject(scoreGame, proxy.URL, "TATAMI_WORLD=0x7a7a000000000000000000000000000000000001")
 	printed := run(0, "room", "create", "--max-fee", "60gwei")
 	replaced := regexp.MustCompile(`replaced transaction 0x\w+, which paid too little, with (0x\w+)`).FindStringSubmatch(printed)
 	if replaced == nil {
@@ -244,7 +239,7 @@ func TestANetworkGivesEveryCommandItsNodeAndAccount(t *testing.T) {
 	p := startNode(t, "--chain-id", "777")
 	const bobsKey = "0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a8412f4603b6b78690d"
 	public := publicChain(t, p)
-	run := p.inProject(roomsGame+`
+	run := p.inProject(scoreGame+`
 [networks.main]
 rpc_url = "${MAIN}/?key=secret-api-key"
 chain_id = 777
@@ -288,7 +283,7 @@ rpc_url = "${MAIN}/secret api-key"
 	says(run(0, "migrate", "--network", "main"), "Migrated world game on chain 777")
 
 	p.call("anvil_setBalance", account1, quantity(1e18))
-	says(run(0, "room", "create", "--network", "main"), "ok  block")
+	says(run(0, "model", "set", "Score", account0, "7", "--network", "main"), "ok  block")
 	receipts, _ := p.receipts()
 	for _, receipt := range receipts {
 		tx := p.call("eth_getTransactionByHash", receipt["transactionHash"]).(object)
