@@ -23,9 +23,9 @@ func (p *Project) generate() error {
 	maps.Copy(files, bindings.Go(p.config))
 	if p.usesSolidity() {
 		maps.Copy(files, bindings.Solidity(p.config))
-		if !p.hasSetup() {
-			maps.Copy(files, bindings.TestWorld(p.config, nil))
-		}
+	}
+	if !p.hasSetup() {
+		maps.Copy(files, p.testWorlds(nil))
 	}
 	return p.writeGenerated(files)
 }
@@ -34,9 +34,20 @@ func (p *Project) usesSolidity() bool {
 	return !p.HasGo() || len(p.solidityFiles()) > 0 || exists(p.path(foundryFile))
 }
 
+func (p *Project) testWorlds(setup map[string][]byte) bindings.Files {
+	files := bindings.Files{}
+	if p.usesSolidity() {
+		maps.Copy(files, bindings.TestWorld(p.config, setup))
+	}
+	if p.HasGo() {
+		maps.Copy(files, bindings.GoTestWorld(p.config, setup))
+	}
+	return files
+}
+
 // hasSetup reports whether the test world has arguments to pass. Their types are known only after a build.
 func (p *Project) hasSetup() bool {
-	return len(p.config.Contracts) > 0 || slices.ContainsFunc(p.soliditySystems(), func(s config.System) bool { return s.Init != nil })
+	return len(p.config.Contracts) > 0 || slices.ContainsFunc(p.config.Systems, func(s config.System) bool { return s.Init != nil })
 }
 
 // generateSetup writes the test world of a project that [Project.hasSetup], with the very bytes that a migration sends.
@@ -50,7 +61,7 @@ func (p *Project) generateSetup(m *Manifest) (err error) {
 			return err
 		}
 	}
-	for _, system := range p.soliditySystems() {
+	for _, system := range p.config.Systems {
 		if system.Init == nil {
 			continue
 		}
@@ -58,7 +69,7 @@ func (p *Project) generateSetup(m *Manifest) (err error) {
 			return err
 		}
 	}
-	return p.writeGenerated(bindings.TestWorld(p.config, setup))
+	return p.writeGenerated(p.testWorlds(setup))
 }
 
 func (p *Project) generateABIs(m *Manifest) error {

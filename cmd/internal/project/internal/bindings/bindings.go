@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"embed"
 	"encoding/json"
+	"go/format"
 	"strings"
 	"text/template"
 
@@ -49,6 +50,15 @@ func render(file string, funcs template.FuncMap, data any) []byte {
 		panic(err)
 	}
 	return out.Bytes()
+}
+
+// renderGo is render for a file in Go, which it formats.
+func renderGo(file string, funcs template.FuncMap, data any) []byte {
+	source, err := format.Source(render(file, funcs, data))
+	if err != nil {
+		panic(err)
+	}
+	return source
 }
 
 // list joins what each member gives, with commas.

@@ -2,7 +2,6 @@ package bindings
 
 import (
 	"encoding/json"
-	"go/format"
 	"maps"
 	"slices"
 	"strings"
@@ -55,16 +54,12 @@ func withEventFuncs(funcs template.FuncMap) template.FuncMap {
 	return funcs
 }
 
-// goEvents returns the file of package models that has the events and the systems' names.
+// goEvents returns the file of package models that has the events.
 func goEvents(c *config.Config) []byte {
 	var types []string
 	for _, e := range c.Events {
 		types = append(types, goTypes(e.Members())...)
 	}
 	uses := func(pkg string) bool { return strings.Contains(strings.Join(types, " "), pkg+".") }
-	source, err := format.Source(render("events.go", template.FuncMap{"uses": uses, "type": goType, "tag": goTag}, c))
-	if err != nil {
-		panic(err)
-	}
-	return source
+	return renderGo("events.go", template.FuncMap{"uses": uses, "type": goType, "tag": goTag}, c)
 }

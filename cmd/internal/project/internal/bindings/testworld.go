@@ -15,7 +15,7 @@ import (
 )
 
 // Placeholder stands for the address of a contract or a system in the set-up that [TestWorld] is given. The test
-// world puts the real one in its place as it runs.
+// world puts the real one in its place as it runs, unless it lacks what is named: it has only its own language's.
 func Placeholder(name string) common.Address {
 	return common.BytesToAddress(crypto.Keccak256([]byte("the address of " + name)))
 }
@@ -38,9 +38,27 @@ func TestWorld(c *config.Config, setup map[string][]byte) Files {
 		addresses[contract.Name] = "address(game." + contract.Name + ")"
 	}
 	for name, data := range setup {
-		w.Setup[name] = withAddresses(data, addresses)
+		if addresses[name] != "" {
+			w.Setup[name] = withAddresses(name, data, addresses)
+		}
 	}
 	return Files{"TestWorld.sol": render("TestWorld.sol", solidityFuncs, w)}
+}
+
+// GoTestWorld returns the package testworld, which is [TestWorld] for the systems in Go.
+func GoTestWorld(c *config.Config, setup map[string][]byte) Files {
+	addresses := map[string]string{"world": "w.World().Address", "deployer": "w.Address(0)", "rooms": `w.System("rooms")`}
+	systems := slices.DeleteFunc(slices.Clone(c.Systems), func(s config.System) bool { return !s.IsGo() })
+	for _, system := range systems {
+		addresses[system.Name] = `w.System("` + system.Name + `")`
+	}
+	var inits []*encoded
+	for _, system := range systems {
+		if input := setup[system.Name]; input != nil {
+			inits = append(inits, withAddresses(system.Name, input, addresses))
+		}
+	}
+	return Files{"testworld/testworld.go": renderGo("testworld.go", nil, map[string]any{"Owners": c.Owners, "Inits": inits})}
 }
 
 type testWorld struct {
@@ -52,16 +70,17 @@ type testWorld struct {
 	Setup      map[string]*encoded
 }
 
-// encoded is some arguments, and by offset the Solidity that gives each address among them.
+// encoded is some arguments, and by offset the expression that gives each address among them.
 type encoded struct {
+	Name      string
 	Data      []byte
 	Addresses map[int]string
 }
 
-func withAddresses(data []byte, addresses map[string]string) *encoded {
-	e := &encoded{data, map[int]string{}}
-	for name, expression := range addresses {
-		word := common.LeftPadBytes(Placeholder(name).Bytes(), common.HashLength)
+func withAddresses(name string, data []byte, addresses map[string]string) *encoded {
+	e := &encoded{name, data, map[int]string{}}
+	for named, expression := range addresses {
+		word := common.LeftPadBytes(Placeholder(named).Bytes(), common.HashLength)
 		// A call's words begin after its selector.
 		for offset := len(data) % len(word); offset < len(data); offset += len(word) {
 			if bytes.HasPrefix(data[offset:], word) {
