@@ -91,7 +91,11 @@ test("a constructor has the same sender in a test as on a chain, and build warns
   assert.match(await game.tatami("test"), /1 passed; 0 failed/);
   const node = await startTatami();
   t.after(() => node.stop());
-  const printed = await run("bash", ["-c", '"$0" migrate --rpc-url "$1" 2>&1', await tatamiPath(), node.url], game.options);
+  const printed = await run(
+    "bash",
+    ["-c", '"$0" migrate --rpc-url "$1" 2>&1', await tatamiPath(), node.url],
+    game.options,
+  );
   assert.match(printed, /^Warning: src.Game.sol: system game keeps msg.sender/);
   assert.match(await game.tatami("call", "game", "admin", "--rpc-url", node.url), new RegExp(deployer, "i"));
 });

@@ -86,13 +86,14 @@ test("the duel passes its tests, and is played to its end", async (t) => {
   assert.equal(await dev.stop(), 0);
 });
 
-test("generated Go carries every type", async () => {
+test("generated Go carries every type and event, and its test world runs the set-up", async () => {
   const game = await initGo("bindings");
   const fixture = join(testdata, "projects/bindings");
   for (const file of ["main.go", "actions.go", "actions_test.go"]) rmSync(join(game.dir, file));
-  cpSync(join(fixture, "models_test.go"), join(game.dir, "models_test.go"));
+  for (const file of ["models_test.go", "herald.go", "herald_test.go"])
+    cpSync(join(fixture, file), join(game.dir, file));
   const [models] = readFileSync(join(fixture, "tatami.toml"), "utf8").split("[systems.");
-  writeFileSync(join(game.dir, "tatami.toml"), models);
-  await game.tatami("build");
+  const herald = '[systems.herald]\nsource = "herald.go"\ninit = ["hello", "@deployer"]';
+  writeFileSync(join(game.dir, "tatami.toml"), models + herald);
   assert.match(await game.tatami("test"), /^ok\s+example.com\/bindings/m);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { maxUint256, minInt256 } from "viem";
-import type { SharedEvent } from "../generated/events.js";
+import { Hero_hit, type SharedEvent, Tick } from "../generated/events.js";
 import {
   Bag,
   type BagData,
@@ -133,5 +133,13 @@ assert.deepEqual(await Bag.get(client, world, other), {
 assert.equal(await items.length(client, world, other), 2n);
 assert.deepEqual(await pages.get(client, world, other, 1), page);
 await assert.rejects(items.get(client, world, me, 0), /ElementNotFound/);
+
+const { logs } = await mined(client.writeContract({ ...store, functionName: "announce", args: [key, hero] }));
+const { label, odd, levels, data } = hero;
+const hit = { id: key.id, key: key.key, class: hero.class, label, odd, levels, data, world: "wide" };
+assert.deepEqual(
+  [...Hero_hit.parse(world, logs), ...Tick.parse(world, logs)].map(({ args }) => args),
+  [hit, {}],
+);
 
 console.log("checked");
