@@ -1,6 +1,6 @@
 // `tatami build` compiles as forge does, and a project of the first release still builds.
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
@@ -51,13 +51,9 @@ test("profiles, settings and libraries are forge's", async () => {
     },
     env,
   );
-  const same = async () => {
-    await game.tatami("build", "--solc", solc);
-    const [system] = manifest(game.dir).systems;
-    assert.equal(system.creationCode, await forge(["inspect", "Game", "bytecode"], game.options));
-    return system;
-  };
-  const { abi, storage, creationCode } = await same();
+  await game.tatami("build", "--solc", solc);
+  const [{ abi, storage, creationCode }] = manifest(game.dir).systems;
+  assert.equal(creationCode, await forge(["inspect", "Game", "bytecode"], game.options));
   assert.deepEqual(abi[0].inputs[0].variants, ["Left", "Right"]);
   const layout = ({ name, slot, type, members = [] }) => [`${slot} ${type} ${name}`, ...members.flatMap(layout)];
   assert.deepEqual(storage.flatMap(layout), [
@@ -66,6 +62,11 @@ test("profiles, settings and libraries are forge's", async () => {
     "0 uint8 depth",
     "1 mapping(uint8 => struct Game.Node) children",
   ]);
+
+  const compiledAt = () => statSync(join(game.dir, ".tatami/build-info/game.json")).mtimeMs;
+  const [first, { cwd, env: usual }] = [compiledAt(), game.options];
+  await tatami(["build", "--solc", solc], { cwd, env: { ...usual, ETHERSCAN_API_KEY: "a", ETH_RPC_URL: "b" } });
+  assert.equal(compiledAt(), first);
 
   game.write("vendor/far/Far.sol", "uint256 constant FAR = 4;");
   await game.tatami("build", "--solc", solc);

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -41,7 +42,7 @@ type Forge struct {
 	Options
 	program  string
 	env      []string
-	settings json.RawMessage
+	settings map[string]any
 	// compiler is zero if forge finds its own.
 	compiler tools.Solc
 }
@@ -52,16 +53,19 @@ func NewForge(ctx context.Context, opts Options) (f *Forge, err error) {
 	if f.program, err = tools.FindForge(opts.Dir); err != nil {
 		return nil, err
 	}
-	if f.settings, err = output(ctx, f.Command(ctx, "config", "--json")); err != nil {
+	printed, err := output(ctx, f.Command(ctx, "config", "--json"))
+	if err != nil {
 		return nil, err
 	}
 	var settings struct {
 		Solc       string
 		Remappings []string
 	}
-	if err := json.Unmarshal(f.settings, &settings); err != nil {
+	if err := errors.Join(json.Unmarshal(printed, &settings), json.Unmarshal(printed, &f.settings)); err != nil {
 		return nil, fmt.Errorf("reading what forge config printed: %w", err)
 	}
+	// Nodes and explorers come from variables that differ from one command to the next, and change no code.
+	maps.DeleteFunc(f.settings, func(key string, _ any) bool { return strings.Contains(key, "rpc") || strings.Contains(key, "etherscan") })
 	prefix, _, _ := strings.Cut(opts.Remapping, "=")
 	if !slices.ContainsFunc(settings.Remappings, func(r string) bool { return strings.HasPrefix(r, prefix+"=") }) {
 		f.env = append(f.env, "FOUNDRY_REMAPPINGS="+strings.TrimSpace(os.Getenv("FOUNDRY_REMAPPINGS")+"\n"+opts.Remapping))
@@ -85,7 +89,7 @@ func (f *Forge) chooseCompiler(ctx context.Context, setting string) error {
 	case err != nil:
 		return err
 	case other:
-		return fmt.Errorf("Foundry's settings ask for solc %s, and --solc names %s: change one of the two", wanted, found.Version) //nolint:staticcheck // a proper name
+		return fmt.Errorf("forge's settings ask for solc %s, and --solc names %s: change one of the two", wanted, found.Version)
 	}
 
 	f.compiler = found
