@@ -15,7 +15,7 @@ import {
   type Page,
   Wide,
 } from "../generated/models.js";
-import { shopAbi, storeAbi, systemAddress, worldAbi } from "../generated/systems.js";
+import { crierAbi, shopAbi, storeAbi, systemAddress, worldAbi } from "../generated/systems.js";
 import { connect, deployedWorld, mined } from "./connect.js";
 
 const client = connect(0);
@@ -134,7 +134,8 @@ assert.equal(await items.length(client, world, other), 2n);
 assert.deepEqual(await pages.get(client, world, other, 1), page);
 await assert.rejects(items.get(client, world, me, 0), /ElementNotFound/);
 
-const { logs } = await mined(client.writeContract({ ...store, functionName: "announce", args: [key, hero] }));
+const crier = { address: await systemAddress(client, world, "crier"), abi: crierAbi } as const;
+const { logs } = await mined(client.writeContract({ ...crier, functionName: "announce", args: [key, hero] }));
 const { label, odd, levels, data } = hero;
 const hit = { id: key.id, key: key.key, class: hero.class, label, odd, levels, data, world: "wide" };
 assert.deepEqual(

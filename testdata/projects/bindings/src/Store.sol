@@ -2,7 +2,6 @@
 pragma solidity ^0.8.24;
 
 import {System} from "tatami/System.sol";
-import "../generated/Events.sol";
 import "../generated/Models.sol";
 
 /// @title Passes values through the generated libraries
@@ -21,11 +20,6 @@ contract Store is System {
         Hero.setLabel(world(), heir, k.home, k.key, Hero.getLabel(world(), k.id, k.home, k.key));
         Hero.setValue(world(), heir, k.home, k.key, Hero.getValue(world(), k.id, k.home, k.key));
         Hero.delLabel(world(), k.id, k.home, k.key);
-    }
-
-    function announce(HeroKey memory k, HeroData memory data) external {
-        emitHero_hit(world(), k.id, k.key, data.class, data.label, data.odd, data.levels, data.data, "wide");
-        emitTick(world());
     }
 
     function removeFirst() external {
