@@ -1,7 +1,6 @@
 package index_test
 
 import (
-	"context"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -55,13 +54,6 @@ func TestAChangedChainIsNoticed(t *testing.T) {
 		fails(t, err, map[bool]string{false: "no such table", true: "does not exist"}[indextest.Postgres])
 		same(t, "rooms", cell(x, "SELECT count(*) FROM Room"), "0")
 	})
-}
-
-type onDemand struct{ index.Source }
-
-func (onDemand) Wait(ctx context.Context) error {
-	<-ctx.Done()
-	return ctx.Err()
 }
 
 func TestLogsOfOtherContractsChangeNothing(t *testing.T) {

@@ -25,6 +25,14 @@ func sqlIndexes(_ *index.Index, config index.Config, table string) (count string
 	return count
 }
 
+// sample returns the configuration of a copy of the newest format's sample.
+func sample(t *testing.T) index.Config {
+	config := indextest.Config(t)
+	dump := string(must(os.ReadFile("../../testdata/formats/v1/postgres/index.sql")))
+	check(indextest.Run(config.Database, strings.NewReplacer("CREATE SCHEMA sample;", "", "sample.", indextest.Name(config)+".").Replace(dump)))
+	return config
+}
+
 func TestSQLSeesOnlyTheIndex(t *testing.T) {
 	config := stored(t, remote(withScores(t, 1)))
 	name := indextest.Name(config)
@@ -46,13 +54,14 @@ func TestSQLSeesOnlyTheIndex(t *testing.T) {
 			"SELECT ('port'::text).current_setting", "SELECT pg_advisory_lock(1)", "SELECT set_config('role', 'postgres', false)",
 			"SELECT query_to_xml('SELECT 1', true, true, '')", "SELECT * FROM pg_ls_dir('.')", "SELECT pg_notify('a', 'b')",
 		},
-		"cannot use the type or table": {"SELECT * FROM pg_roles", `TABLE "pg_stat_activity"`, "SELECT 10::regrole", "SELECT '{10}'::_regrole"},
-		"cannot use the schema":        {"SELECT * FROM " + name + "_other.secret", "SELECT * FROM information_schema /* */ . tables"},
-		"keyword":                      {"SELECT current_user", "SELECT * FROM current_catalog"},
-		"cannot use $":                 {`SELECT * FROM U&"pg\005Froles"`, `SELECT $a$'$a$, version() --'`, `SELECT E'\'', version() --'`},
-		"does not exist":               {"SELECT * FROM secret"},
-		"over 16 MiB":                  {"SELECT repeat('a', 17000000)"},
-		"lower(":                       {"SELECT 1 FROM Score WHERE '0xAB' = '0xab'"},
+		"table pg_":             {"SELECT * FROM pg_roles", `TABLE "pg_stat_activity"`},
+		"cannot use the type":   {"SELECT 10::regrole", "SELECT '{10}'::_regrole"},
+		"cannot use the schema": {"SELECT * FROM " + name + "_other.secret", "SELECT * FROM information_schema /* */ . tables"},
+		"keyword":               {"SELECT current_user", "SELECT * FROM current_catalog"},
+		"cannot use $":          {`SELECT * FROM U&"pg\005Froles"`, `SELECT $a$'$a$, version() --'`, `SELECT E'\'', version() --'`},
+		"does not exist":        {"SELECT * FROM secret"},
+		"over 16 MiB":           {"SELECT repeat('a', 17000000)"},
+		"lower(":                {"SELECT 1 FROM Score WHERE '0xAB' = '0xab'"},
 	} {
 		for _, query := range queries {
 			if rows, err := x.SQL(ctx, "", query); err == nil || !strings.Contains(err.Error(), want) {

@@ -4,9 +4,7 @@ package index_test
 
 import (
 	"bytes"
-	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,7 +14,6 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
-	"github.com/tatami/tatami/internal/index/follow"
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
@@ -65,13 +62,6 @@ func TestTheNodeKeepsItsIndexBesideItsChain(t *testing.T) {
 	fails(t, err, "format version 3")
 	check(os.Remove(path))
 	same(t, "rooms in a new index", rooms(tatami.ForTest(t, config)), 2)
-}
-
-// unreachable is a chain that does not answer, so that all an index gives is from its file.
-type unreachable struct{ onDemand }
-
-func (unreachable) Head(context.Context) (follow.Block, error) {
-	return follow.Block{}, errors.New("unreachable")
 }
 
 func TestFormatVersion1(t *testing.T) {
@@ -183,4 +173,11 @@ func TestSQLitesOwnSQL(t *testing.T) {
 
 func sqlIndexes(x *index.Index, _ index.Config, table string) string {
 	return cell(x, "SELECT count(*) FROM sqlite_schema WHERE name LIKE '"+table+" by %'")
+}
+
+// sample returns the configuration of a copy of the newest format's sample.
+func sample(t *testing.T) index.Config {
+	dir := t.TempDir()
+	check(os.CopyFS(dir, os.DirFS("../../testdata/formats/v2/index")))
+	return index.Config{Database: filepath.Join(dir, "index.sqlite")}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -61,6 +62,9 @@ type devnet struct {
 
 func start(t testing.TB, config tatami.Config, models ...schema.Model) devnet {
 	config.Index.Index.SQLTime = cmp.Or(config.Index.Index.SQLTime, time.Minute) // the machine may be loaded
+	if indextest.Postgres {
+		config.Chain.MaxLogs = 0 // only the node's own index can read past that limit
+	}
 	d := tatami.ForTest(t, config)
 	check(d.World().Install(ctx, models, nil))
 	if !indextest.Postgres || config.NoIndex {
@@ -79,6 +83,8 @@ func serve(t testing.TB, database index.Config, config tatami.Config) *rpc.Serve
 	must(server.ServeIndex(database, config.Index))
 	return server
 }
+
+func (d devnet) Close() error { return errors.Join(d.server.Close(), d.Devnet.Close()) }
 
 // Query asks the index that the test is about.
 func (d devnet) Query(ctx context.Context, query string, variables map[string]any, result any) error {
