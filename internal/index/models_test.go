@@ -32,6 +32,17 @@ func TestSingletonsAndTags(t *testing.T) {
 	})
 }
 
+func TestASystemKeepsTheEventsOfItsEarlierABIs(t *testing.T) {
+	d := tatami.ForTest(t, tatami.Config{})
+	rooms := must(d.World().Rooms(ctx)).Address
+	must(d.World().Send(ctx, "describeSystem", rooms, "rooms", `[{"type":"event","name":"Later","inputs":[]}]`))
+	read(open(t, index.Config{Source: remote(d)}), func(v *indexdb.View) {
+		events := v.World.System(rooms).Events()
+		same(t, "the newest", events[0].Name, "Later")
+		same(t, "an old one", slices.ContainsFunc(events, func(e abitype.Entry) bool { return e.Name == "MemberJoined" }), true)
+	})
+}
+
 func TestALongArraysHistoryIsWholeAndSmall(t *testing.T) {
 	const first, pushes = 200, 40
 	d := tatami.ForTest(t, tatami.Config{})

@@ -87,12 +87,12 @@ var (
 func Scan(query string, dialect Dialect) (list Tokens, err error) {
 	depth := 0
 	for at := 0; at < len(query); {
+		if dialect == PostgreSQL && hasEscapes(query, at) {
+			return nil, errEscapes
+		}
 		t, length, err := next(query[at:], dialect)
 		if err != nil {
 			return nil, err
-		}
-		if dialect == PostgreSQL && hasEscapes(query, at) {
-			return nil, errEscapes
 		}
 		if t.Is(")") {
 			depth--
