@@ -32,7 +32,10 @@ export async function startGame() {
   const notes = at(await deploySystem("notes", notesClass, JSON.stringify(Notes.abi)), Notes.abi);
   for (const model of ["Note", "Position"]) await client.mined(world.write.grantWriter([nameId(model), notes.address]));
 
-  const actions = at(await world.read.systemAddress([nameId("actions")]), abiOf("../internal/world/example/Actions.json"));
+  const actions = at(
+    await world.read.systemAddress([nameId("actions")]),
+    abiOf("../internal/world/example/Actions.json"),
+  );
   const rooms = at(info.rooms, abiOf("solidity/artifacts/Rooms.json"));
   return { node, client, world, actions, rooms, notes, notesClass, deploySystem, command };
 }
