@@ -110,15 +110,14 @@ func (b *bench) raceCold(r *remoteChain, title string, lead float64, call map[st
 	if err != nil {
 		return err
 	}
-	asked := 0 // by Tatami, at most
+	var asked, requests [2]int // at most, in any round
 	figures, err := medians(b.rounds, 2, func(i int) (seconds float64, err error) {
 		err = b.with(r.fork(b.peers()[i]), func(n *process) error {
 			r.provider.Reset()
 			start := time.Now() // the wait is what counts, so -cpu does not apply
 			err := work(n)
-			if seconds = time.Since(start).Seconds(); i == 0 {
-				asked = max(asked, r.slotsAsked())
-			}
+			seconds = time.Since(start).Seconds()
+			asked[i], requests[i] = max(asked[i], r.slotsAsked()), max(requests[i], r.provider.Requests())
 			return err
 		})
 		return seconds, err
@@ -128,8 +127,8 @@ func (b *bench) raceCold(r *remoteChain, title string, lead float64, call map[st
 	}
 	ratio := figures[1] / figures[0]
 	b.report.addOther(title, duration(figures[0]), "anvil, "+duration(figures[1]), times(ratio), fmt.Sprintf("%gx as fast", lead), ratio >= lead)
-	b.report.addOther("The slots that it asks for", fmt.Sprint(asked), fmt.Sprint("those needed, ", needed),
-		times(float64(asked)/float64(needed)), "at most 2x", asked <= 2*needed)
+	b.report.addOther(fmt.Sprintf("The slots that it asks for, in %d requests where anvil makes %d", requests[0], requests[1]), fmt.Sprint(asked[0]), fmt.Sprint("those needed, ", needed),
+		times(float64(asked[0])/float64(needed)), "at most 2x", asked[0] <= 2*needed)
 	return nil
 }
 
