@@ -194,7 +194,8 @@ func codeReturning(guess common.Hash) []byte {
 func (g *guessedState) Slot(address common.Address, slot common.Hash) (common.Hash, error) {
 	remote := g.ahead.env.remote
 	value, cached := remote.origin.Slot(remote.number, address, slot)
-	if g.guessed(remoteKey{kind: slotKey, address: address, slot: slot}, cached) {
+	key := remoteKey{kind: slotKey, address: address, slot: slot}
+	if g.guessed(key, cached) || value == (common.Hash{}) && g.ahead.plan.MayBeGarbage(g.Run, key) {
 		value = g.Guess.Slot(slot)
 	}
 	return value, nil

@@ -200,6 +200,26 @@ func readPatterns() map[string]pattern {
 			p.Push(i).Op(vm.SLOAD, vm.SLOAD, vm.SLOAD, vm.POP)
 		}
 	})
+	add("slots that name the next, and must be set", 120, 3, func(p *program.Program, storage map[common.Hash]common.Hash) {
+		for i := 40; i > 0; i-- {
+			storage[word(i)], storage[word(1000+i)], storage[word(2000+i)] = word(1000+i), word(2000+i), word(i)
+			p.Push(i)
+			for range 3 {
+				revertUnless(p.Op(vm.SLOAD, vm.DUP1))
+			}
+			p.Op(vm.POP)
+		}
+	})
+	add("entries that name the next, and must be set", 120, 3, func(p *program.Program, storage map[common.Hash]common.Hash) {
+		for i := 10; i < 50; i++ {
+			p.Push(i)
+			for link := range 3 {
+				storage[crypto.Keccak256Hash(words(1000*link+i))] = word(1000*(link+1) + i)
+				revertUnless(p.Push(0).Op(vm.MSTORE).Push(32).Push(0).Op(vm.KECCAK256, vm.SLOAD, vm.DUP1))
+			}
+			p.Op(vm.POP)
+		}
+	})
 	add("mappings that are keyed by slots", 180, 3, func(p *program.Program, storage map[common.Hash]common.Hash) {
 		for i := range 60 {
 			storage[word(i)], storage[crypto.Keccak256Hash(words(500+i, i))] = word(500+i), word(900+i)

@@ -60,6 +60,7 @@ type Plan[K comparable] struct {
 	Suspect func(key K, guess Guess) bool
 
 	fetched map[K]bool // true once it has proved useful
+	risked  map[K]bool // fetched although only one run asked for it
 	useful  int
 }
 
@@ -82,10 +83,16 @@ func (p *Plan[K]) Hit(r *Run[K], key K) {
 	}
 }
 
+// MayBeGarbage reports whether r may have made a key of its guesses, as the run did for which the key was fetched.
+// The zero that is found there would stop r at a require in every later round, so r does better to guess again.
+func (p *Plan[K]) MayBeGarbage(r *Run[K], key K) bool {
+	return len(r.Misses) > 0 && p.risked[key] && !p.fetched[key]
+}
+
 // Next returns the keys to fetch after a round.
 func (p *Plan[K]) Next(round []*Run[K]) (keys []K) {
 	if p.fetched == nil {
-		p.fetched = make(map[K]bool)
+		p.fetched, p.risked = make(map[K]bool), make(map[K]bool)
 	}
 	p.countUseful(round)
 	wasted := len(p.fetched) - p.useful
@@ -109,6 +116,9 @@ func (p *Plan[K]) Next(round []*Run[K]) (keys []K) {
 	for i := 0; i < longest; i++ { // the earlier a key comes, the fewer guesses it rests on
 		for j, misses := range lists {
 			if i < len(misses) && len(keys) < most && (p.Suspect == nil || !p.Suspect(misses[i], round[j].Guess)) {
+				if _, taken := p.fetched[misses[i]]; !taken {
+					p.risked[misses[i]] = true
+				}
 				take(misses[i])
 			}
 		}
