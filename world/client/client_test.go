@@ -149,7 +149,7 @@ func TestInstallChecksEveryModelBeforeItSends(t *testing.T) {
 	for want, model := range map[string]schema.Model{
 		"may only append":                modelOf("Moves", false, "address player", "uint16 remaining"),
 		"the world has a model Position": modelOf("POSITION", false, "bool k", "bool f"),
-		"at least one field":             modelOf("Empty", false, "bool k"),
+		"at least one key or one field":  {Name: "Empty"},
 	} {
 		refused(t, devnet.World().Install(t.Context(), []schema.Model{fresh, model}, nil), want)
 	}

@@ -34,6 +34,7 @@ func TestRecordsOfVersion1GainHasAndElements(t *testing.T) {
 	if !errors.Is(noHas, client.ErrOldWorld) || !errors.Is(noArray, client.ErrOldWorld) {
 		t.Errorf("got %v and %v, want ErrOldWorld", noHas, noArray)
 	}
+	refused(t, world.Install(ctx, []schema.Model{{Name: "Tag", Keys: plain.Keys}}, nil), "model Tag needs a world of version 2")
 
 	must(world.Send(ctx, "upgradeWorld", must(world.Client().DeployClass(ctx, solidity.World.Code()))))
 	has := func(m schema.Model) []bool {

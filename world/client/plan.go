@@ -151,6 +151,10 @@ func (pl *Plan) planModel(ctx context.Context, model schema.Model) error {
 		return nil
 	}
 	pl.added[model.Name] = classHash
+	if model.Format() > pl.version && !pl.upgrading {
+		pl.Refuse("model %s needs a world of version %d, and this one has version %d: have an owner of the world run tatami migrate",
+			model.Name, model.Format(), pl.version)
+	}
 
 	current, err := Model{}, ErrNotFound
 	if pl.exists {
