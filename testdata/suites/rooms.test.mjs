@@ -99,8 +99,8 @@ test("a node's estimate lets a member out of faulty rules, and does not starve s
       await client.mined(rules.write.configure([0n, moods[mood], false]));
       const call = { address, abi, functionName: "leaveRoom", args: [BigInt(room)] };
       await client.mined(client.writeContract({ ...call, gas: await client.estimateContractGas(call) }));
-      const { joined, leavePending } = await command("model", "get", "RoomSeat", room, devAccount(0).address);
-      assert.deepEqual({ mood, joined, leavePending }, { mood, joined: false, leavePending: mood !== "hungry" });
+      const { joined, departure } = await command("model", "get", "RoomSeat", room, devAccount(0).address);
+      assert.deepEqual({ mood, joined, departure }, { mood, joined: false, departure: mood === "hungry" ? "Left" : "Pending" });
     }
   }
 });

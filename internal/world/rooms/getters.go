@@ -65,7 +65,7 @@ func getMemberCount(f *frame, in args) []byte { return encode(loadRoom(f, in.Uin
 func getMemberID(f *frame, in args) []byte {
 	room, player := loadRoom(f, in.Uint(0)), in.Address(1)
 	s := loadSeat(f, room.id, player)
-	if !s.joined && !s.departed {
+	if !s.joined && s.departure == none {
 		f.Revert(errNotMember.Encode(room.id, player))
 	}
 	return encode(s.member)

@@ -17,6 +17,7 @@ func Models() []schema.Model {
 		address   = abitype.Type{Kind: abitype.Address}
 		code      = abitype.Type{Kind: abitype.Uint, Size: 1}
 		count     = abitype.Type{Kind: abitype.Uint, Size: 4}
+		departure = abitype.Type{Kind: abitype.Enum, Name: "RoomDeparture", Variants: []string{"None", "Left", "Pending"}}
 		timestamp = abitype.Type{Kind: abitype.Uint, Size: 8}
 
 		room, member, position = field("room", count), field("member", count), field("position", count)
@@ -30,7 +31,7 @@ func Models() []schema.Model {
 		)},
 		{Name: "RoomMember", Keys: list(room, member), Fields: list(player, field("received", count), field("firstMessage", count))},
 		{Name: "RoomSeat", Keys: list(room, player), Fields: list(
-			field("joined", flag), member, field("sent", count), field("lastActive", timestamp), field("departed", flag), field("leavePending", flag),
+			field("joined", flag), member, field("sent", count), field("lastActive", timestamp), field("departure", departure),
 		)},
 		{Name: "RoomPlayer", Keys: list(player), Fields: list(field("rooms", count))},
 		{Name: "RoomJoined", Keys: list(player, position), Fields: list(room)},

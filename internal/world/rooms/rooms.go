@@ -81,20 +81,20 @@ func join(f *frame, in args, data []byte) []byte {
 	if old.joined {
 		f.Revert(errAlreadyMember.Encode(room.id, account))
 	}
-	if old.leavePending {
+	if old.departure == pending {
 		f.Revert(errLeavePending.Encode(room.id, account))
 	}
 
-	member := old.member
-	if old.departed {
+	member, again := old.member, old.departure == left
+	if again {
 		setRoomField(f, room.id, roomDeparted, uint64(room.departed-1))
 	} else {
 		member = addMember(f, room, account)
 	}
 	setSeat(f, room.id, account, seat{joined: true, member: member, sent: old.sent, lastActive: word(f.Timestamp())})
 	f.Log(encode(member), eventMemberJoined, word(room.id), word(account))
-	if carrying || old.departed {
-		newHook(f, room, sigOnJoinWith.Encode(room.id, member, account, old.departed, data))
+	if carrying || again {
+		newHook(f, room, sigOnJoinWith.Encode(room.id, member, account, again, data))
 	} else {
 		hook(f, room, sigOnJoin.Encode(room.id, member, account))
 	}
@@ -208,8 +208,8 @@ func addMember(f *frame, room roomState, account common.Address) (member uint64)
 
 func leave(f *frame, room roomState, account common.Address, removed bool) {
 	s := loadSeat(f, room.id, account)
-	if s.leavePending {
-		s.leavePending = false
+	if s.departure == pending {
+		s.departure = left
 		setSeat(f, room.id, account, s)
 		newHook(f, room, sigOnLeave.Encode(room.id, s.member, account, false))
 		return
@@ -219,7 +219,7 @@ func leave(f *frame, room roomState, account common.Address, removed bool) {
 	}
 
 	hooked := hasNewHooks(f, room)
-	s.joined, s.departed = false, true
+	s.joined, s.departure = false, left
 	setRoomField(f, room.id, roomDeparted, uint64(room.departed)+1)
 	setSeat(f, room.id, account, s)
 	f.Log(encode(s.member, removed), eventMemberLeft, word(room.id), word(account))
@@ -228,7 +228,7 @@ func leave(f *frame, room roomState, account common.Address, removed bool) {
 	case removed:
 		hook(f, room, sigOnLeave.Encode(room.id, s.member, account, true))
 	case !tryLeaveHook(f, room, s.member, account):
-		s.leavePending = true
+		s.departure = pending
 		setSeat(f, room.id, account, s)
 	}
 }

@@ -24,11 +24,18 @@ func (r roomState) hasRules() bool  { return r.rules != common.Address{} }
 func (r roomState) present() uint32 { return uint32(r.members) - r.departed }
 
 type seat struct {
-	joined                 bool
-	member, sent           uint64
-	lastActive             common.Hash
-	departed, leavePending bool
+	joined       bool
+	member, sent uint64
+	lastActive   common.Hash
+	departure    uint64
 }
+
+// The values of a seat's departure.
+const (
+	none = iota
+	left
+	pending
+)
 
 // The numbers of the fields that are read or written alone.
 const (
@@ -78,11 +85,11 @@ func loadMember(f *frame, room roomState, member *uint256.Int) (values []byte) {
 
 func loadSeat(f *frame, room uint64, player common.Address) seat {
 	values := get(f, "RoomSeat", encode(room, player))
-	return seat{flag(f, values, 0), count(f, values, 1), count(f, values, 2), f.WordAt(values, 3), flag(f, values, 4), flag(f, values, 5)}
+	return seat{flag(f, values, 0), count(f, values, 1), count(f, values, 2), f.WordAt(values, 3), count(f, values, 4)}
 }
 
 func setSeat(f *frame, room uint64, player common.Address, s seat) {
-	set(f, "RoomSeat", encode(room, player), encode(s.joined, s.member, s.sent, s.lastActive, s.departed, s.leavePending))
+	set(f, "RoomSeat", encode(room, player), encode(s.joined, s.member, s.sent, s.lastActive, s.departure))
 }
 
 func joinedCount(f *frame, player common.Address) uint64 {

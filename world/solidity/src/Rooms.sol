@@ -42,9 +42,10 @@ contract Rooms is System, Getters, Hooks {
         address account = player();
         Seat memory seat = _seat(room, account);
         if (seat.joined) revert AlreadyMember(room, account);
-        if (seat.leavePending) revert LeavePending(room, account);
+        if (seat.departure == PENDING) revert LeavePending(room, account);
 
-        if (seat.departed) {
+        bool again = seat.departure == LEFT;
+        if (again) {
             member = seat.member;
             unchecked {
                 _setRoomField(room, ROOM_DEPARTED, state.departed - 1);
@@ -52,10 +53,10 @@ contract Rooms is System, Getters, Hooks {
         } else {
             member = _addMember(state, account);
         }
-        _setSeat(room, account, Seat(true, member, seat.sent, block.timestamp, false, false));
+        _setSeat(room, account, Seat(true, member, seat.sent, block.timestamp, NONE));
         emit MemberJoined(room, account, member);
-        if (carries || seat.departed) {
-            _newHook(state.rules, abi.encodeCall(IRules.onJoinWith, (room, member, account, seat.departed, data)));
+        if (carries || again) {
+            _newHook(state.rules, abi.encodeCall(IRules.onJoinWith, (room, member, account, again, data)));
         } else {
             _hook(state.rules, abi.encodeCall(IRules.onJoin, (room, member, account)));
         }
@@ -158,15 +159,15 @@ contract Rooms is System, Getters, Hooks {
 
     function _leave(Room memory room, address account, bool removed) private {
         Seat memory seat = _seat(room.id, account);
-        if (seat.leavePending) {
-            seat.leavePending = false;
+        if (seat.departure == PENDING) {
+            seat.departure = LEFT;
             _setSeat(room.id, account, seat);
             return _newHook(room.rules, abi.encodeCall(IRules.onLeave, (room.id, seat.member, account, false)));
         }
         if (!seat.joined) revert NotMember(room.id, account);
 
         bool hooked = _hasNewHooks(room.rules);
-        (seat.joined, seat.departed) = (false, true);
+        (seat.joined, seat.departure) = (false, LEFT);
         _setRoomField(room.id, ROOM_DEPARTED, uint256(room.departed) + 1);
         _setSeat(room.id, account, seat);
         emit MemberLeft(room.id, account, seat.member, removed);
@@ -174,7 +175,7 @@ contract Rooms is System, Getters, Hooks {
         if (removed) {
             _hook(room.rules, abi.encodeCall(IRules.onLeave, (room.id, seat.member, account, true)));
         } else if (!_tryLeaveHook(room, seat.member, account)) {
-            seat.leavePending = true;
+            seat.departure = PENDING;
             _setSeat(room.id, account, seat);
         }
     }

@@ -67,7 +67,7 @@ abstract contract Getters is State {
     /// @inheritdoc IERC7566
     function getMemberId(uint256 room, address player) external view returns (uint256) {
         Seat memory seat = _seat(_room(room).id, player);
-        if (!seat.joined && !seat.departed) revert NotMember(room, player);
+        if (!seat.joined && seat.departure == NONE) revert NotMember(room, player);
         return seat.member;
     }
 

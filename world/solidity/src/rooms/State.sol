@@ -13,7 +13,7 @@ import {Proxy} from "../libraries/Proxy.sol";
 ///     RoomCounter  id                | rooms
 ///     Room         room              | exists, members, messages, rules, creator, [closed, departed]
 ///     RoomMember   room, member      | player, received, [firstMessage]
-///     RoomSeat     room, player      | joined, member, sent, lastActive, [departed, leavePending]
+///     RoomSeat     room, player      | joined, member, sent, lastActive, [departure]
 ///     RoomPlayer   player            | rooms
 ///     RoomJoined   player, position  | room
 ///     RoomMessage  room, id          | message, types, from, to
@@ -35,16 +35,19 @@ abstract contract State is IRooms {
         uint32 departed;
     }
 
-    /// @dev `joined` and `departed` are both false for a player who never joined. `leavePending` is true from a
-    /// failure of the rules' `onLeave` until it has run.
+    /// @dev It is all zeros for a player who never joined.
     struct Seat {
         bool joined;
         uint256 member;
         uint256 sent;
         uint256 lastActive;
-        bool departed;
-        bool leavePending;
+        uint256 departure;
     }
+
+    // A seat's `departure`. It is pending from a failure of the rules' `onLeave` until that has run.
+    uint256 internal constant NONE = 0;
+    uint256 internal constant LEFT = 1;
+    uint256 internal constant PENDING = 2;
 
     // The numbers of the fields that are read or written alone.
     uint256 internal constant ROOM_MEMBERS = 1;
@@ -91,9 +94,7 @@ abstract contract State is IRooms {
 
     function _seat(uint256 room, address player) internal view returns (Seat memory) {
         bytes memory values = _get("RoomSeat", abi.encode(room, player));
-        return Seat(
-            _flag(values, 0), _count(values, 1), _count(values, 2), values.wordAt(3), _flag(values, 4), _flag(values, 5)
-        );
+        return Seat(_flag(values, 0), _count(values, 1), _count(values, 2), values.wordAt(3), _count(values, 4));
     }
 
     function _setSeat(uint256 room, address player, Seat memory seat) internal {
