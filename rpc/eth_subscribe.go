@@ -61,7 +61,7 @@ func (s *Server) subscribe(call context.Context, topics node.Topics, encode func
 	go func() {
 		defer cancel()
 		select {
-		case <-unsubscribed: //nolint:errcheck // the subscription ends, whatever the cause
+		case <-unsubscribed: // the subscription ends, whatever the cause
 		case <-ctx.Done():
 		}
 	}()

@@ -46,7 +46,8 @@ func (at *cursor) read(record slot, parent cell, first, limit int) []byte {
 
 // clear zeroes the members from first up to limit. Only for an array may first be other than 0.
 func (at *cursor) clear(record slot, parent cell, first, limit int) {
-	for i, start, end := first, 0, 0; i < limit; i++ {
+	var start, end int
+	for i := first; i < limit; i++ {
 		switch c := at.layout.member(parent, i); {
 		case c.isScalar():
 			if start, end = place(end, c); start%32 == 0 {
@@ -70,7 +71,8 @@ func (at *cursor) resize(list slot, c cell, length int) {
 
 // isBlank reports whether the record's storage is as if it had never been written.
 func (at *cursor) isBlank() bool {
-	for i, start, end := 0, 0, 0; i < at.layout.fieldCount(); i++ {
+	var start, end int
+	for i := 0; i < at.layout.fieldCount(); i++ {
 		if c := at.layout.member(cellRecord, i); c.isScalar() {
 			if start, end = place(end, c); start%32 == 0 && at.f.Load(at.record.Add(uint64(start/32))) != zero {
 				return false

@@ -248,9 +248,10 @@ func (pl *Plan) planSystem(ctx context.Context, system CompiledSystem) error {
 
 	if current.Name != system.Name || current.ABIJSON != string(system.ABI) {
 		when := phaseAfter // an ABI is dear, and the switch must fit in one transaction
-		if current.Name == "" {
+		switch current.Name {
+		case "":
 			when = phaseNames
-		} else if current.Name == rooms.Name { // clients tell its version by its ABI
+		case rooms.Name: // clients tell its version by its ABI
 			when = phaseUpgrades
 		}
 		pl.callWorld(Step{Action: "describe", Kind: "system", Name: system.Name}, when, "describeSystem", current.Address, system.Name, string(system.ABI))

@@ -73,9 +73,10 @@ func (*postgres) column(m *Model, i int) column {
 		c.place += "::text"
 	}
 	// An entry of an SQL index has at most 2,704 bytes, and a player's longer value would fail every commit.
-	if t.Kind == abitype.String {
+	switch t.Kind {
+	case abitype.String:
 		c.prefix, c.parameter = "substr(%s, 1, 128)", "?::bytea"
-	} else if t.Kind == abitype.Bytes {
+	case abitype.Bytes:
 		c.prefix, c.parameter = "substr(%s, 1, 128)", "?::text"
 	}
 	return c

@@ -192,7 +192,7 @@ func (s *Store) Close() error {
 		return errors.Join(err, s.lock.Close())
 	case <-s.failed:
 		select { // Pebble may be stuck for good
-		case <-closed: //nolint:errcheck // Write has reported the failure
+		case <-closed: // Write has reported the failure
 		case <-time.After(2 * time.Second):
 		}
 		return s.lock.Close()

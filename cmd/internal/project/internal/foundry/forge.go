@@ -65,7 +65,9 @@ func NewForge(ctx context.Context, opts Options) (f *Forge, err error) {
 		return nil, fmt.Errorf("reading what forge config printed: %w", err)
 	}
 	// Nodes and explorers come from variables that differ from one command to the next, and change no code.
-	maps.DeleteFunc(f.settings, func(key string, _ any) bool { return strings.Contains(key, "rpc") || strings.Contains(key, "etherscan") })
+	maps.DeleteFunc(f.settings, func(key string, _ any) bool {
+		return strings.Contains(key, "rpc") || strings.Contains(key, "etherscan")
+	})
 	prefix, _, _ := strings.Cut(opts.Remapping, "=")
 	if !slices.ContainsFunc(settings.Remappings, func(r string) bool { return strings.HasPrefix(r, prefix+"=") }) {
 		f.env = append(f.env, "FOUNDRY_REMAPPINGS="+strings.TrimSpace(os.Getenv("FOUNDRY_REMAPPINGS")+"\n"+opts.Remapping))
