@@ -89,7 +89,7 @@ func TestTheNodeDecodesWorldSystemAndRoomCalls(t *testing.T) {
 	lines := p.report()
 	for block, want := range map[int]string{
 		1:  "creates 0xc25f2a29131f9dB576aB7Cc7020161F449CB87b8 by CREATE2  ok",
-		2:  "world.registerModel(class: 0xc25f2a29131f9dB576aB7Cc7020161F449CB87b8) for Position  ok",
+		4:  "world.registerModel(class: 0xc25f2a29131f9dB576aB7Cc7020161F449CB87b8) for Position  ok",
 		7:  `world.grantWriter(modelName: "Position", account: 0x`,
 		10: "actions.move(direction: Up)  REVERTED: no moves left  gas",
 		12: `rooms.sendMessage(room: 0, to: [0], message: ("\x1b[2J", -1), types: [99, 1])  REVERTED: NotMember(room: 0, player: ` + account0 + ")",
@@ -112,17 +112,18 @@ func TestAContractsTextStaysOnOneLine(t *testing.T) {
 	equal(t, p.runClient(1, "call", "actions", "c"), `tatami: no function "c": there are Error, a\nb`+"\n")
 }
 
-func TestALostConnectionKeepsItsURLSecret(t *testing.T) {
+func TestAProvidersRefusalKeepsItsURLSecret(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); !bytes.Contains(body, []byte("eth_chainId")) {
-			panic(http.ErrAbortHandler)
+			http.Error(w, "no such key: "+r.URL.Path, http.StatusUnauthorized)
+			return
 		}
 		fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"result":"0x1"}`)
 	}))
 	defer server.Close()
-	p := &process{t: t, address: server.Listener.Addr().String() + "/secret"}
-	if output := p.runClient(1, "model", "list", "--json"); strings.Contains(output, "secret") || !strings.Contains(output, `Post "`+server.URL+`"`) {
+	p := &process{t: t, address: server.Listener.Addr().String() + "/secret-key"}
+	if output := p.runClient(1, "model", "list", "--json"); strings.Contains(output, "secret") || !strings.Contains(output, "the provider at "+server.URL+" failed") {
 		t.Error(output)
 	}
 }

@@ -165,7 +165,7 @@ func (conn *Conn) dial(ctx context.Context) error {
 	retries := new(atomic.Int64)
 	transport, err := remote.Dial(ctx, conn.Endpoint, remote.Options{OnRetry: func(cause error, wait time.Duration) {
 		if retries.Add(1); wait >= pendingNotice {
-			fmt.Fprintf(conn.CLI.App.ErrWriter, "%s; asking %s again in %s\n", display.Printable(conn.Endpoint.Redact(cause)), conn.Endpoint, wait.Round(time.Second))
+			fmt.Fprintf(conn.CLI.App.ErrWriter, "%s; asking again in %s\n", display.Printable(cause.Error()), wait.Round(time.Second))
 		}
 	}})
 	if err != nil {
