@@ -43,9 +43,9 @@ func Explain(err error) error {
 func Unreachable(err error) bool { return errors.As(err, new(dialError)) }
 
 // Declined reports whether the provider heard a call and will not make it, as with a method that it does not offer.
-// Some say so in JSON-RPC, and some with an HTTP status.
+// Some say so in JSON-RPC, and some with an HTTP status. 401 is about the key, and so about every call.
 func Declined(err error) bool {
-	return errors.As(err, new(rpc.Error)) || statusOf(err) != 0 && isLasting(err)
+	return errors.As(err, new(rpc.Error)) || statusOf(err) != 0 && statusOf(err) != http.StatusUnauthorized && isLasting(err)
 }
 
 // UnknownBlock reports whether a call was refused because its block is not known, as a replica that lags does.
