@@ -15,7 +15,6 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/ethclient"
-	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami/cmd/internal/display"
@@ -186,18 +185,10 @@ func (conn *Conn) dial(ctx context.Context) error {
 // optional calls a method that only some nodes have, and reports whether this one answered it.
 func (conn *Conn) optional(ctx context.Context, result any, method string) (bool, error) {
 	err := conn.Eth.Client().CallContext(ctx, result, method)
-	if IsRefusal(err) {
+	if remote.Declined(err) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// IsRefusal reports whether err is a node's answer, and not a failure to reach it.
-func IsRefusal(err error) bool {
-	var answer rpc.Error
-	failure, failed := errors.AsType[*remote.Error](err)
-	// The transport gives up at once on a reply such as HTTP 403, and on nothing else but a connection that fails.
-	return errors.As(err, &answer) || failed && failure.Tries == 1 && !remote.Unreachable(err)
 }
 
 // Reader returns a client with no account. If the command has --block, it reads there.
