@@ -100,7 +100,10 @@ test("a node's estimate lets a member out of faulty rules, and does not starve s
       const call = { address, abi, functionName: "leaveRoom", args: [BigInt(room)] };
       await client.mined(client.writeContract({ ...call, gas: await client.estimateContractGas(call) }));
       const { joined, departure } = await command("model", "get", "RoomSeat", room, devAccount(0).address);
-      assert.deepEqual({ mood, joined, departure }, { mood, joined: false, departure: mood === "hungry" ? "Left" : "Pending" });
+      assert.deepEqual(
+        { mood, joined, departure },
+        { mood, joined: false, departure: mood === "hungry" ? "Left" : "Pending" },
+      );
     }
   }
 });
