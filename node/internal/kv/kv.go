@@ -66,6 +66,8 @@ func open(dir string, migrations []Migration, disk vfs.FS, temporary bool) (*Sto
 	err = s.guard(func() (err error) {
 		s.db, err = pebble.Open(dir, &pebble.Options{
 			FS: disk, Logger: logger{s}, DisableWAL: temporary, CacheSize: cacheBytes,
+			// Each table that waits for a compaction adds a read to every seek.
+			L0CompactionThreshold: 2,
 			// Fixed, so that a newer Pebble does not change the files. It is the
 			// first format that tells a damaged log from one that a crash cut short.
 			FormatMajorVersion: pebble.FormatWALSyncChunks,
