@@ -20,8 +20,9 @@ import (
 )
 
 var (
-	steps = flag.Int("steps", 12_000, "messages that the differential test sends")
-	seed  = flag.Uint64("seed", 1, "seed of the differential test")
+	steps        = flag.Int("steps", 12_000, "messages that the differential test sends")
+	seed         = flag.Uint64("seed", 1, "seed of the differential test")
+	firstEpisode = flag.Uint64("episode", 0, "the episode with which it begins, to repeat one that failed")
 )
 
 var contracts = map[string]*executor.Artifact{
@@ -31,7 +32,7 @@ var contracts = map[string]*executor.Artifact{
 func TestEnginesAgree(t *testing.T) {
 	t.Parallel()
 	reached, sent := tally{}, 0
-	for episode := uint64(0); sent < *steps; episode++ {
+	for episode := *firstEpisode; sent < *steps; episode++ {
 		p := newPair()
 		if err := playEpisode(p, *seed, episode, reached); err != nil {
 			t.Fatalf("seed %d, episode %d, step %d: %v", *seed, episode, p.count, err)

@@ -182,10 +182,18 @@ func (p *pair) step(m message) (result, error) {
 	p.count++
 	before := [2]int{p.native.state.Snapshot(), p.twin.state.Snapshot()}
 	native, twin := p.native.run(m, p.count), p.twin.run(m, p.count)
-	if m.gas != 0 && !twin.ok {
+	undo := func() {
 		p.native.state.RevertToSnapshot(before[0])
 		p.twin.state.RevertToSnapshot(before[1])
+	}
+	if m.gas != 0 && !twin.ok {
+		undo()
 		return twin, nil
+	}
+	if native.ok && !twin.ok && twin.peak > ampleGas*9/10 { // a huge record, which fits only as Go
+		undo()
+		m.gas = 16 * ampleGas
+		native, twin = p.native.run(m, p.count), p.twin.run(m, p.count)
 	}
 	native.root, twin.root = p.root(), p.twin.state.IntermediateRoot(rules)
 	var what string
