@@ -256,8 +256,9 @@ func TestRefusedStartDeletesNothing(t *testing.T) {
 	want := n.describe(true)
 	check(t, n.Close())
 
-	check(t, config.complete())
-	refused := &Node{shared: &shared{config: config, decoder: newDecoder(), life: t.Context()}}
+	completed := config
+	check(t, completed.complete())
+	refused := &Node{shared: &shared{config: completed, decoder: newDecoder(), life: t.Context()}}
 	check(t, refused.openStore(&view{}))
 	for range 20 { // as if the start took long to fail, with nothing left that holds its chain
 		runtime.GC()
