@@ -11,6 +11,9 @@ SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
 NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-timeout=600000 --test-reporter=spec
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
+# The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 .PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser test-postgres lint format generate
 
 build:
