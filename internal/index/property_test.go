@@ -47,6 +47,14 @@ type game struct {
 	stored  *index.Index
 	updates *index.Subscription
 	heard   map[common.Hash][]string // each entity's records, as updates have told them
+	past    pastView
+}
+
+// pastView is what the index had at an earlier step.
+type pastView struct {
+	snapshot string
+	block    indexdb.Block
+	records  map[string][]string // by model
 }
 
 func TestIndexEqualsTheWorld(t *testing.T) {
@@ -349,16 +357,20 @@ func (g *game) compare() {
 	check(g.stored.ReadCommitted(ctx, "", func(v *indexdb.View) error {
 		same(g.t, "the head", v.Status.Block.Hash, g.devnet.Head().Hash)
 		same(g.t, "the number of models", len(v.World.Models), len(must(g.world.ModelNames(ctx))))
-		held := map[common.Hash][]string{}
+		held, now := map[common.Hash][]string{}, pastView{must(v.Snapshot()), v.Status.Block, map[string][]string{}}
 		for _, m := range models {
 			same(g.t, "the schema", v.World.Model(m.Name).Encode(), m.Encode())
 			records := all(must(v.Records(m.Name, nil, indexdb.Order{})))
 			g.compareRecords(v, m, records)
+			now.records[m.Name] = trimmed(records)
 			for _, r := range records {
 				held[r.Entity] = append(held[r.Entity], trimmed([]*indexdb.Record{r})...)
 			}
 		}
 		same(g.t, "the entities", entities(v), held)
+		if !g.comparePast(v) || g.IntN(8) == 0 {
+			g.past = now
+		}
 
 		for u := waiting(g.updates); u != nil; u = waiting(g.updates) {
 			for _, e := range u.Entities {
@@ -369,6 +381,32 @@ func (g *game) compare() {
 		same(g.t, "what a subscriber has heard", g.heard, held)
 		return nil
 	}))
+}
+
+// comparePast reads an earlier snapshot in pages of two, and reports whether the index still has it.
+func (g *game) comparePast(v *indexdb.View) bool {
+	for _, m := range slices.Backward(v.World.Models) {
+		if len(m.Name) > 1 || g.past.snapshot == "" {
+			break
+		}
+		list, err := v.RecordsAt(g.past.snapshot, m.Name, nil)
+		if err != nil {
+			fails(g.t, err, "no longer on the chain")
+			hash, _ := remote(g.devnet).Hash(ctx, g.past.block.Number)
+			same(g.t, "the block of a snapshot that is gone is on the chain", hash == g.past.block.Hash, false)
+			return false
+		}
+		var records []*indexdb.Record
+		for page, after := (indexdb.Page{HasNext: true}), ""; page.HasNext; {
+			page = must(list.Page(indexdb.Range{Size: 2, After: after}))
+			for _, edge := range page.Edges {
+				records, after = append(records, must(list.Load(edge))), edge.Cursor
+			}
+		}
+		same(g.t, "the records at a snapshot", trimmed(records), g.past.records[m.Name])
+		same(g.t, "their count", must(list.Count()), int64(len(records)))
+	}
+	return g.past.snapshot != ""
 }
 
 func (g *game) compareRecords(v *indexdb.View, m schema.Model, records []*indexdb.Record) {

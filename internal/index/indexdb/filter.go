@@ -62,6 +62,36 @@ func countConditions(conditions []Condition) int {
 	return count
 }
 
+// filtered returns those of all a model's records that meet some conditions.
+func (s *selection) filtered(m *Model, conditions []Condition) (selection, error) {
+	chosen := *s
+	err := chosen.whereAll(m, conditions)
+	chosen.narrow = true
+	for i := range m.keys {
+		chosen.narrow = chosen.narrow && slices.Contains(chosen.equal, s.view.conn.column(m, i).name)
+	}
+	return chosen, err
+}
+
+// Each branch repeats the rest of its filter, so these bound the size of a statement.
+const maxBranches, maxBranchArguments = 16, 1000
+
+// branchesOf splits what some conditions have chosen by their first Or, if each of its alternatives fixes a column.
+func (s *selection) branchesOf(chosen selection, m *Model, conditions []Condition) (branches []selection) {
+	i := slices.IndexFunc(conditions, func(c Condition) bool { return c.Or != nil })
+	if _, args := chosen.from(); i < 0 || chosen.narrow || len(conditions[i].Or) > maxBranches || len(args) > maxBranchArguments {
+		return nil
+	}
+	for _, alternative := range conditions[i].Or {
+		branch, err := s.filtered(m, slices.Concat(conditions[:i], alternative, conditions[i+1:]))
+		if err != nil || len(branch.equal) == len(chosen.equal) {
+			return nil
+		}
+		branches = append(branches, branch)
+	}
+	return branches
+}
+
 func (s *selection) whereAll(m *Model, conditions []Condition) error {
 	for _, c := range conditions {
 		if c.Or != nil {
@@ -150,6 +180,9 @@ func (s *selection) compare(t abitype.Type, col column, c Condition) error {
 		name := col.name
 		if name != s.column.name && c.Operator != In {
 			name = s.view.conn.traits.noSeek + name // SQLite would read a whole range by an SQL index, only to sort it
+		}
+		if c.Operator == In && col.prefix == "" {
+			s.equal = append(s.equal, col.name)
 		}
 		for i := range cells {
 			cells[i] = col.argument(cells[i])

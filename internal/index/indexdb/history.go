@@ -62,9 +62,9 @@ func (v *View) Changes(f ChangeFilter) (*List[*Change], error) {
 		l.narrowTo("entity = (SELECT id FROM _entities WHERE hash = ? AND world = ?)", f.Entity[:], v.World.id)
 	}
 	if f.Model != "" {
-		m := v.World.Model(f.Model)
-		if m == nil {
-			return nil, fmt.Errorf("the world has no model %.64q", f.Model)
+		m, err := v.model(f.Model)
+		if err != nil {
+			return nil, err
 		}
 		l.whereEqual("model", m.id)
 	}

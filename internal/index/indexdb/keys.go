@@ -82,7 +82,9 @@ func (s *selection) whereKeyPrefix(p KeyPattern) {
 			words = append(words, word[:])
 		}
 		if len(words) > 0 {
-			s.where(fmt.Sprintf("substr(keys, %d, 32) IN %s", 1+i*common.HashLength, placeholders(len(words))), words...)
+			key := fmt.Sprintf("substr(keys, %d, 32)", 1+i*common.HashLength)
+			s.where(key+" IN "+placeholders(len(words)), words...)
+			s.equal = append(s.equal, key)
 		}
 	}
 }

@@ -30,7 +30,7 @@ type Range struct {
 	FromEnd bool
 	// After and Before are cursors, or empty.
 	After, Before string
-	// Offset skips rows. It cannot be used with cursors or FromEnd.
+	// Offset skips rows. It cannot be used with cursors, FromEnd or [View.RecordsAt].
 	Offset int
 }
 
@@ -43,6 +43,7 @@ type Page struct {
 // Edge is a row of a list. [List.Load] reads it.
 type Edge struct {
 	Cursor string
+	id     int64
 	rows   []int64 // its own, then the rest of its page
 }
 
@@ -71,9 +72,15 @@ type selection struct {
 	source string // what to read, if it is not the table
 	result string // the column that Load needs
 	terms  []term
-	equal  []string // the columns that terms fix
+	equal  []string // the columns that terms fix to one value, or to a few
 	narrow bool     // terms leave few rows, and the database finds them with no further SQL index
+	// branches, if there are any, together have the same rows, and each fixes more columns.
+	branches []selection
+	// former are rows that the table no longer has as they were. Only a list in the order of its ids may have them.
+	former []formerRow
 }
+
+type formerRow struct{ id, result int64 }
 
 func (s *selection) where(sql string, args ...any) { s.terms = append(s.terms, term{sql, args}) }
 
@@ -117,7 +124,7 @@ func (l *List[T]) Load(e Edge) (item T, err error) {
 func (l *List[T]) Count() (count int64, err error) {
 	from, args := l.from()
 	err = l.view.each("SELECT count(*)"+from, args, func(row scanner) error { return row.Scan(&count) })
-	return count, err
+	return count + int64(len(l.former)), err
 }
 
 // Page returns a part of the list.
@@ -202,9 +209,12 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 		case stop != nil:
 			bounds = append(bounds, term{"(" + s.column.name + ", " + s.id + ")" + short + "(?, ?)", []any{s.column.argument(stop.Cell), stop.ID}})
 		}
+		firsts := " ORDER BY " + strings.Join(order, direction+", ") + direction + " LIMIT CAST(? AS BIGINT)"
 		from, args := s.from(bounds...)
-		query := "SELECT " + s.id + ", " + cmp.Or(s.column.place, "NULL") + " AS _place, " + s.result + " AS _result" + from +
-			" ORDER BY " + strings.Join(order, direction+", ") + direction + " LIMIT CAST(? AS BIGINT) OFFSET CAST(? AS BIGINT)"
+		if len(s.branches) > 0 {
+			from, args = s.fromBranches(bounds, firsts, limit+offset)
+		}
+		query := "SELECT " + s.id + ", " + cmp.Or(s.column.place, "NULL") + " AS _place, " + s.result + " AS _result" + from + firsts + " OFFSET CAST(? AS BIGINT)"
 		err := s.view.each(query, append(args, limit-len(edges), offset), func(row scanner) error {
 			var p cursor.Place
 			var result int64
@@ -212,17 +222,58 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 			if text, ok := p.Cell.([]byte); ok {
 				p.Cell = string(text)
 			}
-			edges = append(edges, Edge{s.cursors().Format(p), []int64{result}})
+			edges = append(edges, Edge{s.cursors().Format(p), p.ID, []int64{result}})
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return edges, nil
+	return s.withFormer(edges, start, stop, down, limit), nil
+}
+
+// fromBranches leaves only the first rows of each branch, which it finds by its own SQL index. For one term with OR,
+// the database would either read the table in order or sort all that matches.
+func (s *selection) fromBranches(bounds []term, firsts string, count int) (from string, args []any) {
+	parts := make([]string, len(s.branches))
+	for i, branch := range s.branches {
+		from, own := branch.from(bounds...)
+		parts[i], args = "SELECT * FROM (SELECT "+s.id+from+firsts+") branch", append(append(args, own...), count)
+	}
+	return " FROM " + s.table + " WHERE " + s.id + " IN (" + strings.Join(parts, " UNION ALL ") + ")", args
+}
+
+// withFormer merges the former rows between two places with those that a walk has found there.
+func (s *selection) withFormer(edges []Edge, start, stop *cursor.Place, down bool, limit int) []Edge {
+	if len(s.former) == 0 {
+		return edges
+	}
+	order := func(a, b int64) int {
+		if down {
+			return cmp.Compare(b, a)
+		}
+		return cmp.Compare(a, b)
+	}
+	for _, row := range s.former {
+		if (start == nil || order(start.ID, row.id) < 0) && (stop == nil || order(row.id, stop.ID) < 0) {
+			edges = append(edges, Edge{id: row.id, rows: []int64{row.result}})
+		}
+	}
+	slices.SortFunc(edges, func(a, b Edge) int { return order(a.id, b.id) })
+	edges = edges[:min(len(edges), limit)]
+	for i := range edges {
+		edges[i].Cursor = s.cursors().Format(cursor.Place{ID: edges[i].id})
+	}
+	return edges
 }
 
 func (s *selection) askForIndex() {
+	for _, branch := range s.branches {
+		branch.askForIndex()
+	}
+	if len(s.branches) > 0 {
+		return
+	}
 	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
 	columns = columns[:min(len(columns), maxIndexColumns)]
 	if s.member != "" && !slices.Contains(columns, s.column.indexed()) {

@@ -69,6 +69,18 @@ func (r *Record) JSON() json.RawMessage {
 	return abitype.Type{Kind: abitype.Struct, Members: r.Model.Members()}.JSON(r.Values)
 }
 
+// Packed returns the keys and the fields as a log has them that sets the record.
+func (r *Record) Packed() (keys, fields []byte, err error) {
+	flat, err := abitype.FlattenValues(r.Model.Members(), r.Values)
+	if err != nil {
+		return nil, nil, err
+	}
+	if keys, err = abitype.Pack(r.Model.keys, flat[:len(r.Model.keys)]); err == nil {
+		fields, err = abitype.Pack(r.Model.fields, flat[len(r.Model.keys):])
+	}
+	return keys, fields, err
+}
+
 // Entity is a list of keys, with its records.
 type Entity struct {
 	ID               common.Hash
@@ -88,31 +100,36 @@ type Order struct {
 	Descending bool
 }
 
+func (v *View) model(name string) (*Model, error) {
+	if m := v.World.Model(name); m != nil {
+		return m, nil
+	}
+	return nil, fmt.Errorf("the world has no model %.64q", name)
+}
+
 // Records returns those of a model's records that meet all the conditions.
 func (v *View) Records(model string, conditions []Condition, order Order) (*List[*Record], error) {
-	m := v.World.Model(model)
-	if m == nil {
-		return nil, fmt.Errorf("the world has no model %.64q", model)
+	m, err := v.model(model)
+	if err != nil {
+		return nil, err
 	}
-	l := newList(selection{view: v, ordering: ordering{table: m.table.name, id: "_id", descending: true}, result: "_change"}, v.records)
+	all := selection{view: v, ordering: ordering{table: m.table.name, id: "_id", descending: true}, result: "_change"}
 	if order.Field != "" {
 		i, err := m.comparable(order.Field)
 		if err != nil {
 			return nil, err
 		}
-		l.member, l.column, l.integer, l.descending = quote(order.Field), v.conn.column(m, i), isInteger(m.columns[i].Type), order.Descending
+		all.member, all.column, all.integer, all.descending = quote(order.Field), v.conn.column(m, i), isInteger(m.columns[i].Type), order.Descending
 	}
 	if count := countConditions(conditions); count > maxConditions {
 		return nil, fmt.Errorf("the filter has %d conditions, and the limit is %d", count, maxConditions)
 	}
-	if err := l.whereAll(m, conditions); err != nil {
+	chosen, err := all.filtered(m, conditions)
+	if err != nil {
 		return nil, err
 	}
-	l.narrow = true
-	for i := range m.keys {
-		l.narrow = l.narrow && slices.Contains(l.equal, v.conn.column(m, i).name)
-	}
-	return l, nil
+	chosen.branches = all.branchesOf(chosen, m, conditions)
+	return newList(chosen, v.records), nil
 }
 
 func (v *View) records(changes []int64) ([]*Record, error) {
@@ -173,7 +190,7 @@ func (v *View) Entities(keys KeyPattern) *List[*Entity] {
 func (v *View) EntitiesByPrefix(prefix KeyPattern) *List[*Entity] {
 	l := newList(v.rowsOf(entitiesTable), func(changes []int64) ([]*Entity, error) { return v.conn.entitiesAfter(v.Worlds, changes) })
 	l.result = "updated"
-	l.where("live = 1")
+	l.whereEqual("live", 1)
 	l.whereKeyPrefix(prefix)
 	return l
 }

@@ -19,6 +19,8 @@ func (b *builder) addCatalog() {
 		"blockNumber": about("The last block in the index.", get(must(b.long), func(s indexdb.Status) any { return s.Block.Number })),
 		"blockHash":   get(must(b.bytes), func(s indexdb.Status) any { return s.Block.Hash.Hex() }),
 		"chainHead":   get(must(b.long), func(s indexdb.Status) any { return s.Head }),
+		"snapshot": about("Names the records as they are now, for the argument at of records.",
+			read(must(gql.String), nil, func(r *run, _ indexdb.Status, _ args) (any, error) { return r.Snapshot() })),
 	})
 	world := b.fixed("World", gql.Fields{
 		"address":     get(must(b.address), func(w *indexdb.World) any { return w.Address.Hex() }),

@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/world/rooms"
 	"github.com/tatami/tatami/rpc/internal/graphql/internal/gql"
@@ -22,6 +24,8 @@ func (b *builder) addRecords() {
 		"entity":          b.entityOfRecord(),
 		"value":           get(must(b.json), func(r *indexdb.Record) any { return r.JSON() }),
 		"decoded":         b.decodedMessage(),
+		"packedKeys":      b.packed("The keys of a StoreSetRecord log for it.", func(keys, _ []byte) []byte { return keys }),
+		"packedFields":    b.packed("The values of a StoreSetRecord log for it.", func(_, fields []byte) []byte { return fields }),
 		"updatedAt":       get(must(b.dateTime), func(r *indexdb.Record) any { return dateTime(r.Time) }),
 		"transactionHash": get(b.bytes, func(r *indexdb.Record) any { return hashOrNull(r.Transaction) }),
 	})
@@ -39,16 +43,31 @@ func (b *builder) addRecords() {
 		"field":     {Type: must(gql.String)},
 		"direction": {Type: b.direction, Description: "ASC unless given."},
 	})
-	b.query["records"] = about("Any model's records, as JSON.", paged(b, b.record, params{"model": must(gql.String), "where": many(condition), "order": order},
-		func(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
-			var malformed error
-			conditions := recordConditions(a["where"], &malformed)
-			if malformed != nil {
-				return nil, malformed
-			}
-			return r.Records(a.text("model"), conditions, a.order())
-		}))
+	choosing := params{"model": must(gql.String), "keyPrefix": many(gql.String), "where": many(condition), "order": order, "at": gql.String}
+	b.query["records"] = about("Any model's records, as JSON. With at, as they were at a status's snapshot.", paged(b, b.record, choosing, listRecords))
 	b.connectionOf(b.entity) // reserves its type names before a model can take them
+}
+
+func listRecords(r *run, _ any, a args) (*indexdb.List[*indexdb.Record], error) {
+	if a["at"] != nil {
+		if a["where"] != nil || a["order"] != nil || a["offset"] != nil {
+			return nil, errors.New("at cannot be used with where, order or offset")
+		}
+		return r.RecordsAt(a.text("at"), a.text("model"), a.texts("keyPrefix"))
+	}
+	conditions, err := r.KeyPrefix(a.text("model"), a.texts("keyPrefix"))
+	if conditions = append(conditions, recordConditions(a["where"], &err)...); err != nil {
+		return nil, err
+	}
+	return r.Records(a.text("model"), conditions, a.order())
+}
+
+// packed returns a field for the keys or the fields of a record, as a log has them.
+func (b *builder) packed(description string, choose func(keys, fields []byte) []byte) *gql.Field {
+	return about(description, read(must(b.bytes), nil, func(_ *run, r *indexdb.Record, _ args) (any, error) {
+		keys, fields, err := r.Packed()
+		return hexutil.Encode(choose(keys, fields)), err
+	}))
 }
 
 // recordConditions reads a list of World__Condition. It sets malformed if one of them is.
@@ -120,12 +139,13 @@ func (b *builder) addEntities(unionName string, models []*gql.Type) {
 		}))
 }
 
-func (a args) keys(name string) (indexdb.KeyPattern, error) {
-	var keys []string
-	for _, key := range a.list(name) {
-		keys = append(keys, key.(string))
+func (a args) keys(name string) (indexdb.KeyPattern, error) { return indexdb.ParseKeys(a.texts(name)) }
+
+func (a args) texts(name string) (texts []string) {
+	for _, text := range a.list(name) {
+		texts = append(texts, text.(string))
 	}
-	return indexdb.ParseKeys(keys)
+	return texts
 }
 
 // isRoomMessage reports whether a model is the rooms' own, or an upgrade of it.
