@@ -25,7 +25,7 @@ const modulePath = "github.com/tatami/tatami"
 type InitOptions struct {
 	// Language is [Solidity], the default, or [Go].
 	Language string
-	// Template is "move", the default, or "duel".
+	// Template is "move", the default, "duel" or "arena".
 	Template string
 	// Checkout is a folder with Tatami's source, for a Go project to build against. Empty means the one that this
 	// program was built from, if it is still there, and otherwise the published module at Version.
@@ -45,8 +45,10 @@ func Init(dir string, opts InitOptions) (*Project, error) {
 	switch {
 	case t.Language != Solidity && t.Language != Go:
 		return nil, fmt.Errorf("there is no language %q: use solidity or go", t.Language)
-	case t.Game != "move" && t.Game != "duel":
-		return nil, fmt.Errorf("there is no template %q: use move or duel", t.Game)
+	case t.Game != "move" && t.Game != "duel" && t.Game != "arena":
+		return nil, fmt.Errorf("there is no template %q: use move, duel or arena", t.Game)
+	case t.Game == "arena" && t.IsGo():
+		return nil, errors.New("the template arena is in Solidity only: leave out --lang go, or use move or duel")
 	case !t.IsGo() && opts.Checkout != "":
 		return nil, errors.New("only a project in Go builds against a checkout")
 	case t.IsGo():
@@ -83,7 +85,11 @@ func (p *Project) FirstSteps() string {
 	} else if p.HasGo() {
 		prepare = ""
 	}
-	return prepare + "tatami test\ntatami dev"
+	steps := prepare + "tatami test\ntatami dev"
+	if exists(p.path("index.html")) {
+		steps += "\nnpm run dev   # in a second terminal"
+	}
+	return steps
 }
 
 var (

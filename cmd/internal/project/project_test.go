@@ -124,6 +124,7 @@ func TestInit(t *testing.T) {
 		"already has README.md":       {},
 		`no language "cairo"`:         {Language: "cairo"},
 		`no template "chess"`:         {Template: "chess"},
+		"arena is in Solidity only":   {Template: "arena", Language: project.Go},
 		"is not a checkout of Tatami": {Language: project.Go, Checkout: dir},
 	} {
 		_, err := project.Init(dir, opts)

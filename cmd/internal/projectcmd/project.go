@@ -66,7 +66,7 @@ func initCommand() *cli.Command {
 		Description: "Example: tatami init my_game --template duel --lang go",
 		Flags: []cli.Flag{
 			flags.Text("", "write the systems in this `LANGUAGE`: solidity or go", project.Solidity, "lang"),
-			flags.Text("", "start from this `GAME`: move, or duel for two players in a room", "move", "template"),
+			flags.Text("", "start from this `GAME`: move, duel for two players in a room, or arena for up to four in a browser", "move", "template"),
 			flags.Text("", "with --lang go, build against Tatami's source in `DIR`", "", "checkout"),
 		},
 		Before: flags.Arguments(1, 1),

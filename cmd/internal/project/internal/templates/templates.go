@@ -1,5 +1,6 @@
 // Package templates holds the projects that `tatami init` writes. A project is four layers of files: those of all
-// projects, of its language, of its game, and of the game in that language. It keeps no state.
+// projects, of its language, of its game, and of the game in that language. A file replaces an earlier layer's. It
+// keeps no state.
 package templates
 
 import (

@@ -1,0 +1,194 @@
+// The arena template, played by two pages: under Vite's dev server on the devnet, and as built on anvil.
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { parseEther, toHex } from "viem";
+import { launch, named, settles, shows } from "../harness/browser.mjs";
+import { startAnvil } from "../harness/devnet.mjs";
+import { initProject, startDev } from "../harness/project.mjs";
+import { deadline, run } from "../harness/run.mjs";
+import { linkEachPackage, startVite } from "../harness/vite.mjs";
+
+const fee = parseEther("0.001");
+const markup = "<img src=x>&amp;";
+const phone = { viewport: { width: 360, height: 740 }, hasTouch: true };
+let project;
+let browser;
+
+before(async () => {
+  project = await initProject("game", "--template", "arena");
+  linkEachPackage(project.dir);
+  browser = await launch();
+});
+after(() => browser?.close());
+
+/** Opens a tab. The test fails if it throws, or asks for anything that is not on this computer. */
+async function openTab(t, context, site) {
+  const page = await context.newPage();
+  page.setDefaultTimeout(deadline);
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on(
+    "request",
+    (request) => /^http:\/\/(localhost|127\.0\.0\.1):/.test(request.url()) || faults.push(request.url()),
+  );
+  t.after(() => assert.deepEqual(faults, []));
+  await page.goto(site.url);
+  return page;
+}
+
+async function newContext(t, options) {
+  const context = await browser.newContext({ reducedMotion: "reduce", ...options });
+  t.after(() => context.close());
+  return context;
+}
+
+/** Installs an EIP-6963 wallet for one of a node's accounts, and returns the list of what it has asked its user. */
+async function installWallet(context, node, account) {
+  const prompts = [];
+  await context.exposeFunction("askWallet", (method, params) => {
+    if (/^wallet_|send|sign|request/i.test(method)) prompts.push(method);
+    return /^eth_(requestA|a)ccounts$/.test(method) ? { result: [account] } : node.request(method, params);
+  });
+  await context.addInitScript(() => {
+    async function request({ method, params }) {
+      const { result, error } = await window.askWallet(method, params);
+      if (error) throw error;
+      return result;
+    }
+    const info = { uuid: "1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed", name: "Purse", icon: "data:,", rdns: "example.purse" };
+    const detail = { info, provider: { request, on() {}, removeListener() {} } };
+    addEventListener("eip6963:requestProvider", () =>
+      dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
+    );
+  });
+  return prompts;
+}
+
+const button = (page, name) => page.getByRole("button", { name });
+const headline = (page, pattern) => shows(page.getByRole("heading", { level: 1 }), pattern);
+const address = (page) => page.locator("header code").getAttribute("title");
+const balance = async (node, account) => BigInt(await node.rpc("eth_getBalance", account, "latest"));
+
+/** Ann opens a room and wins a match there by keyboard. Her rival plays by touch, and reloads halfway. */
+async function playMatch(ann, rival) {
+  await ann.getByLabel("Your name").fill("Ann");
+  await ann.keyboard.press("Enter");
+  await headline(ann, /^Waiting for a rival$/);
+  await rival.getByLabel("Your name").fill(markup);
+  await shows(named(rival, "listitem", "Room 0"), /1 of 4 Ann/);
+  await button(rival, "Join · 0.001 ETH").tap();
+  await button(ann, "Start with 2 players").click();
+
+  const press = async (move, key) => {
+    await button(ann, move).waitFor();
+    await ann.keyboard.press(key);
+  };
+  await press("Leap down", "Shift+ArrowDown");
+  await headline(ann, /^<img src=x>&amp; to move$/);
+  await button(rival, "Leap up").tap();
+  await named(ann, "img", `${markup} at 5, 3`).waitFor();
+
+  const player = await address(rival);
+  await rival.reload();
+  await named(rival, "img", "Ann at 1, 3").waitFor();
+  assert.equal(await address(rival), player);
+  assert.equal(await rival.locator(".mat.fallen").count(), 2);
+
+  await press("Step right", "d");
+  await button(rival, "Step left").tap();
+  await press("Leap right", "Shift+ArrowRight");
+  await headline(ann, /^You won 0.002 ETH$/);
+  await headline(rival, /^Ann won 0.002 ETH$/);
+  await shows(named(rival, "list", "Players"), /^Ann Winner ★ 1 <img src=x>&amp; you Shoved off$/);
+  for (const page of [ann, rival]) {
+    assert.equal(await page.locator("img").count(), 0);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "it scrolls sideways");
+  }
+}
+
+test("the contracts pass their tests", async () => {
+  assert.match(await project.tatami("test"), /\b14 passed; 0 failed/);
+});
+
+test("two tabs of one browser play on the devnet", async (t) => {
+  const node = await startDev(project.dir);
+  t.after(() => node.stop());
+  assert.match(await node.settled(), /Migrated world game/);
+  const site = await startVite(project.dir, [], { VITE_RPC_URL: node.url });
+  t.after(() => site.stop());
+  const context = await newContext(t, { hasTouch: true });
+  const ann = await openTab(t, context, site);
+  const rival = await openTab(t, context, site);
+  await rival.setViewportSize(phone.viewport);
+  assert.notEqual(await address(ann), await address(rival));
+
+  await playMatch(ann, rival);
+
+  await t.test("a silent player loses the rematch, though no block is mined meanwhile", async () => {
+    await button(ann, "Rematch").click();
+    await button(rival, "Rematch").tap();
+    await headline(rival, /^Your move$/);
+    await shows(ann.getByRole("timer"), /^[1-6]\d s$/);
+    assert.equal(await button(ann, "Call time").count(), 0);
+    const height = await node.rpc("eth_blockNumber");
+    await node.rpc("evm_increaseTime", 61);
+    await button(ann, "Call time").click();
+    await shows(named(rival, "list", "Players"), /Ann Winner ★ 2 .* Out of time$/);
+    assert.equal(await node.rpc("eth_blockNumber"), toHex(BigInt(height) + 1n));
+  });
+
+  await t.test("a call that fails says why", async () => {
+    await node.rpc("anvil_setBalance", await address(ann), "0x0");
+    await button(ann, "Rematch").click();
+    await shows(ann.getByRole("alert"), /funds|balance|ether/i);
+    await button(ann, "Dismiss").click();
+    await node.rpc("anvil_setBalance", await address(ann), toHex(parseEther("1")));
+  });
+
+  await t.test("the room closes when all have left", async () => {
+    for (const page of [ann, rival]) await button(page, "Leave").click();
+    for (const page of [ann, rival]) await page.getByText("No room is open").waitFor();
+  });
+
+  await t.test("the page says when the node has gone", async () => {
+    await shows(ann.getByRole("status"), /^Live$/);
+    await node.stop();
+    await shows(ann.getByRole("status"), /^Offline$/);
+    await ann.reload();
+    await headline(ann, /^Looking for the arena/);
+    await shows(ann.getByRole("alert"), new RegExp(new URL(node.url).host));
+  });
+});
+
+test("the built page plays on anvil, with 1 s blocks, no index and one prompt for each wallet", async (t) => {
+  const node = await startAnvil(["--chain-id", "31338"]);
+  t.after(() => node.stop());
+  project.url = node.url;
+  const { systems } = await project.json("migrate");
+  await node.rpc("evm_setIntervalMining", 1);
+  await run("npm", ["run", "build"], { cwd: project.dir, env: { VITE_RPC_URL: node.url } });
+  const site = await startVite(project.dir, ["preview"]);
+  t.after(() => site.stop());
+
+  const accounts = await node.rpc("eth_accounts");
+  async function signIn(account, options) {
+    const context = await newContext(t, options);
+    const prompts = await installWallet(context, node, account);
+    const page = await openTab(t, context, site);
+    await button(page, "Play with Purse").click();
+    assert.equal((await address(page)).toLowerCase(), account);
+    return { page, prompts, account, before: await balance(node, account) };
+  }
+  const [ann, rival] = await Promise.all([signIn(accounts[5]), signIn(accounts[6], phone)]);
+
+  await playMatch(ann.page, rival.page);
+
+  // Beside letting the page see the account, each wallet was asked for one thing.
+  for (const { prompts } of [ann, rival]) assert.deepEqual(prompts, ["eth_requestAccounts", "eth_sendTransaction"]);
+  assert.equal(await balance(node, ann.account), ann.before + 2n * fee);
+  assert.equal(await balance(node, systems.find(({ name }) => name === "arena").address), 0n);
+
+  await button(rival.page, "Sign out").tap();
+  await headline(rival.page, /^Step onto the mat$/);
+  await settles(async () => (await balance(node, rival.account)) > rival.before, true);
+});
