@@ -52,6 +52,21 @@ func (n *Node) CodeByHash(ctx context.Context, hash common.Hash, at BlockRef) ([
 	return nil, nil
 }
 
+// Contracts yields the accounts that have code now, in no order. On a fork, those are the ones that it has made or changed.
+func (n *Node) Contracts() iter.Seq[common.Address] {
+	state := n.view().state
+	return func(yield func(common.Address) bool) {
+		for account := range state.Accounts {
+			if account.Code() != nil && !yield(account.Address) {
+				return
+			}
+		}
+	}
+}
+
+// Revision grows with each change to the node, also one that mines no block, such as a cheat.
+func (n *Node) Revision() uint64 { return n.view().revision }
+
 // maxStorageValues bounds one answer of StorageValues.
 const maxStorageValues = 10_000
 

@@ -64,6 +64,7 @@ type settings struct {
 type view struct {
 	chainState
 	settings
+	revision uint64        // counts the views published before it
 	replaced chan struct{} // closed when a newer view is published
 	cold     *coldTxs      // nil in a published view
 }
@@ -118,7 +119,7 @@ func (n *Node) writeLocked(change func(*draft) error) error {
 	if err != nil {
 		return err
 	}
-	after := &view{chainState: d.chainState, settings: d.settings, replaced: make(chan struct{})}
+	after := &view{chainState: d.chainState, settings: d.settings, revision: before.revision + 1, replaced: make(chan struct{})}
 	if after.chain, err = n.trimmed(d.chain.pruned(n.retention)); err != nil {
 		return err
 	}

@@ -46,39 +46,54 @@ func (s *Server) reportFailure(c FailedCall) {
 type tatamiContracts struct{ s *Server }
 
 type knownContract struct {
-	Name           string          `json:"name,omitempty"`
-	File           string          `json:"file,omitempty"`
-	Standard       string          `json:"standard,omitempty"`
-	Implementation *common.Address `json:"implementation,omitempty"`
-	ABI            json.RawMessage `json:"abi"`
+	Name           string            `json:"name,omitempty"`
+	File           string            `json:"file,omitempty"`
+	Standard       string            `json:"standard,omitempty"`
+	Implementation *common.Address   `json:"implementation,omitempty"`
+	ABIHash        common.Hash       `json:"abiHash"`
+	ABI            []json.RawMessage `json:"abi,omitzero"`
 }
 
-// Contract returns null for code of which nothing is known.
-func (t tatamiContracts) Contract(ctx context.Context, address common.Address, at *wire.BlockID) (*knownContract, error) {
-	a, err := t.s.config.Artifacts.Account(ctx, t.s.node, address, at.Ref())
+// Contract returns null for code of which nothing is known. It leaves out an ABI whose hash the client has given.
+func (t tatamiContracts) Contract(ctx context.Context, address common.Address, at *wire.BlockID, heldABI *common.Hash) (*knownContract, error) {
+	a, err := t.s.config.Artifacts.Account(t.s.caller(ctx), t.s.node, address, at.Ref())
 	if err != nil || a.Name == "" && a.Implementation == nil {
 		return nil, coded(err)
 	}
-	return &knownContract{a.Name, a.File, a.Standard, a.Implementation, a.ABI()}, nil
+	known := &knownContract{a.Name, a.File, a.Standard, a.Implementation, a.ABIHash(), nil}
+	if heldABI == nil || *heldABI != known.ABIHash {
+		known.ABI = a.ABI()
+	}
+	return known, nil
+}
+
+type createdContract struct {
+	Name      string            `json:"name"`
+	File      string            `json:"file"`
+	Arguments hexutil.Bytes     `json:"arguments"`
+	ABI       []json.RawMessage `json:"abi"`
 }
 
 // CreatedContract names the contract that init code would create, or returns null.
-func (t tatamiContracts) CreatedContract(initCode hexutil.Bytes) *knownContract {
+func (t tatamiContracts) CreatedContract(initCode hexutil.Bytes) *createdContract {
 	program := t.s.config.Artifacts.Creation(initCode)
 	if program == nil {
 		return nil
 	}
-	return &knownContract{Name: program.Name, File: program.File, ABI: program.JSON}
+	return &createdContract{program.Name, program.File, program.ConstructorArguments(initCode), program.ABIEntries()}
 }
 
-// StandardAbi returns the entries of the token standards, by which any contract's calls and logs can be tried.
-func (t tatamiContracts) StandardAbi() json.RawMessage { return artifacts.StandardABI() }
+// Revision has a number that grows with each change to the node, and one that grows with each build.
+func (t tatamiContracts) Revision() map[string]any {
+	return map[string]any{"node": t.s.node.Revision(), "artifacts": t.s.config.Artifacts.Version()}
+}
 
 type decodedError struct {
-	Name      string          `json:"name"`
-	Signature string          `json:"signature"`
-	Args      json.RawMessage `json:"args"`
-	Text      string          `json:"text"`
+	Name      string            `json:"name"`
+	Signature string            `json:"signature"`
+	Args      json.RawMessage   `json:"args"`
+	Text      string            `json:"text"`
+	ABI       []json.RawMessage `json:"abi"`
 }
 
 // DecodeError returns null unless the data is a custom error of an artifact or a standard.
@@ -87,13 +102,20 @@ func (t tatamiContracts) DecodeError(data hexutil.Bytes) *decodedError {
 	if !ok {
 		return nil
 	}
-	return &decodedError{e.Name, e.Signature, abitype.Tuple(e.Inputs).JSON(e.Values), e.String()}
+	return &decodedError{e.Name, e.Signature, abitype.Tuple(e.Inputs).JSON(e.Values), e.String(), e.ABI()}
 }
 
 func (t tatamiContracts) StackTrace(ctx context.Context, hash common.Hash) ([]stack.Frame, error) {
 	return t.stackOf(ctx, func(ctx context.Context, next node.NewTracer) error {
 		return t.s.node.TraceTransaction(ctx, hash, next)
 	})
+}
+
+// FailedCalls gives the place of each failure in a transaction, also of one that was caught.
+func (t tatamiContracts) FailedCalls(ctx context.Context, hash common.Hash) ([]stack.FailedCall, error) {
+	return answer(inTurn(ctx, t.s, t.s.callMemory(nil), func(ctx context.Context) ([]stack.FailedCall, error) {
+		return stack.FailedCalls(t.s.config.Artifacts, func(next node.NewTracer) error { return t.s.node.TraceTransaction(ctx, hash, next) })
+	}))
 }
 
 func (t tatamiContracts) StackTraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) ([]stack.Frame, error) {

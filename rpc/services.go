@@ -33,7 +33,7 @@ func (s *Server) services() []gethrpc.API {
 	add("anvil hardhat evm", controls{s})
 	add("evm", evmAPI{s})
 	add("katana dev", katanaAPI{s})
-	add("tatami", tatamiAPI{s}, tatamiContracts{s})
+	add("tatami", tatamiAPI{s}, tatamiContracts{s}, tatamiLists{s})
 	return all
 }
 

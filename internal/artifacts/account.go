@@ -8,9 +8,9 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/tatami/tatami/node"
-	"github.com/tatami/tatami/world/abitype"
 )
 
 // Where an ERC-1967 proxy keeps its implementation, or else the beacon that knows it.
@@ -67,8 +67,7 @@ type Account struct {
 	// Implementation is where a proxy's calls end up.
 	Implementation *common.Address
 
-	abis  []*abitype.ABI
-	texts []json.RawMessage
+	abis []*contractABI
 }
 
 // Chain is a [node.Node] or a [node.Frozen].
@@ -106,12 +105,12 @@ func (a *Account) add(known knownCode) {
 	if standard := known.standard; standard != nil {
 		a.Name, a.File, a.Standard = standard.name, "", standard.name
 		if known.program == nil {
-			a.abis, a.texts = slices.Insert(a.abis, 0, standard.abi), slices.Insert(a.texts, 0, standard.json)
+			a.abis = slices.Insert(a.abis, 0, standard.abi)
 		}
 	}
 	if program := known.program; program != nil {
 		a.Name, a.File = program.Name, program.File
-		a.abis, a.texts = slices.Insert(a.abis, 0, program.ABI()), slices.Insert(a.texts, 0, program.JSON)
+		a.abis = slices.Insert(a.abis, 0, program.abi)
 	}
 }
 
@@ -140,22 +139,24 @@ func Quietly(ctx context.Context) context.Context { return context.WithValue(ctx
 func IsQuiet(ctx context.Context) bool { return ctx.Value(quietKey{}) != nil }
 
 // ABI returns the account's interface as JSON: the implementation's entries, then the proxy's.
-func (a Account) ABI() json.RawMessage {
+func (a Account) ABI() []json.RawMessage {
 	entries := []json.RawMessage{}
-	for _, text := range a.texts {
-		var more []json.RawMessage
-		_ = json.Unmarshal(text, &more) // an ABI that is no list has no entries
-		entries = append(entries, more...)
+	for _, abi := range a.abis {
+		entries = append(entries, abi.entries()...)
 	}
-	joined, _ := json.Marshal(entries) // they came from JSON
-	return joined
+	return entries
 }
 
-// StandardABI returns the entries of all the standards as JSON.
-func StandardABI() json.RawMessage {
-	var all Account
-	for _, s := range standards() {
-		all.texts = append(all.texts, s.json)
+// ABIHash differs between accounts whose ABIs differ.
+func (a Account) ABIHash() (hash common.Hash) {
+	for _, abi := range a.abis {
+		hash = crypto.Keccak256Hash(hash[:], abi.hash().Bytes())
 	}
-	return all.ABI()
+	return hash
+}
+
+// StandardABI returns the entries of all the standards as JSON. ERC-20's come first.
+func StandardABI() json.RawMessage {
+	text, _ := json.Marshal(Account{abis: withStandards(nil)}.ABI()) // they came from JSON
+	return text
 }

@@ -97,7 +97,7 @@ func TestTheStandardsHaveTheirInterfaceIDs(t *testing.T) {
 		for _, selector := range s.required {
 			id ^= selector
 		}
-		if id != want[s.name] || len(s.abi.Errors) == 0 || len(s.abi.Events) == 0 {
+		if id != want[s.name] || len(s.abi.parsed().Errors) == 0 || len(s.abi.parsed().Events) == 0 {
 			t.Errorf("%s has the id %#x", s.name, id)
 		}
 	}

@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/core/types"
@@ -12,13 +13,23 @@ import (
 type Decoded struct {
 	abitype.Entry
 	Values []abitype.Value
+
+	in *contractABI
 }
 
 // String returns it as in "withdraw(amount: 7)".
-func (d Decoded) String() string { return d.Name + "(" + abitype.FormatList(d.Inputs, d.Values) + ")" }
+func (d Decoded) String() string { return abitype.FormatCall(d.Name, d.Inputs, d.Values) }
+
+// ABI returns, as JSON, the entries that have its name in the ABI that decoded it.
+func (d Decoded) ABI() []json.RawMessage {
+	return slices.DeleteFunc(d.in.entries(), func(text json.RawMessage) bool {
+		var entry struct{ Name string }
+		return json.Unmarshal(text, &entry) != nil || entry.Name != d.Name
+	})
+}
 
 // withStandards adds the standards' ABIs, since a token's code does not always show that it is one.
-func withStandards(abis []*abitype.ABI) []*abitype.ABI {
+func withStandards(abis []*contractABI) []*contractABI {
 	abis = slices.Clone(abis)
 	for _, s := range standards() {
 		abis = append(abis, s.abi)
@@ -28,28 +39,21 @@ func withStandards(abis []*abitype.ABI) []*abitype.ABI {
 
 // Call decodes the input of a call to the account.
 func (a Account) Call(input []byte) (Decoded, bool) {
-	return decodeSelected(withStandards(a.abis), func(abi *abitype.ABI) []abitype.Entry { return abi.Functions }, input)
+	return decodeByFirst(withStandards(a.abis), func(abi *abitype.ABI) (abitype.Entry, []abitype.Value, bool) {
+		return abitype.Decode(abi.Functions, input)
+	})
 }
 
 // Log decodes a log of the account.
 func (a Account) Log(log *types.Log) (Decoded, bool) {
-	for _, abi := range withStandards(a.abis) {
-		for _, event := range abi.Events {
-			if len(log.Topics) == 0 || event.ID != log.Topics[0] {
-				continue
-			}
-			if inputs, values, err := event.UnpackLog(log.Topics, log.Data); err == nil {
-				event.Inputs = inputs
-				return Decoded{event, values}, true
-			}
-		}
-	}
-	return Decoded{}, false
+	return decodeByFirst(withStandards(a.abis), func(abi *abitype.ABI) (abitype.Entry, []abitype.Value, bool) {
+		return abitype.DecodeLog(abi.Events, log.Topics, log.Data)
+	})
 }
 
 // Error decodes the custom error with which a call to an account failed. It may have come from any contract below.
 func (s *Store) Error(called Account, data []byte) (Decoded, bool) {
-	if decoded, ok := decodeSelected(withStandards(called.abis), errorsOf, data); ok {
+	if decoded, ok := decodeError(withStandards(called.abis), data); ok {
 		return decoded, true
 	}
 	return s.CompiledError(data)
@@ -57,20 +61,24 @@ func (s *Store) Error(called Account, data []byte) (Decoded, bool) {
 
 // CompiledError decodes a custom error that some artifact declares.
 func (s *Store) CompiledError(data []byte) (Decoded, bool) {
-	var abis []*abitype.ABI
+	var abis []*contractABI
 	for _, c := range s.all() {
-		abis = append(abis, c.ABI())
+		abis = append(abis, c.abi)
 	}
-	return decodeSelected(abis, errorsOf, data)
+	return decodeError(abis, data)
 }
 
-func errorsOf(abi *abitype.ABI) []abitype.Entry { return abi.Errors }
+func decodeError(abis []*contractABI, data []byte) (Decoded, bool) {
+	return decodeByFirst(abis, func(abi *abitype.ABI) (abitype.Entry, []abitype.Value, bool) {
+		return abitype.Decode(abi.Errors, data)
+	})
+}
 
-func decodeSelected(abis []*abitype.ABI, entriesOf func(*abitype.ABI) []abitype.Entry, data []byte) (Decoded, bool) {
+// decodeByFirst tries each ABI in turn.
+func decodeByFirst(abis []*contractABI, decode func(*abitype.ABI) (abitype.Entry, []abitype.Value, bool)) (Decoded, bool) {
 	for _, abi := range abis {
-		if entry, ok := abitype.Find(entriesOf(abi), data[:min(4, len(data))]); ok {
-			values, err := abitype.Unpack(entry.Inputs, data[4:])
-			return Decoded{entry, values}, err == nil
+		if entry, values, ok := decode(abi.parsed()); ok {
+			return Decoded{entry, values, abi}, true
 		}
 	}
 	return Decoded{}, false

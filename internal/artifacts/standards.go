@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tatami/tatami/world/abitype"
 )
 
 // Each line is a kind, a name, its inputs, and a function's outputs. An event indexes the inputs with a star. A
@@ -100,8 +98,7 @@ const (
 // standard is a token interface.
 type standard struct {
 	name     string
-	json     json.RawMessage
-	abi      *abitype.ABI
+	abi      *contractABI
 	required []uint32 // the selectors that every such token has
 }
 
@@ -137,10 +134,9 @@ func newStandard(name, lines string) *standard {
 			optional = append(optional, name)
 		}
 	}
-	s := &standard{name: name}
-	s.json, _ = json.Marshal(entries)   // strings and lists always encode
-	s.abi, _ = abitype.ParseABI(s.json) // a test reads every line
-	for _, function := range s.abi.Functions {
+	text, _ := json.Marshal(entries) // strings and lists always encode
+	s := &standard{name: name, abi: newABI(text)}
+	for _, function := range s.abi.parsed().Functions {
 		if !slices.Contains(optional, function.Name) {
 			s.required = append(s.required, binary.BigEndian.Uint32(function.ID[:]))
 		}

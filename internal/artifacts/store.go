@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -26,11 +27,12 @@ const (
 type Store struct {
 	dir  string
 	warn func(error)
+	// version counts the compilations that have been read. It changes under the lock.
+	version atomic.Int64
 
 	mu        sync.Mutex
 	folders   []*folder
 	checked   time.Time
-	version   int         // counts the compilations seen
 	contracts []*Contract // newest first
 	codes     lru.BasicLRU[common.Hash, *knownCode]
 }
@@ -38,7 +40,7 @@ type Store struct {
 // knownCode is what has been found out about an account's code.
 type knownCode struct {
 	shape
-	version int
+	version int64
 	program *Program // nil if no artifact matches
 }
 
@@ -60,7 +62,8 @@ func (s *Store) refresh() {
 	if s.checked = time.Now(); !changed {
 		return
 	}
-	s.version, s.contracts = s.version+1, nil
+	s.contracts = nil
+	s.version.Add(1)
 	for _, f := range s.folders {
 		s.contracts = f.appendContracts(s.contracts)
 	}
@@ -77,6 +80,18 @@ func (s *Store) all() []*Contract {
 	return s.contracts
 }
 
+// Version counts the compilations that have been read. It never waits for the disk: a new compilation is read in the
+// background, and shows in a later call.
+func (s *Store) Version() int64 {
+	if s.dir != "" && s.mu.TryLock() {
+		go func() {
+			defer s.mu.Unlock()
+			s.refresh()
+		}()
+	}
+	return s.version.Load()
+}
+
 // IsEmpty reports whether nothing has been compiled.
 func (s *Store) IsEmpty() bool { return len(s.all()) == 0 }
 
@@ -91,9 +106,9 @@ func (s *Store) lookUp(hash common.Hash, code []byte) knownCode {
 	if !seen || time.Since(s.checked) > recheckAfter {
 		s.refresh()
 	}
-	if known.version != s.version {
+	if version := s.version.Load(); known.version != version {
 		// Code that is still deployed keeps its contract when a rebuild has replaced the artifact.
-		known.version = s.version
+		known.version = version
 		if c := bestFit(s.contracts, func(c *Contract) fit { return c.runtime.fitRuntime(code) }); c != nil {
 			known.program = newProgram(c, &c.runtime)
 		}

@@ -164,6 +164,38 @@ func Find(entries []Entry, id []byte) (Entry, bool) {
 	return Entry{}, false
 }
 
+// Decode finds the function or error that calldata or revert data begins with, and unpacks its inputs.
+func Decode(entries []Entry, data []byte) (Entry, []Value, bool) {
+	entry, ok := Find(entries, data[:min(4, len(data))])
+	if !ok {
+		return Entry{}, nil, false
+	}
+	values, err := Unpack(entry.Inputs, data[4:])
+	if err != nil {
+		return Entry{}, nil, false
+	}
+	return entry, values, true
+}
+
+// DecodeLog is [Decode] for a log. The entry's Inputs are those that [Entry.UnpackLog] returns.
+func DecodeLog(events []Entry, topics []common.Hash, data []byte) (Entry, []Value, bool) {
+	for _, event := range events { // two may differ only in what they index
+		if len(topics) == 0 || event.ID != topics[0] {
+			continue
+		}
+		if inputs, values, err := event.UnpackLog(topics, data); err == nil {
+			event.Inputs = inputs
+			return event, values, true
+		}
+	}
+	return Entry{}, nil, false
+}
+
+// FormatCall writes a call, an event or an error as in "withdraw(amount: 7)".
+func FormatCall(name string, inputs []Member, values []Value) string {
+	return name + "(" + FormatList(inputs, values) + ")"
+}
+
 // Function returns the function with a name, or with a signature such as "move(uint8)". Among overloads of one
 // name it picks the one with so many inputs.
 func (a *ABI) Function(name string, inputs int) (Entry, error) {

@@ -36,7 +36,7 @@ func (d Decoded) String() string {
 			args, values = append(args, arg), append(values, d.Values[i])
 		}
 	}
-	text := d.Name + "(" + abitype.FormatList(args, values) + ")"
+	text := abitype.FormatCall(d.Name, args, values)
 	if d.Contract == "" {
 		return text
 	}
@@ -146,27 +146,13 @@ func (d *Decoder) Log(ctx context.Context, log *types.Log) (Decoded, bool) {
 }
 
 func decodeSelected(entries []abitype.Entry, data []byte) (Decoded, bool) {
-	entry, ok := abitype.Find(entries, data[:min(4, len(data))])
-	if !ok {
-		return Decoded{}, false
-	}
-	values, err := abitype.Unpack(entry.Inputs, data[4:])
-	if err != nil {
-		return Decoded{}, false
-	}
-	return Decoded{Name: entry.Name, Args: entry.Inputs, Values: values}, true
+	entry, values, ok := abitype.Decode(entries, data)
+	return Decoded{Name: entry.Name, Args: entry.Inputs, Values: values}, ok
 }
 
 func decodeLog(abi *abitype.ABI, log *types.Log) (Decoded, bool) {
-	if len(log.Topics) == 0 {
-		return Decoded{}, false
-	}
-	entry, ok := abitype.Find(abi.Events, log.Topics[0][:])
-	args, values, err := entry.UnpackLog(log.Topics, log.Data)
-	if !ok || err != nil {
-		return Decoded{}, false
-	}
-	return Decoded{Name: entry.Name, Args: args, Values: values}, true
+	entry, values, ok := abitype.DecodeLog(abi.Events, log.Topics, log.Data)
+	return Decoded{Name: entry.Name, Args: entry.Inputs, Values: values}, ok
 }
 
 func (d *Decoder) contract(ctx context.Context, address common.Address) *known {

@@ -29,32 +29,44 @@ const (
 // such an estimate, and are never mined.
 func (p *printer) failedCall(c rpc.FailedCall) {
 	if p.enabled.Load() && p.started.Load() {
-		p.printLater(failedCallBytes+len(c.Request.Data), func() string { return p.newFormatter().failedCall(c) })
+		p.printLater(failedCallBytes+len(c.Request.Data), func() string {
+			frames := p.stackOf(c)
+			if frames == nil {
+				return ""
+			}
+			return p.callFormatter().failedCall(c, frames)
+		})
 	}
 }
 
-// failedCall returns "" unless the call reached a function that has an artifact. Wallets probe contracts for
+// stackOf returns nil unless the call reached a function that has an artifact. Wallets probe contracts for
 // functions all the time, and those failures are nobody's fault.
-func (f *txFormatter) failedCall(c rpc.FailedCall) string {
-	if f.artifacts.IsEmpty() {
-		return ""
+func (p *printer) stackOf(c rpc.FailedCall) []stack.Frame {
+	if p.artifacts.IsEmpty() {
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stackTime)
 	defer cancel()
-	frames, err := stack.Of(f.artifacts, func(next node.NewTracer) error { return c.Chain.TraceCall(ctx, c.Request, c.At, c.Overrides, next) })
+	frames, err := stack.Of(p.artifacts, func(next node.NewTracer) error { return c.Chain.TraceCall(ctx, c.Request, c.At, c.Overrides, next) })
 	if err != nil || !slices.ContainsFunc(frames, func(frame stack.Frame) bool { return frame.Function != "" }) {
-		return ""
+		return nil
 	}
+	return frames
+}
+
+func (f *txFormatter) failedCall(c rpc.FailedCall, frames []stack.Frame) string {
 	f.readAt(c.Chain, c.At)
 	var to common.Address
-	action := "creates " + f.createdName(c.Request.Data)
-	if c.Request.To != nil {
+	var action string
+	if c.Request.To == nil {
+		action = "creates " + f.createdName(c.Request.Data)
+	} else {
 		to = *c.Request.To
 		action = cmp.Or(f.callText(to, to, c.Request.Data), f.unknownCall(to, c.Request.Data))
 	}
 	outcome := txOutcome{statusFailed, c.Err.Error()}
 	if revert, ok := errors.AsType[*node.RevertError](c.Err); ok {
-		outcome = f.failure(to, revert.Data, vm.ErrExecutionReverted.Error())
+		outcome = f.failure(to, revert.Data, vm.ErrExecutionReverted.Error()).withCause(frames)
 	}
 	if action = strings.TrimSpace(action); f.style.json {
 		line := display.Object{"type": "failedCall", "method": c.Method, "from": c.Request.From.Hex(), "action": action}

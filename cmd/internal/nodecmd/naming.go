@@ -19,14 +19,18 @@ import (
 
 // account returns what the artifacts say of an address, in the state that the line is about.
 func (f *txFormatter) account(address common.Address) artifacts.Account {
-	a, _ := f.artifacts.Account(context.Background(), f.chain, address, f.at) // what cannot be read stays nameless
+	a, seen := f.accounts[address]
+	if !seen {
+		a, _ = f.artifacts.Account(context.Background(), f.chain, address, f.at) // what cannot be read stays nameless
+		f.accounts[address] = a
+	}
 	return a
 }
 
 // callText returns "" for input that nothing explains. Code is the account whose code runs, which under DELEGATECALL
 // is not the one that was called.
 func (f *txFormatter) callText(called, code common.Address, input []byte) string {
-	if len(input) > maxDecodedInput {
+	if len(input) < 4 || len(input) > maxDecodedInput {
 		return ""
 	}
 	if call, ok := f.decoder.Call(context.Background(), called, input); ok {
@@ -71,7 +75,10 @@ func (f *txFormatter) createdName(initCode []byte) string {
 }
 
 // readAt has the next lines read a chain at a block.
-func (f *txFormatter) readAt(chain *node.Frozen, at node.BlockRef) { f.chain, f.at = chain, at }
+func (f *txFormatter) readAt(chain *node.Frozen, at node.BlockRef) {
+	f.chain, f.at = chain, at
+	clear(f.accounts)
+}
 
 // stackText gives a line for each frame. Each begins with a line break. A stack of addresses alone says nothing.
 func stackText(frames []stack.Frame) string {

@@ -31,6 +31,9 @@ type printer struct {
 	devnet    *tatami.Devnet
 	artifacts *artifacts.Store
 
+	ofCalls         *txFormatter // see callFormatter
+	ofCallsRevision uint64
+
 	mu               sync.Mutex
 	unfollow         func() // nil while disabled
 	enabled, started atomic.Bool
@@ -68,11 +71,21 @@ func (p *printer) traceCall(ctx context.Context) *tracing.Hooks {
 	}
 	trace := new(callTrace)
 	return trace.hooks(p.style.verbosity >= traceStorage, func() {
-		p.printLater(trace.size(), func() string { return p.newFormatter().tracedCall(trace) })
+		p.printLater(trace.size(), func() string { return p.callFormatter().tracedCall(trace) })
 	})
 }
 
 func (p *printer) newFormatter() *txFormatter { return newTxFormatter(p.devnet, p.artifacts, p.style) }
+
+// callFormatter returns the formatter of the lines about calls, which only the queue's goroutine makes. It hears no
+// events, so what it has learnt of worlds stands only until the node changes.
+func (p *printer) callFormatter() *txFormatter {
+	if revision := p.devnet.Node.Revision(); p.ofCalls == nil || revision != p.ofCallsRevision {
+		p.ofCalls, p.ofCallsRevision = p.newFormatter(), revision
+	}
+	p.ofCalls.readAt(p.devnet.Node.Freeze(), node.Latest)
+	return p.ofCalls
+}
 
 func (p *printer) subscribe() *node.Subscription {
 	return p.devnet.Node.Subscribe(node.Logs | node.Drops | node.Replays)

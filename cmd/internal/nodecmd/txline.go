@@ -35,12 +35,13 @@ type txFormatter struct {
 	artifacts *artifacts.Store
 	style     outputStyle
 	// The state that the current line is about.
-	chain *node.Frozen
-	at    node.BlockRef
+	chain    *node.Frozen
+	at       node.BlockRef
+	accounts map[common.Address]artifacts.Account // that have been looked up in it
 }
 
 func newTxFormatter(devnet *tatami.Devnet, store *artifacts.Store, style outputStyle) *txFormatter {
-	return &txFormatter{client.NewDecoder(headReader{devnet.Node}), store, style, devnet.Node.Freeze(), node.Latest}
+	return &txFormatter{client.NewDecoder(headReader{devnet.Node}), store, style, devnet.Node.Freeze(), node.Latest, map[common.Address]artifacts.Account{}}
 }
 
 // rewound says that the blocks after head have left the chain.
@@ -56,7 +57,7 @@ func (f *txFormatter) rewound(head *node.Block) string {
 // The stack of a failure follows, and then the trace, unless it is nil.
 func (f *txFormatter) mined(tx *node.Tx, frames []stack.Frame, trace *callTrace) string {
 	f.decoder.Observe(tx.Receipt.Logs)
-	action, outcome := f.action(context.Background(), tx), f.outcome(tx)
+	action, outcome := f.action(context.Background(), tx), f.outcome(tx).withCause(frames)
 	if f.style.json {
 		line := txJSON("transaction", tx, action)
 		line["blockNumber"], line["gasUsed"] = tx.Block.Number(), tx.Receipt.GasUsed
@@ -160,6 +161,14 @@ func (f *txFormatter) failure(to common.Address, output []byte, vmError string) 
 		return txOutcome{statusFailed, vmError}
 	}
 	return txOutcome{statusReverted, f.revertText(to, output)}
+}
+
+// withCause explains a revert with no data by the inner call whose halt it passes on, as a proxy does.
+func (o txOutcome) withCause(frames []stack.Frame) txOutcome {
+	if o.status == statusFailed && len(frames) > 0 && frames[0].Halt != "" && frames[0].Halt != o.reason && frames[0].Depth > 0 {
+		o.reason = frames[0].Halt + " in an inner call"
+	}
+	return o
 }
 
 func (f *txFormatter) outcomeText(o txOutcome) string {

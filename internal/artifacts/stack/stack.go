@@ -4,6 +4,7 @@ package stack
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -34,6 +35,8 @@ type Frame struct {
 	Line     int            `json:"line,omitempty"`
 	// Text is that line.
 	Text string `json:"text,omitempty"`
+	// Halt is the EVM's error, such as "out of gas", in the innermost frame of a call that did not end by REVERT.
+	Halt string `json:"halt,omitempty"`
 }
 
 // String returns the frame as in "Vault.withdraw (src/Vault.sol:6)". Its names come from files, so they may hold any
@@ -66,7 +69,11 @@ func Of(store *artifacts.Store, replay func(node.NewTracer) error) (frames []Fra
 // Follow adds to the hooks of one call or transaction, of which only OnEnter and OnExit may be among those that it
 // needs. Done gets the stack, as from [Of].
 func Follow(store *artifacts.Store, hooks *tracing.Hooks, done func([]Frame)) {
-	t, others := &tracer{store: store}, *hooks
+	follow(&tracer{store: store}, hooks, done)
+}
+
+func follow(t *tracer, hooks *tracing.Hooks, done func([]Frame)) {
+	others := *hooks
 	hooks.OnTxStart = func(env *tracing.VMContext, _ *types.Transaction, _ common.Address) { t.state = env.StateDB }
 	hooks.OnOpcode = t.step
 	hooks.OnEnter = func(depth int, op byte, from, to common.Address, input []byte, gas uint64, value *big.Int) {
@@ -75,7 +82,7 @@ func Follow(store *artifacts.Store, hooks *tracing.Hooks, done func([]Frame)) {
 		}
 	}
 	hooks.OnExit = func(depth int, output []byte, gasUsed uint64, err error, reverted bool) {
-		if ended := t.exit(output, err != nil); len(t.calls) == 0 {
+		if ended := t.exit(output, err); len(t.calls) == 0 {
 			done(ended.stack())
 		}
 		if others.OnExit != nil {
@@ -88,6 +95,10 @@ type tracer struct {
 	store *artifacts.Store
 	state tracing.StateDB
 	calls []*call
+	// entered counts the calls that have begun.
+	entered int
+	// onFailure, if not nil, is told of each call that fails.
+	onFailure func(*call)
 }
 
 // call is one frame of the EVM.
@@ -95,6 +106,8 @@ type call struct {
 	position
 	address  common.Address
 	depth    int
+	index    int // how many calls began before it
+	halt     string
 	selector []byte
 	program  *artifacts.Program // nil for code that is not known
 	reason   string             // how its source would spell the cause of its failure
@@ -106,7 +119,8 @@ type call struct {
 }
 
 func (t *tracer) enter(op vm.OpCode, to common.Address, input []byte) {
-	c := &call{address: to, depth: len(t.calls)}
+	c := &call{address: to, depth: len(t.calls), index: t.entered}
+	t.entered++
 	if op == vm.CREATE || op == vm.CREATE2 {
 		c.program = t.store.Creation(input)
 	} else {
@@ -132,17 +146,23 @@ func (t *tracer) step(pc uint64, opcode byte, _, _ uint64, _ tracing.OpContext, 
 }
 
 // exit ends the innermost call, and returns it if it has failed.
-func (t *tracer) exit(output []byte, failed bool) *call {
+func (t *tracer) exit(output []byte, err error) *call {
 	c := t.calls[len(t.calls)-1]
 	t.calls = t.calls[:len(t.calls)-1]
 	switch hash := crypto.Keccak256Hash; {
-	case !failed:
+	case err == nil:
 		c = nil
 	case c.cause != nil && c.cause.output == hash(output): // it passes the failure on
 		c.output = c.cause.output
 	default:
 		c.cause, c.output, c.site = nil, hash(output), c.atFailure()
 		c.reason = reasonIn(c.program, output)
+	}
+	if c != nil && !errors.Is(err, vm.ErrExecutionReverted) {
+		c.halt = err.Error()
+	}
+	if c != nil && t.onFailure != nil {
+		t.onFailure(c)
 	}
 	if len(t.calls) > 0 {
 		caller := t.calls[len(t.calls)-1]
@@ -163,7 +183,14 @@ func (c *call) stack() (frames []Frame) {
 }
 
 // frames returns a call's part of the stack, outermost first.
-func (c *call) frames() (frames []Frame) {
+func (c *call) frames() []Frame {
+	frames := c.located()
+	frames[len(frames)-1].Halt = c.halt
+	return frames
+}
+
+// located returns at least one frame.
+func (c *call) located() (frames []Frame) {
 	outer := Frame{Address: c.address, Depth: c.depth}
 	if c.program == nil {
 		return []Frame{outer}
@@ -171,18 +198,18 @@ func (c *call) frames() (frames []Frame) {
 	outer.Contract = c.program.Name
 	called, known := abitype.Find(c.program.ABI().Functions, c.selector)
 	outer.Function = called.Name
-	c.site = withReason(c.program, withCalled(c.program, c.site, called.Name), c.reason)
-	if len(c.site) == 0 {
+	site := withReason(c.program, withCalled(c.program, c.site, called.Name), c.reason)
+	if len(site) == 0 {
 		return []Frame{outer}
 	}
-	if first := c.site[0].function; known && first.Name != called.Name && first.Name != "fallback" {
+	if first := site[0].function; known && first.Name != called.Name && first.Name != "fallback" {
 		if _, err := c.program.ABI().Function(first.Name, 0); err == nil { // the optimizer has merged two equal functions
 			return []Frame{outer}
 		}
 		frames = append(frames, outer)
 	}
 	current := map[*source.File]bool{}
-	for _, a := range c.site[max(0, len(c.site)-maxFrames):] {
+	for _, a := range site[max(0, len(site)-maxFrames):] {
 		file := a.function.File
 		if _, asked := current[file]; !asked {
 			current[file] = c.program.IsCurrent(file)

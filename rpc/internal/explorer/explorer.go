@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/tatami/tatami/internal/artifacts"
 	"github.com/tatami/tatami/world/solidity"
 )
 
@@ -58,6 +59,6 @@ func Handler() http.Handler {
 // depend on other generated files.
 func serveABIs(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = fmt.Fprintf(w, `{"world":%s,"base":%s,"executor":%s,"spawner":%s}`,
-		solidity.World.ABIJSON(), solidity.Base.ABIJSON(), solidity.Executor.ABIJSON(), solidity.Spawner.ABIJSON())
+	_, _ = fmt.Fprintf(w, `{"world":%s,"base":%s,"executor":%s,"spawner":%s,"standards":%s}`,
+		solidity.World.ABIJSON(), solidity.Base.ABIJSON(), solidity.Executor.ABIJSON(), solidity.Spawner.ABIJSON(), artifacts.StandardABI())
 }
