@@ -46,9 +46,9 @@ test-postgres:
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
 
-# Races anvil, in about twenty minutes. Some rows: make bench BENCH="-rows send,call"
-bench: setup build
-	go run ./cmd/bench $(BENCH)
+# Races anvil and Hardhat's node, in about ten minutes. Some rows: make bench BENCH="-rows send,call"
+bench: setup
+	@testdata/bench/run $(BENCH)
 
 lint: setup $(GOLANGCI)
 	go vet ./...

@@ -114,15 +114,20 @@ func (c *connection) send(tx transaction) error {
 	return err
 }
 
-// transact sends a transaction, and asks for its receipt until there is one: anvil mines after it answers.
+// transact sends a transaction, and returns its receipt.
 func (c *connection) transact(tx transaction) (reply, error) {
 	if err := c.send(tx); err != nil {
 		return nil, err
 	}
+	return c.awaitReceipt(tx.receipt)
+}
+
+// awaitReceipt asks for a receipt until there is one: anvil mines after it answers a send.
+func (c *connection) awaitReceipt(ask request) (reply, error) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
-		if receipt, err := c.do(tx.receipt); err != nil || !bytes.Contains(receipt, []byte(`"result":null`)) {
+		if receipt, err := c.do(ask); err != nil || !bytes.Contains(receipt, []byte(`"result":null`)) {
 			return receipt, err
 		}
 	}
-	return nil, fmt.Errorf("transaction %s has no receipt after a minute", tx.hash)
+	return nil, errors.New("a transaction has no receipt after a minute")
 }

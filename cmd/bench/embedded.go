@@ -56,8 +56,9 @@ func embedded(b *bench) error {
 		return err
 	}
 	ratio := figures[1] / figures[0]
-	b.report.addOther("An embedded node, from start to first receipt", duration(figures[0]),
-		"`ethclient/simulated`: "+duration(figures[1]), times(ratio), "3x", ratio >= 3)
+	const work = "An embedded node, from start to first receipt"
+	b.report.others.add(work, duration(figures[0]), "`ethclient/simulated`: "+duration(figures[1]), times(ratio))
+	b.report.atLeast(work, ratio, 3)
 	return nil
 }
 

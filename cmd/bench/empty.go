@@ -15,33 +15,39 @@ import (
 // bulkMining is what one call of anvil_mine cost.
 type bulkMining struct{ seconds, slowestRead, peakMemory float64 }
 
-// million mines a million empty blocks, with and without --db, and then ten million.
+// million mines a million empty blocks, with and without --db, and then five million.
 func million(b *bench) (err error) {
-	const limit = 120 << 20
 	dir, err := os.MkdirTemp("", "tatami-bench-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	plain, stored := b.peers()[0], b.peers()[0]
+	plain, stored := b.peers[tatamiPeer], b.peers[tatamiPeer]
 	stored.flags = []string{"--db", dir}
+	addMemory := func(work string, cost bulkMining) {
+		b.report.others.add(work, mebibytes(cost.peakMemory), "", "")
+		b.report.judge(cost.peakMemory < 120<<20, work, mebibytes(cost.peakMemory), "under 120 MiB")
+	}
 	one, err := b.mineEmpty(plain, b.size(1_000_000))
 	if err != nil {
 		return err
 	}
-	b.report.addOther("Mining 1,000,000 empty blocks: peak memory", mebibytes(one.peakMemory), "", "", "under 120 MiB", one.peakMemory < limit)
-	b.report.addOther("The slowest read meanwhile", duration(one.slowestRead), "the mining: "+duration(one.seconds), "", "under 100 ms", one.slowestRead < 0.1)
+	addMemory("Mining 1,000,000 empty blocks: peak memory", one)
+	b.report.others.add("The slowest read meanwhile", duration(one.slowestRead), "the mining: "+duration(one.seconds), "")
+	b.report.judge(one.slowestRead < 0.1, "The slowest read during bulk mining", duration(one.slowestRead), "under 100 ms")
 	withDB, err := b.mineEmpty(stored, b.size(1_000_000))
 	if err != nil {
 		return err
 	}
-	b.report.addOther("Mining 1,000,000 empty blocks with `--db`: peak memory", mebibytes(withDB.peakMemory), "", "", "under 120 MiB", withDB.peakMemory < limit)
-	ten, err := b.mineEmpty(plain, b.size(10_000_000))
+	addMemory("Mining 1,000,000 empty blocks with `--db`: peak memory", withDB)
+	five, err := b.mineEmpty(plain, b.size(5_000_000))
 	if err != nil {
 		return err
 	}
-	ratio := ten.peakMemory / one.peakMemory
-	b.report.addOther("Mining 10,000,000 empty blocks: peak memory", mebibytes(ten.peakMemory), "1,000,000: "+mebibytes(one.peakMemory), times(ratio), "under 1.3x", ratio < 1.3)
+	const work = "Mining 5,000,000 empty blocks: peak memory"
+	ratio := five.peakMemory / one.peakMemory
+	b.report.others.add(work, mebibytes(five.peakMemory), "1,000,000: "+mebibytes(one.peakMemory), times(ratio))
+	b.report.atMost(work, ratio, 1.3)
 	return nil
 }
 

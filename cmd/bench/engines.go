@@ -29,8 +29,9 @@ func engines(b *bench) error {
 		if err != nil {
 			return err
 		}
-		ratio := figures[1] / figures[0]
-		b.report.addOther(p.title+", execution alone", duration(figures[0]), "`--engine evm`: "+duration(figures[1]), times(ratio), "3x", ratio >= 3)
+		work, ratio := p.title+", execution alone", figures[1]/figures[0]
+		b.report.others.add(work, duration(figures[0]), "`--engine evm`: "+duration(figures[1]), times(ratio))
+		b.report.atLeast(work, ratio, 3)
 	}
 	return nil
 }

@@ -45,18 +45,18 @@ func walkerCode() []byte {
 }
 
 // installForkWork gives a chain the walker and the writer, and seals them in a block.
-func (c *connection) installForkWork() error {
-	err := errors.Join(c.install(walker, walkerCode()), c.install(writer, writerCode()))
+func (n *process) installForkWork() error {
+	err := errors.Join(n.install(walker, walkerCode()), n.install(writer, writerCode()))
 	for chain := 1; chain <= chains; chain++ {
 		for link := range chainLength {
 			value := (link+1)*1000 + chain
 			if link == chainLength-1 {
 				value = chain
 			}
-			err = cmp.Or(err, c.call(nil, "anvil_setStorageAt", walker, executor.Word(link*1000+chain), executor.Word(value)))
+			err = cmp.Or(err, n.setStorage(walker, executor.Word(link*1000+chain), executor.Word(value)))
 		}
 	}
-	return cmp.Or(err, c.call(nil, "evm_mine"))
+	return cmp.Or(err, n.call(nil, "evm_mine"))
 }
 
 // remoteChain is a chain to fork, behind a provider that is some way off.
@@ -66,11 +66,11 @@ type remoteChain struct {
 	height   hexutil.Uint64
 }
 
-func (b *bench) withRemoteChain(setup func(*connection) error, work func(*remoteChain) error) error {
-	return b.with(b.peers()[0], func(n *process) error {
+func (b *bench) withRemoteChain(setup func(*process) error, work func(*remoteChain) error) error {
+	return b.with(b.peers[tatamiPeer], func(n *process) error {
 		r := &remoteChain{process: n, provider: remotetest.Start("http://"+n.address, remotetest.Delay(distance))}
 		defer r.provider.Close()
-		if err := cmp.Or(setup(n.connection), n.call(&r.height, "eth_blockNumber")); err != nil {
+		if err := cmp.Or(setup(n), n.call(&r.height, "eth_blockNumber")); err != nil {
 			return err
 		}
 		return work(r)
@@ -112,7 +112,7 @@ func (b *bench) raceCold(r *remoteChain, title string, lead float64, call map[st
 	}
 	var asked, requests [2]int // at most, in any round
 	figures, err := medians(b.rounds, 2, func(i int) (seconds float64, err error) {
-		err = b.with(r.fork(b.peers()[i]), func(n *process) error {
+		err = b.with(r.fork(b.peers[i]), func(n *process) error {
 			r.provider.Reset()
 			start := time.Now() // the wait is what counts, so -cpu does not apply
 			err := work(n)
@@ -126,14 +126,17 @@ func (b *bench) raceCold(r *remoteChain, title string, lead float64, call map[st
 		return err
 	}
 	ratio := figures[1] / figures[0]
-	b.report.addOther(title, duration(figures[0]), "anvil, "+duration(figures[1]), times(ratio), fmt.Sprintf("%gx as fast", lead), ratio >= lead)
-	b.report.addOther(fmt.Sprintf("The slots that it asks for, in %d requests where anvil makes %d", requests[0], requests[1]), fmt.Sprint(asked[0]), fmt.Sprint("those needed, ", needed),
-		times(float64(asked[0])/float64(needed)), "at most 2x", asked[0] <= 2*needed)
+	b.report.forks.add(title, duration(figures[0]), "anvil, "+duration(figures[1]), times(ratio))
+	b.report.atLeast(title, ratio, lead)
+	excess := float64(asked[0]) / float64(needed)
+	b.report.forks.add(fmt.Sprintf("The slots that it asks for, in %d requests where anvil makes %d", requests[0], requests[1]),
+		fmt.Sprint(asked[0]), fmt.Sprint("those needed, ", needed), times(excess))
+	b.report.atMost(title+": slots asked for", excess, 2)
 	return nil
 }
 
 func forkCold(b *bench) error {
-	return b.withRemoteChain((*connection).installForkWork, func(r *remoteChain) error {
+	return b.withRemoteChain((*process).installForkWork, func(r *remoteChain) error {
 		call := callTo(walker, nil)
 		title := fmt.Sprintf("Cold fork %v away: a call that reads %d slots, two in three named by another", distance, chains*chainLength)
 		return b.raceCold(r, title, 8, call, func(n *process) error {
@@ -143,17 +146,22 @@ func forkCold(b *bench) error {
 }
 
 func forkSwap(b *bench) error {
-	var swap map[string]any
-	setup := func(c *connection) (err error) {
-		swap, err = c.deployUniswap()
+	u, err := newUniswap()
+	if err != nil {
 		return err
 	}
-	return b.withRemoteChain(setup, func(r *remoteChain) error {
+	setup, swap := signAll(u.setup), u.swap().unsigned()
+	swap["gas"] = hexutil.Uint64(u.swap().gas)
+	deploy := func(n *process) error {
+		_, err := n.transactAll(setup, anyLogs)
+		return err
+	}
+	return b.withRemoteChain(deploy, func(r *remoteChain) error {
 		title := fmt.Sprintf("Cold fork %v away: a Uniswap V2 swap through the router, and its receipt", distance)
 		return b.raceCold(r, title, 2, swap, func(n *process) error {
-			mined, err := n.sendAndWait(swap)
-			if err == nil && len(mined.Logs) != swapLogs {
-				err = fmt.Errorf("the swap has %d logs, not %d", len(mined.Logs), swapLogs)
+			mined, err := n.do(newRequest("eth_sendTransactionSync", swap))
+			if err == nil {
+				_, err = checkReceipt(mined, u.swapLogs(0))
 			}
 			return err
 		})
@@ -178,8 +186,8 @@ func forkWarm(b *bench) error {
 			return mean, cmp.Or(err, n.checkWrites(len(txs), 1+len(txs)))
 		}},
 	}
-	return b.withRemoteChain((*connection).installForkWork, func(r *remoteChain) error {
-		peers := []peer{r.fork(b.peers()[0], "--fork-cache", cache), b.peers()[0]}
+	return b.withRemoteChain((*process).installForkWork, func(r *remoteChain) error {
+		peers := []peer{r.fork(b.peers[tatamiPeer], "--fork-cache", cache), b.peers[tatamiPeer]}
 		for _, work := range works {
 			once := func(i int) (figure float64, err error) {
 				err = b.with(peers[i], func(n *process) (err error) {
@@ -204,7 +212,8 @@ func forkWarm(b *bench) error {
 				return err
 			}
 			ratio := figures[0] / figures[1]
-			b.report.addOther(work.title, duration(figures[0]), "a plain chain, "+duration(figures[1]), times(ratio), "at most 1.2x the time", ratio <= 1.2)
+			b.report.forks.add(work.title, duration(figures[0]), "a plain chain, "+duration(figures[1]), times(ratio))
+			b.report.atMost(work.title, ratio, 1.2)
 		}
 		return nil
 	})

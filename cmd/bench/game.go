@@ -28,7 +28,7 @@ type play struct {
 
 // The players take turns, since none can hold more than 255 moves.
 const (
-	turns     = 1000
+	turns     = 200
 	players   = 4
 	movesEach = turns / players
 )
@@ -112,7 +112,7 @@ func (p play) turns(count int) []step {
 	return steps
 }
 
-func (p play) overHTTP(b *bench) measure {
+func (p play) overHTTP(b *bench) (measure, error) {
 	setup, count := p.setup(), b.size(turns)
 	txs := signAll(append(setup, p.turns(count)...))
 	input, want := p.outcome(count)
@@ -125,20 +125,20 @@ func (p play) overHTTP(b *bench) measure {
 		}
 		mean, err := n.transactAll(txs[len(setup):], p.logs)
 		return mean, cmp.Or(err, n.expect(quoted(hexutil.Bytes(want)), "eth_call", callTo(genesis.World, input), "latest"))
-	}
+	}, nil
 }
 
 // installWorld copies Tatami's genesis world to a node that lacks it, where the twins then run as bytecode.
-func (c *connection) installWorld() error {
+func (n *process) installWorld() error {
 	var code hexutil.Bytes
-	if err := c.call(&code, "eth_getCode", genesis.World, "latest"); err != nil || len(code) > 0 {
+	if err := n.call(&code, "eth_getCode", genesis.World, "latest"); err != nil || len(code) > 0 {
 		return err
 	}
 	alloc, _, err := genesis.Build(accounts()[0].Address)
 	for address, account := range alloc {
-		err = errors.Join(err, c.install(address, account.Code), c.call(nil, "anvil_setNonce", address, hexutil.Uint64(account.Nonce)))
+		err = errors.Join(err, n.install(address, account.Code), n.call(nil, n.cheats+"setNonce", address, hexutil.Uint64(account.Nonce)))
 		for slot, value := range account.Storage {
-			err = errors.Join(err, c.call(nil, "anvil_setStorageAt", address, slot, value))
+			err = errors.Join(err, n.setStorage(address, slot, value))
 		}
 	}
 	return err

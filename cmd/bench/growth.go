@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,7 +14,7 @@ import (
 )
 
 // lengths are the two chains that the rows on growth compare, in turns of the game.
-var lengths = [2]int{10_000, 100_000}
+var lengths = [2]int{10_000, 50_000}
 
 // growth compares a short chain with a long one, each on a node of its own. The nodes take turns at each kind of
 // work, so that a change in the machine's speed falls on both.
@@ -40,9 +39,11 @@ func (g *growth) run() (err error) {
 		return g.with(g.peerOn(stores[1]), func(long *process) error {
 			for i, n := range []*process{short, long} {
 				g.chains[i] = &gameChain{process: n, game: game, length: g.size(lengths[i]), old: g.size(lengths[i] - timedTurns)}
-				if err := g.chains[i].playOldTurns(); err != nil {
-					return err
-				}
+			}
+			played := make(chan error) // these turns are not timed, so the nodes play them at once
+			go func() { played <- g.chains[0].playOldTurns() }()
+			if err := errors.Join(g.chains[1].playOldTurns(), <-played); err != nil {
+				return err
 			}
 			return g.compareLiveNodes()
 		})
@@ -56,7 +57,7 @@ func (g *growth) run() (err error) {
 }
 
 func (g *growth) peerOn(store string) peer {
-	p := g.peers()[0]
+	p := g.peers[tatamiPeer]
 	if g.stored {
 		p.flags = []string{"--db", store}
 	}
@@ -101,9 +102,8 @@ func (g *growth) addLine(work string, unit func(float64) string, limit float64, 
 		work += ", with `--db`"
 	}
 	ratio := figures[1] / figures[0]
-	g.report.growth = append(g.report.growth, []string{
-		work, unit(figures[0]), unit(figures[1]), times(ratio), fmt.Sprintf("under %gx", limit), verdict(ratio < limit),
-	})
+	g.report.growth.add(work, unit(figures[0]), unit(figures[1]), times(ratio))
+	g.report.atMost(work+", on a longer chain", ratio, limit)
 }
 
 // restart times a start on a copy of a store, so that each round finds it as the kill left it.

@@ -1,8 +1,10 @@
-// Command bench gives the same work to Tatami and to anvil, checks their answers, and prints the medians and
-// ratios as Markdown. docs/performance.md has the method. It runs on Linux, from the root of the repository.
+// Command bench gives the same work to Tatami, anvil and Hardhat's node, checks their answers, and prints the medians
+// and ratios as Markdown. Its progress and the targets that were missed go to standard error. docs/performance.md has
+// the method. It runs on Linux, from the root of the repository.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -14,16 +16,17 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // bench is one run's settings, and what it has measured.
 type bench struct {
-	ctx           context.Context
-	tatami, anvil string
-	rounds        int
-	quick         bool
-	cpu           bool
-	report        report
+	ctx    context.Context
+	peers  []peer
+	rounds int
+	quick  bool
+	cpu    bool
+	report report
 }
 
 // row is a named piece of the benchmark, which adds to the report.
@@ -55,9 +58,13 @@ func run() error {
 		names = append(names, r.name)
 	}
 	b := new(bench)
-	flag.StringVar(&b.tatami, "tatami", "bin/tatami", "the tatami program")
-	flag.StringVar(&b.anvil, "anvil", "testdata/node_modules/@foundry-rs/anvil-linux-"+runtime.GOARCH+"/bin/anvil", "the anvil program")
-	flag.IntVar(&b.rounds, "rounds", 5, "the rounds to take each median of")
+	var paths programs
+	flag.StringVar(&paths.tatami, "tatami", "bin/bench/tatami", "tatami as the archives have it, without cgo")
+	flag.StringVar(&paths.cgo, "cgo", "bin/bench/tatami-cgo", "tatami built with cgo")
+	flag.StringVar(&paths.node, "node", "node", "the Node.js that runs Hardhat, 22.13 or later")
+	without := flag.String("without", "", "peers to leave out, of tuned, hardhat and cgo")
+	flag.StringVar(&paths.anvil, "anvil", "testdata/node_modules/@foundry-rs/anvil-linux-"+runtime.GOARCH+"/bin/anvil", "the anvil program")
+	flag.IntVar(&b.rounds, "rounds", 3, "the rounds to take each median of")
 	flag.BoolVar(&b.quick, "quick", false, "do a tenth of the work, once: enough to check the answers, not to compare")
 	flag.BoolVar(&b.cpu, "cpu", false, "count a node's processor time in place of the clock, which is steadier on a busy machine")
 	chosen := flag.String("rows", strings.Join(names, ","), "the rows to measure")
@@ -78,6 +85,11 @@ func run() error {
 			return fmt.Errorf("there is no row %q: choose from %s", name, strings.Join(names, ", "))
 		}
 	}
+	var err error
+	if b.peers, err = paths.peers(strings.FieldsFunc(*without, func(r rune) bool { return r == ',' })); err != nil {
+		return err
+	}
+	b.report = newReport(b.peers)
 
 	var stop context.CancelFunc
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -89,13 +101,15 @@ func run() error {
 	var failures error
 	for _, r := range rows() {
 		if slices.Contains(selected, r.name) && b.ctx.Err() == nil {
-			log.Println("measuring", r.name)
+			began := time.Now()
 			if err := r.run(b); err != nil {
 				failures = errors.Join(failures, fmt.Errorf("%s: %w", r.name, err))
 			}
+			log.Printf("%s took %v", r.name, time.Since(began).Round(time.Second))
 		}
 	}
 	fmt.Print(heading, b.report.markdown())
+	log.Print(b.report.verdict())
 	return errors.Join(failures, b.ctx.Err())
 }
 
@@ -107,24 +121,39 @@ func (b *bench) size(full int) int {
 	return full
 }
 
-// medians measures each of count contestants once in each round, and returns the median for each. The one that
-// goes first changes from round to round.
+// medians measures each of count contestants once in each round, and returns the median for each.
 func medians(rounds, count int, measure func(contestant int) (float64, error)) ([]float64, error) {
-	samples := make([][]float64, count)
+	figures, err := mediansOfEach(rounds, count, func(i int) ([]float64, error) {
+		figure, err := measure(i)
+		return []float64{figure}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return figures[0], nil
+}
+
+// mediansOfEach is medians for a measure that gives several figures. The result is by figure, and then by contestant.
+// The contestant that goes first changes from round to round.
+func mediansOfEach(rounds, count int, measure func(contestant int) ([]float64, error)) (result [][]float64, err error) {
+	samples := make([][][]float64, count) // by contestant, round and figure
 	for round := range rounds {
 		for turn := range count {
 			i := (round + turn) % count
-			sample, err := measure(i)
+			figures, err := measure(i)
 			if err != nil {
 				return nil, err
 			}
-			samples[i] = append(samples[i], sample)
+			samples[i] = append(samples[i], figures)
 		}
 	}
-	result := make([]float64, count)
-	for i, s := range samples {
-		slices.Sort(s)
-		result[i] = (s[(rounds-1)/2] + s[rounds/2]) / 2
+	for figure := range samples[0][0] {
+		line := make([]float64, count)
+		for i, s := range samples {
+			slices.SortFunc(s, func(a, b []float64) int { return cmp.Compare(a[figure], b[figure]) })
+			line[i] = (s[(rounds-1)/2][figure] + s[rounds/2][figure]) / 2
+		}
+		result = append(result, line)
 	}
 	return result, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,36 +11,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 )
-
-// peer is a way to start a node.
-type peer struct {
-	name, program string
-	flags         []string
-}
-
-// peers returns Tatami, then what it races.
-func (b *bench) peers() []peer {
-	return []peer{
-		{"tatami", b.tatami, nil},
-		{"anvil", b.anvil, nil},
-		{"tuned anvil", b.anvil, []string{"--prune-history", "--hardfork", "cancun"}},
-	}
-}
 
 // process is a running node, with one connection to it.
 type process struct {
 	*connection
 	address string
 	pid     int
+	cheats  string // see peer
 	cpu     bool
 	startup float64 // seconds from its launch to its first reply
 }
 
 // processLimit ends a node that hangs.
 const processLimit = 10 * time.Minute
+
+const noTelemetry = "HARDHAT_DISABLE_TELEMETRY=true"
 
 // with starts a node on a free loopback port, gives it to work, and ends it. What it prints is thrown away. Its
 // home is a scratch folder, since anvil keeps old states there.
@@ -56,8 +46,8 @@ func (b *bench) with(p peer, work func(*process) error) (err error) {
 	ctx, cancel := context.WithTimeout(b.ctx, processLimit)
 	defer cancel()
 	var complaints bytes.Buffer
-	cmd := exec.CommandContext(ctx, p.program, append([]string{"--port", port}, p.flags...)...)
-	cmd.Env, cmd.Stderr = []string{"HOME=" + home, "TMPDIR=" + home}, &complaints
+	cmd := exec.CommandContext(ctx, p.command[0], slices.Concat(p.command[1:], p.flags, []string{"--port", port})...)
+	cmd.Dir, cmd.Env, cmd.Stderr = cmp.Or(p.dir, home), []string{"HOME=" + home, "TMPDIR=" + home, noTelemetry}, &complaints
 
 	launched := time.Now()
 	if err := cmd.Start(); err != nil {
@@ -65,13 +55,13 @@ func (b *bench) with(p peer, work func(*process) error) (err error) {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait(); cancel() }()
-	n := &process{address: "127.0.0.1:" + port, pid: cmd.Process.Pid, cpu: b.cpu}
+	n := &process{address: "127.0.0.1:" + port, pid: cmd.Process.Pid, cheats: p.cheats, cpu: b.cpu}
 	if err = n.await(ctx, launched); err == nil {
 		err = errors.Join(work(n), n.close())
 	}
 	cancel()
 	if exit := <-ended; err != nil {
-		return fmt.Errorf("%s: %w (it ended with %w) %s", p.name, err, exit, bytes.TrimSpace(complaints.Bytes()))
+		return fmt.Errorf("%s: %w (it ended with %w) %s", p.title, err, exit, bytes.TrimSpace(complaints.Bytes()))
 	}
 	return nil
 }

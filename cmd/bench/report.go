@@ -4,46 +4,77 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"strings"
 )
 
-// report holds the lines of three tables: the races against anvil, a long chain beside a short one, and the rest.
-type report struct{ races, growth, others [][]string }
-
-func (r *report) addOther(work, figure, against, ratio, target string, met bool) {
-	r.others = append(r.others, []string{work, figure, against, ratio, target, verdict(met)})
+// report holds the tables of docs/performance.md, and apart from them the targets that were missed.
+type report struct {
+	races, growth, forks, others table
+	targets                      int
+	missed                       []string
 }
 
-func (r *report) markdown() string {
-	return table(r.races, "Work", "Tatami", "anvil", "anvil tuned", "Against anvil", "Against tuned", "Target", "Met") +
-		table(r.growth, "Work", "10,000 transactions", "100,000 transactions", "Ratio", "Target", "Met") +
-		table(r.others, "Work", "Tatami", "Compared with", "Ratio", "Target", "Met")
+type table struct {
+	heading string
+	columns []string
+	lines   [][]string
 }
 
-func table(lines [][]string, header ...string) string {
-	if len(lines) == 0 {
-		return ""
+func newReport(peers []peer) report {
+	columns := []string{"Work"}
+	for _, p := range peers {
+		columns = append(columns, p.title)
 	}
-	text := "\n| " + strings.Join(header, " | ") + " |\n" + strings.Repeat("|---", len(header)) + "|\n"
-	for _, cells := range lines {
-		text += "| " + strings.Join(cells, " | ") + " |\n"
+	compared := []string{"Work", "Tatami", "Compared with", "Ratio"}
+	return report{
+		races:  table{heading: "Against anvil and Hardhat", columns: append(columns, "Against anvil", "Against the best")},
+		growth: table{heading: "A longer chain", columns: []string{"Work", thousands(lengths[0]) + " transactions", thousands(lengths[1]) + " transactions", "Ratio"}},
+		forks:  table{heading: "Forks", columns: compared},
+		others: table{heading: "Engines, embedding and empty blocks", columns: compared},
+	}
+}
+
+func (t *table) add(cells ...string) { t.lines = append(t.lines, cells) }
+
+// judge notes a target, and whether the figure for some work met it.
+func (r *report) judge(met bool, work, figure, target string) {
+	if r.targets++; !met {
+		r.missed = append(r.missed, fmt.Sprintf("- %s: %s, and the target is %s\n", work, figure, target))
+	}
+}
+
+func (r *report) atLeast(work string, ratio, least float64) {
+	r.judge(ratio >= least, work, times(ratio), fmt.Sprintf("%gx", least))
+}
+
+func (r *report) atMost(work string, ratio, most float64) {
+	r.judge(ratio <= most, work, times(ratio), fmt.Sprintf("at most %gx", most))
+}
+
+func (r *report) markdown() (text string) {
+	for _, t := range []table{r.races, r.growth, r.forks, r.others} {
+		if len(t.lines) == 0 {
+			continue
+		}
+		text += "\n## " + t.heading + "\n\n| " + strings.Join(t.columns, " | ") + " |\n|---" + strings.Repeat("|--:", len(t.columns)-1) + "|\n"
+		for _, cells := range t.lines {
+			text += "| " + strings.Join(cells, " | ") + " |\n"
+		}
 	}
 	return text
 }
 
+func (r *report) verdict() string {
+	return fmt.Sprintf("\n%d of %d targets missed\n%s", len(r.missed), r.targets, strings.Join(r.missed, ""))
+}
+
 // heading says what is measured, and on what.
 func (b *bench) heading() (string, error) {
-	var versions []string
-	for _, program := range []string{b.tatami, b.anvil} {
-		out, err := exec.CommandContext(b.ctx, program, "--version").Output()
-		if err != nil {
-			return "", fmt.Errorf("%w (make bench builds tatami and installs anvil)", err)
-		}
-		first, _, _ := strings.Cut(string(out), "\n")
-		versions = append(versions, strings.Replace(first, " Version:", "", 1))
+	versions, err := b.versions()
+	if err != nil {
+		return "", err
 	}
 	info, err := os.ReadFile("/proc/cpuinfo")
 	if err != nil {
@@ -60,19 +91,20 @@ func (b *bench) heading() (string, error) {
 	if b.cpu {
 		method += " A node's times are its processor time."
 	}
-	return fmt.Sprintf("%s, on %d cores of %s, with %s. %s\n", strings.Join(versions, " and "), runtime.NumCPU(), processor, runtime.Version(), method), nil
-}
-
-func verdict(met bool) string {
-	if met {
-		return "yes"
-	}
-	return "**no**"
+	return fmt.Sprintf("%s, on %d cores of %s, with %s. %s\n", strings.Join(versions, ", "), runtime.NumCPU(), processor, runtime.Version(), method), nil
 }
 
 // significant writes a positive number with three digits, or with all those before its point.
 func significant(x float64) string {
 	return fmt.Sprintf("%.*f", min(max(2-int(math.Floor(math.Log10(x))), 0), 4), x)
+}
+
+// thousands writes a count with commas.
+func thousands(count int) string {
+	if count < 1000 {
+		return fmt.Sprint(count)
+	}
+	return fmt.Sprintf("%s,%03d", thousands(count/1000), count%1000)
 }
 
 func duration(seconds float64) string {

@@ -42,8 +42,12 @@ func looperCode() []byte {
 	return p.Push(1).Op(vm.SWAP1, vm.SUB, vm.DUP1).Push(turn).Op(vm.JUMPI).Return(0, 32).Bytes()
 }
 
-func (c *connection) install(address common.Address, code []byte) error {
-	return c.call(nil, "anvil_setCode", address, hexutil.Bytes(code))
+func (n *process) install(address common.Address, code []byte) error {
+	return n.call(nil, n.cheats+"setCode", address, hexutil.Bytes(code))
+}
+
+func (n *process) setStorage(address common.Address, slot, value common.Hash) error {
+	return n.expect("true", n.cheats+"setStorageAt", address, (*hexutil.Big)(slot.Big()), value)
 }
 
 // accounts are the dev accounts, which all the peers share.
@@ -69,6 +73,13 @@ func (s step) sign(chainID int64, nonce uint64) *types.Transaction {
 	return types.MustSignNewTx(accounts()[s.account].Key, types.LatestSignerForChainID(big.NewInt(chainID)), &types.DynamicFeeTx{
 		Nonce: nonce, To: s.to, Data: s.data, Gas: s.gas, GasFeeCap: big.NewInt(100 * params.GWei), GasTipCap: big.NewInt(params.GWei),
 	})
+}
+
+// unsigned is the step as a client asks a node to estimate or sign it, with no gas.
+func (s step) unsigned() map[string]any {
+	request := callTo(*s.to, s.data)
+	request["from"] = accounts()[s.account].Address
+	return request
 }
 
 // transaction is a signed step, as the requests that send it and ask for its receipt.
@@ -106,8 +117,14 @@ func writes(count, senders int) []transaction {
 }
 
 type receipt struct {
-	Status hexutil.Uint64
-	Logs   []struct{ Topics []common.Hash }
+	Status, GasUsed hexutil.Uint64
+	Logs            []eventLog
+}
+
+type eventLog struct {
+	Address common.Address
+	Topics  []common.Hash
+	Data    hexutil.Bytes
 }
 
 // anyLogs is a number of logs that checkReceipts does not check.
