@@ -1,7 +1,8 @@
 // A node with the example game and the system Notes.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { getContract, stringToHex } from "viem";
+import { getContract, parseEther, stringToHex } from "viem";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { startTatami, tatami } from "../harness/devnet.mjs";
 import { root } from "../harness/paths.mjs";
 import { compile } from "../harness/solidity.mjs";
@@ -37,5 +38,20 @@ export async function startGame() {
     abiOf("../internal/world/example/Actions.json"),
   );
   const rooms = at(info.rooms, abiOf("solidity/artifacts/Rooms.json"));
-  return { node, client, world, actions, rooms, notes, notesClass, deploySystem, command };
+
+  /** Grants a new play key, with ether for its gas, and resolves with its account. */
+  const grantKey = async (player, systems, expires) => {
+    const key = privateKeyToAccount(generatePrivateKey());
+    const terms = { player: "address", expires: "uint256", systems: "address[]", nonce: "uint256" };
+    const consent = await key.signTypedData({
+      domain: { name: "Tatami", chainId: client.chain.id, verifyingContract: world.address },
+      types: { PlayKey: Object.entries(terms).map(([name, type]) => ({ name, type })) },
+      primaryType: "PlayKey",
+      message: { player: player.address, expires, systems, nonce: 0 },
+    });
+    const options = { account: player, value: parseEther("1") };
+    await client.mined(world.write.grantPlayKey([key.address, expires, systems, consent], options));
+    return key;
+  };
+  return { node, client, world, actions, rooms, notes, notesClass, deploySystem, grantKey, command };
 }

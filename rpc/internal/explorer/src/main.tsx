@@ -7,10 +7,11 @@ import { type ComponentType, type JSX, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { accounts, follow, onDevnet, outage, status } from "./data/node";
 import { actor } from "./data/send";
-import { connectWallet, wallet } from "./data/wallet";
+import { connectWallet, findWallets, installed, wallet } from "./data/wallet";
 import { chosenWorld, followWorld, type World, world } from "./data/world";
 import { useCell } from "./lib/cell";
 import { messageOf } from "./lib/format";
+import { ignoreRepeats } from "./lib/repeats";
 import { href, route } from "./lib/router";
 import { Empty, Problem, View } from "./ui/layout";
 import { Shell } from "./ui/shell";
@@ -20,6 +21,7 @@ import { BlockView } from "./views/block";
 import { BlocksView, TransactionsView } from "./views/chain";
 import { ControlsView } from "./views/controls";
 import { EntityView } from "./views/entity";
+import { KeysView } from "./views/keys";
 import { ModelView } from "./views/model";
 import { OverviewView } from "./views/overview";
 import type { ViewProps } from "./views/props";
@@ -35,6 +37,7 @@ const views = new Map<string, ComponentType<ViewProps>>([
   ["systems", SystemsView],
   ["act", ActView],
   ["rooms", RoomsView],
+  ["keys", KeysView],
   ["blocks", BlocksView],
   ["transactions", TransactionsView],
   ["block", BlockView],
@@ -73,7 +76,7 @@ function App(): JSX.Element {
     <Shell world={data}>
       {error && !down && (
         <Problem>
-          {error} {chosenWorld && <a href="./">Show the default world</a>}
+          {error} {chosenWorld() && <a href={`./${location.hash}`}>Show the default world</a>}
         </Problem>
       )}
       {data && <Routed key={[data.address, ...path].join("/")} world={data} />}
@@ -86,6 +89,12 @@ const stopWaiting = status.watch(() => {
   stopWaiting();
   followWorld();
 });
+ignoreRepeats();
 void follow();
-if (actor.value === "wallet") connectWallet("eth_accounts").catch(() => actor.set("0"));
+findWallets();
+function resumeWallet(): void {
+  if (actor.value === "wallet") connectWallet("eth_accounts").catch(() => wallet.set(undefined));
+}
+installed.watch(resumeWallet);
+resumeWallet();
 render(<App />, document.body);

@@ -1,6 +1,7 @@
 // GraphQL to the node's index.
 import type { Hex } from "viem";
 import { status } from "./node";
+import { NoAnswer } from "./rpc";
 
 /** The node runs with --no-index. */
 export class NoIndex extends Error {}
@@ -30,7 +31,7 @@ export async function graphql<T>(world: Hex | undefined, query: string, variable
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ query, variables }),
   }).catch(() => {
-    throw new Error("The node does not answer.");
+    throw new NoAnswer();
   });
   if (response.status === 404 || response.status === 405) {
     withoutIndex = instance;

@@ -1,5 +1,6 @@
 // Turns what a user typed into ABI values, or says what is wrong with it.
-import { getAddress, isAddress } from "viem";
+import { getAddress, isAddress, maxUint256 } from "viem";
+import { readInteger } from "../lib/number";
 import { elementOf, nameId, type Param, type Value } from "./abi";
 
 /** What a form holds for a parameter: text, or a list for a tuple or an array. */
@@ -35,17 +36,18 @@ function parseScalar({ type, variants }: Param, typed: string, resolve: Resolver
   if (type === "string") return typed;
   const text = typed.trim();
   if (variants) {
-    const index = /^\d+$/.test(text) ? Number(text) : variants.indexOf(text);
+    const named = variants.includes(text) ? text : variants.find((name) => name.toLowerCase() === text.toLowerCase());
+    const index = named === undefined ? Number(readInteger(text) ?? -1) : variants.indexOf(named);
     if (variants[index] === undefined) throw new Error(`choose one of ${variants.join(", ")}`);
     return index;
   }
   if (type === "bool") {
-    if (text !== "true" && text !== "false") throw new Error("enter true or false");
-    return text === "true";
+    if (!/^(true|false|1|0)$/i.test(text)) throw new Error("enter true or false");
+    return /^(true|1)$/i.test(text);
   }
   if (type === "address") {
     const address = resolve(text) ?? text;
-    if (isAddress(address)) return getAddress(address);
+    if (isAddress(address) || /^0x[0-9A-F]{40}$/.test(address)) return getAddress(address);
     const wrongCase = isAddress(address, { strict: false });
     throw new Error(
       wrongCase ? "the address fails its checksum" : "enter an address, or an account's or system's name",
@@ -67,11 +69,19 @@ function parseBytes(type: string, text: string): string {
 function parseInteger(type: string, text: string): bigint {
   const [, unsigned, width] = /^(u?)int(\d{1,3})$/.exec(type) ?? [];
   if (width === undefined) throw new Error(`a form cannot take a ${type}`);
-  const [, minus, digits] = /^(-?)(\d+|0x[0-9a-f]+)$/i.exec(text) ?? [];
-  if (digits === undefined) throw new Error("enter a whole number");
-  const value = minus ? -BigInt(digits) : BigInt(digits);
+  const value = readInteger(text);
+  if (value === undefined) throw new Error("enter a whole number, such as 1000, 1e18 or 0x3e8");
   const bound = 1n << BigInt(Number(width) - (unsigned ? 0 : 1));
   const least = unsigned ? 0n : -bound;
   if (value < least || value >= bound) throw new Error(`${type} holds ${least} to ${bound - 1n}`);
   return value;
+}
+
+/** Reads the ether that goes with a call, and gives it in wei. A bare number is in ETH, and no text is none. */
+export function parseEtherAmount(text: string): bigint {
+  const wei = readInteger(text.trim() || "0", "ether");
+  if (wei === undefined || wei < 0n || wei > maxUint256) {
+    throw new Error("value: enter an amount of ether, such as 0.5 or 20gwei");
+  }
+  return wei;
 }

@@ -21,6 +21,16 @@ export interface Snapshot {
   block: number;
 }
 
+/** The remote chain under a fork. */
+export interface Fork {
+  /** The provider's host. The rest of its URL may hold a key, and never leaves the node. */
+  host: string;
+  chainId: number;
+  /** The pin: the last remote block that the fork sees. */
+  block: number;
+  hash: Hex;
+}
+
 export interface Status {
   /** Changes when the node restarts or resets. */
   instance: Hex;
@@ -33,12 +43,14 @@ export interface Status {
   pooled: number;
   /** Newest first. */
   snapshots: Snapshot[];
+  fork?: Fork;
 }
 
 interface Metadata {
   instanceId: Hex;
   chainId: number;
   snapshots: Record<Hex, [number, Hex]>;
+  forkedNetwork?: { chainId: number; forkBlockNumber: number; forkBlockHash: Hex } | null;
 }
 
 const pollMs = 400;
@@ -59,8 +71,23 @@ export const revision = new Cell("");
 /** Whether the page is served by a devnet, which has dev accounts, controls and traces, and not by `tatami index`. */
 export const onDevnet = (): boolean => status.value !== undefined && !status.value.info.index;
 
+/** Whether a block is one of the remote chain under a fork. */
+export const isRemote = (block: number | Hex): boolean => Number(block) <= (status.value?.fork?.block ?? -1);
+
 let actions = 0;
 let polls = 0;
+
+async function readFork({ forkedNetwork }: Metadata): Promise<Fork | undefined> {
+  if (!forkedNetwork) return undefined;
+  const { forkConfig } = await rpc<{ forkConfig: { forkUrl: string | null } }>("anvil_nodeInfo");
+  const host = forkConfig.forkUrl?.replace(/^\w+:\/\//, "") ?? "";
+  return {
+    host,
+    chainId: forkedNetwork.chainId,
+    block: forkedNetwork.forkBlockNumber,
+    hash: forkedNetwork.forkBlockHash,
+  };
+}
 
 async function readDevnet(info: Info): Promise<Status> {
   const [metadata, head, nextTime, automine, interval, pool] = await Promise.all([
@@ -81,7 +108,8 @@ async function readDevnet(info: Info): Promise<Status> {
     .map(([id, [block]]) => ({ id: id as Hex, block }))
     .sort((a, b) => Number(b.id) - Number(a.id));
   const pooled = Number(pool.pending) + Number(pool.queued);
-  return { instance, info, chainId: metadata.chainId, head, nextTime, automine, interval, pooled, snapshots };
+  const fork = await readFork(metadata);
+  return { instance, info, chainId: metadata.chainId, head, nextTime, automine, interval, pooled, snapshots, fork };
 }
 
 function statusOfIndex(info: Info, { number, hash }: NonNullable<Info["index"]>): Status {

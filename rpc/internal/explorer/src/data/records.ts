@@ -1,4 +1,4 @@
-// What the page asks of the index: records, their history, and rights.
+// What the page asks of the index: records and their history.
 import type { Hex } from "viem";
 import { elementOf, type Field, type Param, type Value } from "./abi";
 import {
@@ -11,6 +11,7 @@ import {
   pageVariables,
   readPage,
 } from "./graphql";
+import { status } from "./node";
 
 /** A record as the index gives it: structs are objects, enums are names and wide integers are strings. */
 export type Json = string | number | boolean | Json[] | { [member: string]: Json };
@@ -21,6 +22,8 @@ export interface Row {
   value: Json;
   updatedAt: string;
   transactionHash: Hex | null;
+  /** The block of its last write. It is read only on a fork, to tell what is remote. */
+  blockNumber?: number;
 }
 
 export interface Change {
@@ -45,6 +48,9 @@ export interface Activity {
   changes: Connection<Change>;
 }
 
+/** What the index knows of a transaction. */
+export type Origin = Omit<Activity, "changes">;
+
 export interface Condition {
   field: string;
   op: string;
@@ -56,15 +62,11 @@ export interface Order {
   direction: "ASC" | "DESC";
 }
 
-export interface Permission {
-  role: "owner" | "writer";
-  resourceKind: "world" | "model" | "system";
-  resource: string;
-  account: Hex;
-}
-
 const rowFields = "model entityId value updatedAt transactionHash";
 const changeFields = "id model entityId before after blockNumber transactionHash createdAt";
+const originFields = "transactionHash senderAddress to calldata blockNumber createdAt";
+const activityFields = (changes: number): string =>
+  `${originFields} changes(first: ${changes}) { totalCount edges { node { ${changeFields} } } }`;
 
 function fromJson(param: Param, json: Json): Value {
   const element = elementOf(param)?.element;
@@ -100,13 +102,38 @@ export async function readRows(
     }`,
     { model, where, order, ...paging },
   );
-  return readPage(records);
+  const page = readPage(records);
+  return { ...page, nodes: await withBlocks(world, page.nodes) };
+}
+
+/** Reads the same fields of many transactions in one query, and gives each by its hash. */
+async function readEach<T>(world: Hex, hashes: (Hex | null)[], fields: string): Promise<Map<Hex | null, T>> {
+  const wanted = [...new Set(hashes)].filter((hash) => hash !== null);
+  if (wanted.length === 0) return new Map();
+  const parts = wanted.map((hash, i) => `t${i}: transaction(hash: ${JSON.stringify(hash)}) { ${fields} }`);
+  const found = await graphql<Record<string, T | null>>(world, `{ ${parts.join(" ")} }`);
+  return new Map(wanted.flatMap((hash, i) => (found[`t${i}`] ? [[hash, found[`t${i}`] as T]] : [])));
+}
+
+export const readOrigins = (world: Hex, hashes: (Hex | null)[]): Promise<Map<Hex | null, Origin>> =>
+  readEach(world, hashes, originFields);
+
+/** Transactions, each with the first `count` of its changes. */
+export const readEffects = (world: Hex, hashes: (Hex | null)[], count: number): Promise<Map<Hex | null, Activity>> =>
+  readEach(world, hashes, activityFields(count));
+
+async function withBlocks(world: Hex, rows: Row[]): Promise<Row[]> {
+  if (!status.value?.fork) return rows;
+  const hashes = rows.map((row) => row.transactionHash);
+  const blocks = await readEach<{ blockNumber: number }>(world, hashes, "blockNumber");
+  return rows.map((row) => ({ ...row, ...blocks.get(row.transactionHash) }));
 }
 
 /** An entity's records: none, if it has been deleted or never was. */
 export async function readEntity(world: Hex, id: Hex): Promise<Row[]> {
   const query = `query($id: ID!) { entity(id: $id) { records { ${rowFields} } } }`;
-  return (await graphql<{ entity: { records: Row[] } | null }>(world, query, { id })).entity?.records ?? [];
+  const { entity } = await graphql<{ entity: { records: Row[] } | null }>(world, query, { id });
+  return withBlocks(world, entity?.records ?? []);
 }
 
 /** An entity's changes, newest first, or a transaction's, oldest first. */
@@ -127,9 +154,7 @@ export async function readChanges(
 }
 
 export async function readActivity(world: Hex, paging: Paging): Promise<Page<Activity>> {
-  const changes = `changes(first: 4) { totalCount edges { node { ${changeFields} } } }`;
-  const fields = `transactionHash senderAddress to calldata blockNumber createdAt ${changes}`;
-  const query = `query(${pageVariables}) { transactions(${pageArguments}) ${pageOf(fields)} }`;
+  const query = `query(${pageVariables}) { transactions(${pageArguments}) ${pageOf(activityFields(4))} }`;
   return readPage((await graphql<{ transactions: Connection<Activity> }>(world, query, paging)).transactions);
 }
 
@@ -145,15 +170,4 @@ export async function readCounts(world: Hex): Promise<Map<string, number>> {
     after = page.next;
   } while (after);
   return counts;
-}
-
-export async function readPermissions(world: Hex): Promise<Permission[]> {
-  const query = "{ permissions { role resourceKind resource account } }";
-  return (await graphql<{ permissions: Permission[] }>(world, query)).permissions;
-}
-
-/** The accounts that have a role on a resource: a model's name, a system's address, or the world's. */
-export function holders(permissions: Permission[], role: Permission["role"], resource: string): Hex[] {
-  const wanted = resource.toLowerCase();
-  return permissions.filter((p) => p.role === role && p.resource.toLowerCase() === wanted).map((p) => p.account);
 }

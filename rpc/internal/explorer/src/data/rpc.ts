@@ -11,6 +11,13 @@ export class RpcError extends Error {
   }
 }
 
+/** The node gave no answer at all, as while it restarts. */
+export class NoAnswer extends Error {
+  constructor() {
+    super("The node does not answer.");
+  }
+}
+
 export interface Header {
   number: Hex;
   hash: Hex;
@@ -109,6 +116,6 @@ async function post(calls: Call[]): Promise<void> {
       else call.resolve(result);
     });
   } catch {
-    for (const call of calls) call.reject(new Error("The node does not answer."));
+    for (const call of calls) call.reject(new NoAnswer());
   }
 }

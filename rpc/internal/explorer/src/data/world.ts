@@ -26,10 +26,16 @@ export interface System extends Contract {
 export interface WorldName {
   address: Hex;
   name: string;
+  /** The block that spawned it, where the index tells. */
+  blockNumber?: number;
+  /** Whether it is the one last migrated, which commands use. */
+  isDefault?: boolean;
 }
 
 export interface World extends WorldName {
   contract: Contract;
+  /** Version 1 has no play keys, and fewer functions. */
+  version: number;
   open: boolean;
   models: Model[];
   systems: System[];
@@ -46,7 +52,12 @@ export const world = new Cell<Live<World>>({});
 export const counts = new Cell<Map<string, number> | undefined>(undefined);
 
 /** A link chooses its world with ?world=, as a request to the index does. */
-export const chosenWorld = new URLSearchParams(location.search).get("world") ?? "";
+export const chosenWorld = (): string => new URLSearchParams(location.search).get("world") ?? "";
+
+/** Writes the world's address into the page's URL, so that this tab and every link copied from it stay with it. */
+function keepWorld(address: Hex): void {
+  if (chosenWorld() !== address) history.replaceState(null, "", `?world=${address}${location.hash}`);
+}
 
 export const sameAddress = (a?: string | null, b?: string | null): boolean =>
   !!a && a.toLowerCase() === b?.toLowerCase();
@@ -75,11 +86,12 @@ async function listAll(contract: Contract, name: string): Promise<Hex[]> {
 }
 
 async function findWorlds(): Promise<{ address: Hex; all: WorldName[] }> {
-  const query = "{ worlds { address name isDefault } }";
-  const reply = await ifIndexed(graphql<{ worlds: (WorldName & { isDefault: boolean })[] }>(undefined, query));
+  const chosen = chosenWorld();
+  const query = "{ worlds { address name blockNumber isDefault } }";
+  const reply = await ifIndexed(graphql<{ worlds: WorldName[] }>(undefined, query));
   const all = reply?.worlds ?? [];
-  const found = all.findLast(({ name, isDefault }) => (chosenWorld ? name === chosenWorld : isDefault))?.address;
-  const address = found ?? (chosenWorld || status.value?.info.world) ?? "";
+  const found = all.findLast(({ name, isDefault }) => (chosen ? name === chosen : isDefault))?.address;
+  const address = found ?? (chosen || status.value?.info.world) ?? "";
   const noWorld = status.value?.info.noWorld;
   if (!address && noWorld) throw new Error(`There is no world to show: ${noWorld}.`);
   if (!isAddress(address, { strict: false })) {
@@ -96,6 +108,12 @@ function readSystem(address: Hex, [systemClass, name, abiJson]: [Hex, Hex, strin
     return { ...system, fault: messageOf(error) };
   }
 }
+
+/** The functions that a world of version 1 lacks. */
+const sinceVersion2 = new Set([
+  ...["grantPlayKey", "revokePlayKey", "playKey", "playKeys", "playerOf", "multicall", "initSystem", "isInitialized"],
+  ...["note", "setNote", "has", "arrayLength", "element", "setElement", "push", "pop"],
+]);
 
 let abis: { world: Item[]; all: Item[] } | undefined;
 let last: { source: string; world: World } | undefined;
@@ -115,8 +133,9 @@ async function readWorld(): Promise<World> {
   }
   const { address, all } = await findWorlds();
   const contract = { address, name: "world", abi: abis.world };
-  const [[name], [open], names, addresses] = await Promise.all([
+  const [[name], [version], [open], names, addresses] = await Promise.all([
     view<[Hex]>(contract, "name"),
+    view<[bigint]>(contract, "storageVersion"),
     view<[boolean]>(contract, "isRegistrationOpen"),
     listAll(contract, "models"),
     listAll(contract, "systems"),
@@ -126,14 +145,16 @@ async function readWorld(): Promise<World> {
     Promise.all(addresses.map((address) => view<[Hex, Hex, string]>(contract, "system", address))),
   ]);
 
-  const source = JSON.stringify([address, all, name, open, names, addresses, models, described]);
+  const source = JSON.stringify([address, all, name, Number(version), open, names, addresses, models, described]);
   if (catalog !== undefined && !known) settled = { catalog, at: settled ? Date.now() + settlingMs : 0 };
   if (source === last?.source) return last.world;
   const systems = described.map((parts, i) => readSystem(addresses[i] as Hex, parts));
   const read: World = {
     address,
     name: nameIn(name) ?? address,
-    contract,
+    contract:
+      version > 1 ? contract : { ...contract, abi: contract.abi.filter(({ name }) => !sinceVersion2.has(name)) },
+    version: Number(version),
     open,
     models: models.map((parts, i) => readModel(nameIn(names[i] as Hex) ?? "", ...parts)),
     systems,
@@ -150,8 +171,9 @@ export function followWorld(): void {
   let stopCounting = (): void => {};
   keepReading(readWorld, ({ data: read, error }) => {
     const before = world.value.data;
-    // A read that fails as the node stops must not take the forms, and what was typed in them, off the page.
-    const data = read ?? (chosenWorld ? undefined : before);
+    // A node that has just restarted may not have the world yet. The page then says so, and waits for it.
+    const data = read ?? before;
+    if (data) keepWorld(data.address);
     if (data !== before || error !== world.value.error) world.set({ data, error });
     if (data?.address === before?.address) return;
     stopCounting();
@@ -174,10 +196,11 @@ export function findContract({ systems, contract }: World, id: string): Contract
   return systems.find(({ address, name }) => sameAddress(id, address) || sameAddress(id, name));
 }
 
-const roomModels = /^Room(Counter|Member|Seat|Player|Joined|Message|Inbox)?$/;
+export const isRoomModel = (name: string): boolean =>
+  /^Room(Counter|Member|Seat|Player|Joined|Message|Inbox)?$/.test(name);
 
 /** The models that the game declared, and those that Rooms keeps its state in. */
 export function splitModels({ models, rooms }: World): { game: Model[]; rooms: Model[] } {
-  const ofRooms = ({ name }: Model): boolean => rooms !== undefined && roomModels.test(name);
+  const ofRooms = ({ name }: Model): boolean => rooms !== undefined && isRoomModel(name);
   return { game: models.filter((model) => !ofRooms(model)), rooms: models.filter(ofRooms) };
 }

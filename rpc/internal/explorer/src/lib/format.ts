@@ -2,6 +2,7 @@ import { formatEther } from "viem";
 
 const numbers = new Intl.NumberFormat("en");
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const clocks = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 export const grouped = (value: number | bigint | string): string => numbers.format(BigInt(value));
@@ -24,7 +25,11 @@ function formatted(format: Intl.DateTimeFormat, seconds: number | string): strin
 
 export const dateTime = (seconds: number | string): string => formatted(dates, seconds);
 
-export const clockTime = (seconds: number | string): string => formatted(clocks, seconds);
+/** The time of a moment of today, and the date of any other. */
+export function briefTime(seconds: number | string): string {
+  const day = formatted(days, seconds);
+  return day === days.format() ? formatted(clocks, seconds) : day;
+}
 
 export const secondsOf = (iso: string): number => Date.parse(iso) / 1000;
 
@@ -32,3 +37,8 @@ export const secondsOf = (iso: string): number => Date.parse(iso) / 1000;
 export function visible(text: string): string {
   return text.replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 }
+
+const escapes = new Map(Object.entries({ '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" }));
+
+/** A string as it stands between double quotes, so that it cannot pass for several values. */
+export const escaped = (text: string): string => text.replace(/["\\\n\r\t]/g, (mark) => escapes.get(mark) ?? mark);

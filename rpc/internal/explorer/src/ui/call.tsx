@@ -1,16 +1,17 @@
 // A form for a contract's function, and what came of calling it.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { type Hex, parseEther } from "viem";
+import type { Hex } from "viem";
 import { type Item, isRead, tryDecode } from "../data/abi";
 import { decodeLog } from "../data/decode";
-import { emptyDraft, parseDraft } from "../data/input";
+import { emptyDraft, parseDraft, parseEtherAmount } from "../data/input";
 import { useAction, useLive } from "../data/live";
 import { addressOf } from "../data/names";
 import { onDevnet } from "../data/node";
 import type { Frame } from "../data/rpc";
 import { invoke, type Outcome, readSent, trace } from "../data/send";
 import { type Contract, sameAddress, world } from "../data/world";
+import { useDraft } from "../lib/draft";
 import { grouped, shortHex, visible } from "../lib/format";
 import { href } from "../lib/router";
 import { ParamInputs, TextInput } from "./inputs";
@@ -117,18 +118,13 @@ export function useCaller(): Caller {
   };
 }
 
-export function parseValue(text: string): bigint {
-  if (!/^\d*\.?\d{0,18}$/.test(text.trim())) throw new Error("value: enter an amount of ether, such as 0.5");
-  return parseEther(text.trim() || "0");
-}
-
 function CallForm({ to, item }: { to: Hex; item: Item }): JSX.Element {
-  const [drafts, setDrafts] = useState(() => item.inputs.map(emptyDraft));
-  const [ether, setEther] = useState("");
+  const [drafts, setDrafts] = useDraft(`${to} ${item.signature}`, item.inputs.map(emptyDraft));
+  const [ether, setEther] = useDraft(`${to} ${item.signature} value`, "");
   const caller = useCaller();
   const call = (): Promise<Outcome> => {
     const args = item.inputs.map((param, i) => parseDraft(param, drafts[i] ?? "", addressOf));
-    return invoke(to, item, args, parseValue(ether));
+    return invoke(to, item, args, parseEtherAmount(ether));
   };
   return (
     <Form class="call" label={item.name} onSubmit={() => caller.run(call)}>

@@ -1,115 +1,116 @@
 // Changes to records, field by field, before and after.
-import { Fragment, type JSX } from "preact";
-import { elementOf, type Field, type Param, type Value } from "../data/abi";
-import { type Activity, type Change, fieldsOf } from "../data/records";
+import { type ComponentChildren, Fragment, type JSX } from "preact";
+import type { Hex } from "viem";
+import type { Field } from "../data/abi";
+import { differences } from "../data/differences";
+import { type Activity, type Change, fieldsOf, type Origin } from "../data/records";
 import { findModel, type World } from "../data/world";
-import { grouped, secondsOf, shortHex } from "../lib/format";
+import { dateTime, grouped, secondsOf } from "../lib/format";
 import { href } from "../lib/router";
 import { Icon } from "./icon";
-import { Table } from "./layout";
-import { Address, BlockLink, CallLine, Fields, Stamp, ValueView } from "./values";
+import { Table, useFirst } from "./layout";
+import { EntityLink, keysText } from "./records";
+import { Sender } from "./sender";
+import { BlockLink, CallLine, Remote, Stamp, TxLink, ValueView } from "./values";
 
-interface Difference {
-  name: string;
-  before?: Field;
-  after?: Field;
-}
-
-/** An array in which more elements than this changed is shown whole. */
-const mostElements = 4;
-
-const differ = ({ before, after }: Difference): boolean =>
-  JSON.stringify(before?.value) !== JSON.stringify(after?.value);
-
-/** Narrows a difference in an array to the elements that changed, if those are few. */
-function narrowed(whole: Difference, param: Param): Difference[] {
-  const element = elementOf(param)?.element;
-  const [before, after] = [whole.before?.value, whole.after?.value];
-  if (!element || !Array.isArray(before) || !Array.isArray(after)) return [whole];
-  const field = (value?: Value): Field | undefined => (value === undefined ? undefined : { param: element, value });
-  const changed = Array.from({ length: Math.max(before.length, after.length) }, (_, i) => ({
-    name: `${whole.name}[${i}]`,
-    before: field(before[i]),
-    after: field(after[i]),
-  })).filter(differ);
-  return changed.length > mostElements ? [whole] : changed.flatMap((each) => narrowed(each, element));
-}
-
-function differences(world: World, change: Change): Difference[] {
-  return (findModel(world, change.model)?.fields ?? []).flatMap((param) => {
-    const [[before], [after]] = [fieldsOf([param], change.before), fieldsOf([param], change.after)];
-    const whole = { name: param.name, before, after };
-    return differ(whole) ? narrowed(whole, param) : [];
-  });
-}
+/** A change has its entity's keys even when it deleted the record. */
+export const keysOf = (world: World, change: Change): Field[] =>
+  fieldsOf(findModel(world, change.model)?.keys ?? [], change.after ?? change.before);
 
 function Verb({ change }: { change: Change }): JSX.Element | null {
   if (!change.after) return <span class="tag bad">deleted</span>;
   return change.before ? null : <span class="tag good">new</span>;
 }
 
-function Keys({ world, change }: { world: World; change: Change }): JSX.Element {
-  return <Fields of={fieldsOf(findModel(world, change.model)?.keys ?? [], change.after ?? change.before)} brief />;
+function ModelOf({ change }: { change: Change }): JSX.Element {
+  return (
+    <span class="nowrap">
+      <a href={href("models", change.model)}>{change.model}</a> <Verb change={change} />
+    </span>
+  );
 }
 
-/** For a transaction, each change names its entity; in an entity's history, its time. */
-export function ChangeTable({
-  world,
-  changes,
-  of,
-}: {
+/** A row for each value that changed, after some cells that they share. */
+function ChangeRows({ world, change, lead }: { world: World; change: Change; lead: ComponentChildren[] }): JSX.Element {
+  const [shown, more] = useFirst(differences(findModel(world, change.model), change), 16);
+  const rows = shown.length > 0 ? shown : [{ name: "" }];
+  return (
+    <>
+      {rows.map(({ name, before, after }, i) => (
+        <tr key={name} class={i > 0 ? "continued" : undefined}>
+          {i === 0 &&
+            lead.map((cell, column) => (
+              <td key={column} rowSpan={rows.length}>
+                {cell}
+              </td>
+            ))}
+          <td class="nowrap">
+            {name || (change.before && change.after && <span class="muted">no field changed</span>)}
+            {i === rows.length - 1 && more}
+          </td>
+          <td class="value before">{before && <ValueView {...before} />}</td>
+          <td class="value">{after && <ValueView {...after} />}</td>
+        </tr>
+      ))}
+    </>
+  );
+}
+
+const valueHead = ["Field", "Before", "After"];
+
+/** A transaction's changes. */
+export function ChangeTable({ world, changes }: { world: World; changes: Change[] }): JSX.Element {
+  return (
+    <Table label="Changes" head={["Model", "Entity", ...valueHead]}>
+      {changes.map((change) => {
+        const lead = [
+          <ModelOf key="model" change={change} />,
+          <EntityLink key="entity" id={change.entityId} keys={keysOf(world, change)} />,
+        ];
+        return <ChangeRows key={change.id} world={world} change={change} lead={lead} />;
+      })}
+    </Table>
+  );
+}
+
+interface HistoryProps {
   world: World;
   changes: Change[];
-  of: "transaction" | "entity";
-}): JSX.Element {
-  const head = of === "entity" ? ["Time", "Block", "Model"] : ["Model", "Keys", "Entity"];
+  origins: Map<Hex | null, Origin>;
+}
+
+/** An entity's changes, each with when it was made, in which transaction and by whom. */
+export function HistoryTable({ world, changes, origins }: HistoryProps): JSX.Element {
   return (
-    <Table label="Changes" head={[...head, "Field", "Before", "After"]}>
+    <Table label="Changes" head={["When", "Transaction", "Model", ...valueHead]}>
       {changes.map((change) => {
-        const found = differences(world, change);
-        const rows = found.length > 0 ? found : [{ name: "" }];
-        const model = (
-          <>
-            <a href={href("models", change.model)}>{change.model}</a> <Verb change={change} />
-          </>
-        );
-        const lead =
-          of === "entity"
-            ? [
-                <Stamp key="time" seconds={secondsOf(change.createdAt)} hash={change.transactionHash} />,
-                <BlockLink key="block" number={change.blockNumber} />,
-                model,
-              ]
-            : [
-                model,
-                <Keys key="keys" world={world} change={change} />,
-                <a key="entity" class="mono" href={href("entities", change.entityId)}>
-                  {shortHex(change.entityId)}
-                </a>,
-              ];
-        return rows.map(({ name, before, after }, i) => (
-          <tr key={change.id + name} class={i > 0 ? "continued" : undefined}>
-            {i === 0 &&
-              lead.map((cell, column) => (
-                <td key={column} rowSpan={rows.length}>
-                  {cell}
-                </td>
-              ))}
-            <td>{name || (change.before && change.after && <span class="muted">no field changed</span>)}</td>
-            <td class="before">{before && <ValueView {...before} />}</td>
-            <td>{after && <ValueView {...after} />}</td>
-          </tr>
-        ));
+        const origin = origins.get(change.transactionHash);
+        const lead = [
+          <Fragment key="when">
+            <p class="nowrap">{dateTime(secondsOf(change.createdAt))} </p>
+            <p class="stamp">
+              block <BlockLink number={change.blockNumber} />
+            </p>
+          </Fragment>,
+          <Fragment key="transaction">
+            {change.transactionHash ? <TxLink hash={change.transactionHash} /> : <span class="muted">None</span>}{" "}
+            <p>{origin && <Sender of={origin.senderAddress} />}</p>
+          </Fragment>,
+          <ModelOf key="model" change={change} />,
+        ];
+        return <ChangeRows key={change.id} world={world} change={change} lead={lead} />;
       })}
     </Table>
   );
 }
 
 function ChangeLine({ world, change }: { world: World; change: Change }): JSX.Element {
-  const found = change.after ? differences(world, change) : [];
+  const found = change.after ? differences(findModel(world, change.model), change) : [];
   return (
     <li>
-      <a href={href("entities", change.entityId)}>{change.model}</a>
+      <a class="entity" href={href("entities", change.entityId)}>
+        {change.model} <span class="muted">{keysText(keysOf(world, change))}</span>
+      </a>
       <span class="row">
         <Verb change={change} />
         {found.slice(0, 4).map(({ name, before, after }) => (
@@ -118,12 +119,12 @@ function ChangeLine({ world, change }: { world: World; change: Change }): JSX.El
             {before && (
               <Fragment key="before">
                 <span class="before">
-                  <ValueView {...before} brief />
+                  <ValueView {...before} brief quoted />
                 </span>
                 <Icon name="to" label="becomes" />
               </Fragment>
             )}
-            {after ? <ValueView {...after} brief /> : <span class="muted">removed</span>}
+            {after ? <ValueView {...after} brief quoted /> : <span class="muted">removed</span>}
           </span>
         ))}
         {found.length > 4 && <span class="muted">…</span>}
@@ -133,32 +134,55 @@ function ChangeLine({ world, change }: { world: World; change: Change }): JSX.El
   );
 }
 
+interface EffectsProps {
+  world: World;
+  changes: Change[];
+  /** How many more its transaction has, and that transaction. */
+  more: number;
+  hash: Hex;
+}
+
+/** Some changes of a transaction, a line for each. */
+export function Effects({ world, changes, more, hash }: EffectsProps): JSX.Element {
+  return (
+    <ul class="effects">
+      {changes.map((change) => (
+        <ChangeLine key={change.id} world={world} change={change} />
+      ))}
+      {more > 0 && (
+        <li>
+          <a class="muted" href={href("tx", hash)}>
+            {grouped(more)} more
+          </a>
+        </li>
+      )}
+    </ul>
+  );
+}
+
 /** Transactions, each with who called what, and the first of its changes. */
 export function ActivityList({ world, activity }: { world: World; activity: Activity[] }): JSX.Element {
   return (
     <ol class="activity">
-      {activity.map(({ transactionHash, senderAddress, to, calldata, createdAt, changes }) => (
+      {activity.map(({ transactionHash, senderAddress, to, calldata, blockNumber, createdAt, changes }) => (
         <li key={transactionHash}>
           <div class="spread">
             <span>
-              <Address of={senderAddress} />
+              <Sender of={senderAddress} />
               <Icon name="to" label="calls" />
               <CallLine to={to} input={calldata} />
             </span>
-            <Stamp seconds={secondsOf(createdAt)} hash={transactionHash} />
+            <span class="nowrap">
+              <Stamp seconds={secondsOf(createdAt)} hash={transactionHash} />
+              <Remote block={blockNumber} />
+            </span>
           </div>
-          <ul class="effects">
-            {changes.edges.map(({ node }) => (
-              <ChangeLine key={node.id} world={world} change={node} />
-            ))}
-            {changes.totalCount > changes.edges.length && (
-              <li>
-                <a class="muted" href={href("tx", transactionHash)}>
-                  {grouped(changes.totalCount - changes.edges.length)} more
-                </a>
-              </li>
-            )}
-          </ul>
+          <Effects
+            world={world}
+            changes={changes.edges.map(({ node }) => node)}
+            more={changes.totalCount - changes.edges.length}
+            hash={transactionHash}
+          />
         </li>
       ))}
     </ol>

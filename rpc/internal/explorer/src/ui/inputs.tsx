@@ -101,7 +101,7 @@ export function DraftInput({ param, label, value, onChange }: Props<Draft> & { p
         </div>
       ))}
       {growable && (
-        <Button label={`Add to ${label}`} onClick={() => onChange([...value, emptyDraft(array.element)])}>
+        <Button repeats label={`Add to ${label}`} onClick={() => onChange([...value, emptyDraft(array.element)])}>
           <Icon name="add" /> Add
         </Button>
       )}

@@ -3,8 +3,9 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Page } from "../data/graphql";
 import type { Live } from "../data/live";
+import { world } from "../data/world";
 import { counted, grouped } from "../lib/format";
-import { hrefWith } from "../lib/router";
+import { hrefWith, route } from "../lib/router";
 
 interface Parent {
   children?: ComponentChildren;
@@ -18,9 +19,10 @@ interface ViewProps extends Parent {
 }
 
 export function View({ title, kind, about, actions, children }: ViewProps): JSX.Element {
+  const worldName = world.value.data?.name;
   useEffect(() => {
-    document.title = `${title} · Tatami`;
-  }, [title]);
+    document.title = [...new Set([title, worldName ?? title, "Tatami"])].join(" · ");
+  }, [title, worldName]);
   return (
     <div class="view">
       <header class="view-head">
@@ -48,12 +50,12 @@ export function Card({ title, note, children }: Parent & { title: string; note?:
   );
 }
 
-/** A wide column, and a narrow one that moves below it in a small window. */
-export function Columns({ side, children }: Parent & { side: ComponentChildren }): JSX.Element {
+/** A wide column, and a narrow one that moves below it in a small window, or when the first needs the `whole` width. */
+export function Columns({ side, whole, children }: Parent & { side: ComponentChildren; whole?: boolean }): JSX.Element {
   return (
-    <div class="columns">
+    <div class={whole ? "stack" : "columns"}>
       <div class="stack">{children}</div>
-      <div class="stack">{side}</div>
+      <div class={whole ? "tiles below" : "stack"}>{side}</div>
     </div>
   );
 }
@@ -76,6 +78,25 @@ export function Problem({ children }: Parent): JSX.Element | null {
   ) : null;
 }
 
+/** A link may outlive its field, its cursor or its chain. These drop the parts of it that can be at fault. */
+function StartOver(): JSX.Element {
+  const parts = {
+    "Go to the first page": ["after", "before"],
+    "Clear the order": ["sort"],
+    "Clear the filters": ["where"],
+  };
+  const present = Object.entries(parts).filter(([, names]) => names.some((name) => route.value.query.has(name)));
+  return (
+    <span class="row">
+      {present.map(([label, [name = ""]]) => (
+        <a key={label} href={hrefWith({ [name]: "", after: "", before: "" })}>
+          {label}
+        </a>
+      ))}
+    </span>
+  );
+}
+
 interface LoadedProps<T> {
   live: Live<T>;
   /** What is missing without the index, in the plural. */
@@ -91,7 +112,13 @@ export function Loaded<T>({ live, what = "These", children }: LoadedProps<T>): J
       </Empty>
     );
   }
-  if (live.error) return <Problem>{live.error}</Problem>;
+  if (live.error) {
+    return (
+      <Problem>
+        {live.error} <StartOver />
+      </Problem>
+    );
+  }
   if (live.data === undefined) return <p class="empty loading">Loading…</p>;
   return <>{children(live.data)}</>;
 }
@@ -111,10 +138,11 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.El
   );
 }
 
-export function Table({ label, head, children }: Parent & { label: string; head: ComponentChildren[] }): JSX.Element {
+export function Table(props: Parent & { label: string; class?: string; head: ComponentChildren[] }): JSX.Element {
+  const { label, head, children } = props;
   return (
     <div class="scroll">
-      <table aria-label={label}>
+      <table class={props.class} aria-label={label}>
         <thead>
           <tr>{head.map((cell) => (typeof cell === "string" ? <th key={cell}>{cell}</th> : cell))}</tr>
         </thead>
@@ -216,19 +244,22 @@ export function Form(props: Parent & { label: string; class?: string; onSubmit()
 interface ButtonProps extends Parent {
   primary?: boolean;
   busy?: boolean;
+  /** Each click of a double click counts. */
+  repeats?: boolean;
   label?: string;
   /** Without it, the button submits its form. */
   onClick?(): unknown;
 }
 
 /** A busy button is not `disabled`, which would take the keyboard's focus from it. */
-export function Button({ primary, busy, label, onClick, children }: ButtonProps): JSX.Element {
+export function Button({ primary, busy, repeats, label, onClick, children }: ButtonProps): JSX.Element {
   return (
     <button
       type={onClick ? "button" : "submit"}
       class={primary ? "button primary" : "button"}
       aria-label={label}
       aria-disabled={busy}
+      data-repeats={repeats}
       onClick={(event) => (busy ? event.preventDefault() : onClick?.())}
     >
       {children}

@@ -13,6 +13,7 @@ import { Icon, type IconName } from "./icon";
 import { namesList, Select } from "./inputs";
 import { Form } from "./layout";
 import { Swatch } from "./values";
+import { OtherDefault, WorldPicker } from "./worlds";
 
 interface Section {
   label: string;
@@ -26,6 +27,7 @@ const sections: Section[] = [
   { label: "Systems", icon: "systems", paths: ["systems"] },
   { label: "Act", icon: "act", paths: ["act"] },
   { label: "Rooms", icon: "rooms", paths: ["rooms"] },
+  { label: "Play keys", icon: "key", paths: ["keys"] },
   { label: "Chain", icon: "chain", paths: ["blocks", "transactions", "block", "tx", "address"] },
   { label: "Controls", icon: "controls", paths: ["controls"] },
 ];
@@ -68,6 +70,7 @@ function SideBar({ world }: { world?: World }): JSX.Element {
       <a class="brand" href={href()}>
         <img src="explorer/icon.svg" alt="" width="22" height="22" /> Tatami
       </a>
+      {world && <WorldPicker world={world} />}
       <nav class="sections" aria-label="Sections">
         {shown.map(({ label, icon, paths }) => (
           <a key={label} href={href(paths[0] ?? "")} aria-current={paths.includes(first) && "page"}>
@@ -158,6 +161,16 @@ function Pulse(): JSX.Element | null {
   );
 }
 
+function ForkTag(): JSX.Element | null {
+  const fork = useCell(status)?.fork;
+  if (!fork) return null;
+  return (
+    <a class="tag remote fork" href={href("controls")}>
+      Fork of {fork.host || `chain ${fork.chainId}`} at {grouped(fork.block)}
+    </a>
+  );
+}
+
 function Outage(): JSX.Element | null {
   const reason = useCell(outage);
   if (!reason) return null;
@@ -189,9 +202,11 @@ export function Shell({ world, children }: { world?: World; children: ComponentC
       <div class="body">
         <header class="top">
           <SearchBox />
+          <ForkTag />
           <Pulse />
           <ActorPicker />
           <Outage />
+          {world && <OtherDefault world={world} />}
         </header>
         <main ref={main} tabIndex={-1}>
           {children}

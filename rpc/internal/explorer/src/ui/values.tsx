@@ -14,7 +14,8 @@ import {
 } from "../data/abi";
 import { decodeCall, decodeRevert } from "../data/decode";
 import { nameOf } from "../data/names";
-import { clockTime, dateTime, grouped, shortHex, visible } from "../lib/format";
+import { isRemote } from "../data/node";
+import { briefTime, dateTime, escaped, grouped, shortHex, visible } from "../lib/format";
 import { href } from "../lib/router";
 import { Icon } from "./icon";
 import { useFirst } from "./layout";
@@ -55,15 +56,33 @@ export function TxLink({ hash }: { hash: Hex }): JSX.Element {
   );
 }
 
+/** On a fork, marks what happened in a block of the remote chain. */
+export function Remote({ block }: { block?: number | Hex }): JSX.Element | null {
+  if (block === undefined || !isRemote(block)) return null;
+  return (
+    <>
+      {" "}
+      <span class="tag remote" title="From the remote chain, up to the fork's pin">
+        remote
+      </span>
+    </>
+  );
+}
+
 export function BlockLink({ number }: { number: number | Hex }): JSX.Element {
-  return <a href={href("block", Number(number))}>{grouped(number)}</a>;
+  return (
+    <span class="nowrap">
+      <a href={href("block", Number(number))}>{grouped(number)}</a>
+      <Remote block={number} />
+    </span>
+  );
 }
 
 /** The time of a write, as a link to its transaction. Genesis has none. */
 export function Stamp({ seconds, hash }: { seconds: number | string; hash?: Hex | null }): JSX.Element {
   return (
     <a class="stamp" href={hash ? href("tx", hash) : undefined} title={dateTime(seconds)}>
-      {clockTime(seconds)}
+      {briefTime(seconds)}
     </a>
   );
 }
@@ -89,11 +108,14 @@ export function Copyable({ text }: { text: string }): JSX.Element {
 }
 
 /** Text of any length, cut short until more is asked for. */
-export function Text({ of, length = 200 }: { of: string; length?: number }): JSX.Element {
+export function Text({ of, length = 200, quoted }: { of: string; length?: number; quoted?: boolean }): JSX.Element {
   const [limit, setLimit] = useState(length);
+  const start = of.slice(0, limit);
   return (
     <>
-      <bdi>{visible(of.slice(0, limit))}</bdi>
+      {quoted && '"'}
+      <bdi>{visible(quoted ? escaped(start) : start)}</bdi>
+      {quoted && (of.length > limit ? '…"' : '"')}
       {of.length > limit && (
         <button type="button" class="more" onClick={() => setLimit(20 * limit)}>
           {grouped(of.length - limit)} more
@@ -113,8 +135,14 @@ function List({ element, values }: { element: Param; values: Value[] }): JSX.Ele
   );
 }
 
-/** `brief` is for a line that sums something up: it cuts long values shorter. */
-export function ValueView({ param, value, brief }: Field & { brief?: boolean }): JSX.Element {
+interface ValueProps extends Field {
+  /** For a line that sums something up: long values are cut shorter. */
+  brief?: boolean;
+  /** For a value among others: a string is in quotes, as the commands print it. */
+  quoted?: boolean;
+}
+
+export function ValueView({ param, value, brief, quoted }: ValueProps): JSX.Element {
   if (Array.isArray(value)) {
     const element = elementOf(param)?.element;
     if (element) return <List element={element} values={value} />;
@@ -133,7 +161,7 @@ export function ValueView({ param, value, brief }: Field & { brief?: boolean }):
   if (param.type === "string") {
     return (
       <span class="string">
-        <Text of={text} length={brief ? 60 : 200} />
+        <Text of={text} length={brief ? 60 : 200} quoted={quoted || text === ""} />
       </span>
     );
   }
@@ -154,7 +182,7 @@ export function Fields({ of, brief }: { of: Field[]; brief?: boolean }): JSX.Ele
         <Fragment key={i}>
           {i > 0 && ", "}
           {field.param.name && <span class="muted">{visible(field.param.name)}: </span>}
-          <ValueView {...field} brief={brief} />
+          <ValueView {...field} brief={brief} quoted />
         </Fragment>
       ))}
     </>

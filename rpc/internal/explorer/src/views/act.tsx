@@ -7,16 +7,20 @@ import { nameOf } from "../data/names";
 import { onDevnet } from "../data/node";
 import { rpc } from "../data/rpc";
 import { actor } from "../data/send";
-import { addNetwork, connectWallet, wallet } from "../data/wallet";
+import { addNetwork, chooseWallet, chosen, chosenWallet, connectWallet, installed, wallet } from "../data/wallet";
 import { type Contract, findContract, type System } from "../data/world";
+import { useCell } from "../lib/cell";
 import { shortHex } from "../lib/format";
 import { actLink, CallForms, functionsOf } from "../ui/call";
+import { Select } from "../ui/inputs";
 import { Button, Card, Columns, Empty, Problem, Tabs, View } from "../ui/layout";
 import { Copyable } from "../ui/values";
 import { LatestActivity } from "./overview";
 import type { ViewProps } from "./props";
 
 function WalletCard(): JSX.Element {
+  const wallets = useCell(installed).map(({ id, name }): [string, string] => [id, name]);
+  useCell(chosen);
   const action = useAction();
   const [news, setNews] = useState("");
   const run = (work: () => Promise<unknown>, done: string) => (): unknown =>
@@ -43,6 +47,9 @@ function WalletCard(): JSX.Element {
           </p>
         )}
         <div class="row">
+          {wallets.length > 1 && (
+            <Select label="Wallet" value={chosenWallet()?.id ?? ""} options={wallets} onChange={chooseWallet} />
+          )}
           {wallet.value && onDevnet() && (
             <Button key="fund" onClick={run(fund, "Its balance has grown by 100 ETH.")}>
               Give it 100 ETH

@@ -1,24 +1,25 @@
-// The devnet's own controls: mining, the clock and snapshots.
+// The devnet's own controls: mining, the clock and snapshots, and where a fork comes from.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { type Hex, numberToHex } from "viem";
 import { useAction } from "../data/live";
-import { type Status, status } from "../data/node";
+import { type Fork, type Status, status } from "../data/node";
 import { rpc } from "../data/rpc";
 import { useCell } from "../lib/cell";
+import { useDraft } from "../lib/draft";
 import { counted, dateTime, grouped } from "../lib/format";
+import { readInteger } from "../lib/number";
 import { Select, TextInput } from "../ui/inputs";
 import { Button, Card, Facts, Form, Problem, Table, useFirst, View } from "../ui/layout";
-import { BlockLink } from "../ui/values";
+import { BlockLink, Copyable } from "../ui/values";
 
 function parseCount(what: string, text: string): bigint {
-  if (!/^0*[1-9]\d{0,14}$/.test(text.trim()))
-    throw new Error(`${what}: enter a whole number above 0, of up to 15 digits`);
-  return BigInt(text);
+  const count = readInteger(text) ?? 0n;
+  if (count < 1n || count >= 10n ** 15n) throw new Error(`${what}: enter a whole number above 0, of up to 15 digits`);
+  return count;
 }
 
 function Mining({ node }: { node: Status }): JSX.Element {
-  const [blocks, setBlocks] = useState("1");
+  const [blocks, setBlocks] = useDraft("blocks to mine", "1");
   const action = useAction();
   const mode = node.interval ? String(node.interval) : node.automine ? "auto" : "manual";
   const intervals = [...new Set([1, 5, 12, node.interval ?? 1])].sort((a, b) => a - b);
@@ -44,7 +45,7 @@ function Mining({ node }: { node: Status }): JSX.Element {
               label="Mining mode"
               value={mode}
               options={modes}
-              onChange={(next) => action.run(() => setMode(next))}
+              onChange={(next) => action.queue(() => setMode(next))}
             />
           ),
         }}
@@ -71,8 +72,8 @@ const units: [string, string][] = [
 ];
 
 function Clock({ node }: { node: Status }): JSX.Element {
-  const [amount, setAmount] = useState("1");
-  const [unit, setUnit] = useState("3600");
+  const [amount, setAmount] = useDraft("time to move", "1");
+  const [unit, setUnit] = useDraft("unit of time", "3600");
   const action = useAction();
   const advance = async (): Promise<void> => {
     await rpc("evm_increaseTime", numberToHex(parseCount("Amount", amount) * BigInt(unit)));
@@ -142,10 +143,30 @@ function Snapshots({ node }: { node: Status }): JSX.Element {
   );
 }
 
+function Origin({ fork, head }: { fork: Fork; head: Hex }): JSX.Element {
+  return (
+    <Card title="Fork" note={`${counted(Math.max(Number(head) - fork.block, 0), "block")} mined here`}>
+      <Facts
+        of={{
+          Provider: fork.host || "None: the fork reads its cache",
+          "Remote chain": fork.chainId,
+          Pin: <BlockLink number={fork.block} />,
+          "Its hash": <Copyable text={fork.hash} />,
+        }}
+      />
+      <p class="pad composer muted">
+        Blocks up to the pin, and what was last written in them, are tagged remote. Nothing that you do here reaches the
+        remote chain.
+      </p>
+    </Card>
+  );
+}
+
 export function ControlsView(): JSX.Element {
   const node = useCell(status) as Status;
   return (
     <View title="Controls" about="These act on the node, so every client sees them.">
+      {node.fork && <Origin fork={node.fork} head={node.head.number} />}
       <div class="tiles wide">
         <Mining node={node} />
         <Clock node={node} />

@@ -1,25 +1,32 @@
-// An entity: its record in each model, and its history.
+// An entity: its keys, its record in each model, and its history.
 import type { JSX } from "preact";
-import type { Hex } from "viem";
+import { type Hex, keccak256, pad } from "viem";
 import { pagingOf } from "../data/graphql";
 import { useLive } from "../data/live";
-import { fieldsOf, type Row, readChanges, readEntity } from "../data/records";
+import { fieldsOf, type Row, readChanges, readEntity, readOrigins } from "../data/records";
 import { findModel, type World } from "../data/world";
-import { shortHex } from "../lib/format";
+import { counted, shortHex } from "../lib/format";
 import { href } from "../lib/router";
-import { ChangeTable } from "../ui/changes";
+import { HistoryTable, keysOf } from "../ui/changes";
 import { Card, CursorPager, Empty, Loaded, View } from "../ui/layout";
-import { Copyable, FieldList } from "../ui/values";
+import { keysText } from "../ui/records";
+import { Copyable, FieldList, Remote } from "../ui/values";
+import { KeysOfAddress } from "./keys";
 import type { ViewProps } from "./props";
 
-export function RecordCards({ world, rows }: { world: World; rows: Row[] }): JSX.Element {
+function RecordCards({ world, rows }: { world: World; rows: Row[] }): JSX.Element {
   return (
-    <div class="tiles">
-      {rows.map(({ model: name, value }) => {
+    <div class="tiles below">
+      {rows.map(({ model: name, value, blockNumber }) => {
         const model = findModel(world, name);
+        const note = (
+          <>
+            <Remote block={blockNumber} /> <a href={href("models", name)}>Table</a>
+          </>
+        );
         return (
           model && (
-            <Card key={name} title={name} note={<a href={href("models", name)}>Table</a>}>
+            <Card key={name} title={name} note={note}>
               <FieldList of={fieldsOf([...model.keys, ...model.fields], value)} />
             </Card>
           )
@@ -29,16 +36,53 @@ export function RecordCards({ world, rows }: { world: World; rows: Row[] }): JSX
   );
 }
 
-export function EntityView({ world, id, query }: ViewProps): JSX.Element {
-  const entity = id as Hex;
+/** What the world holds for an address: its play keys, and the entity whose one key it is, deleted or not. */
+export function AddressInWorld({ world, address }: { world: World; address: Hex }): JSX.Element {
+  const entity = keccak256(pad(address));
   const live = useLive(
-    () => Promise.all([readEntity(world.address, entity), readChanges(world.address, { entity }, pagingOf(query, 25))]),
-    [world, query],
+    () => Promise.all([readEntity(world.address, entity), readChanges(world.address, { entity }, { first: 1 })]),
+    [world, entity],
   );
   return (
-    <View title={shortHex(id)} kind="Entity" about={<Copyable text={id} />}>
+    <>
+      <KeysOfAddress world={world} address={address} />
+      <Loaded live={live} what="Its records">
+        {([rows, { total }]) =>
+          total > 0 && (
+            <>
+              <p class="notice spread">
+                <span>
+                  {rows.length > 0 ? `Its records in the world ${world.name}` : "All its records are deleted."}
+                </span>
+                <a class="nowrap" href={href("entities", entity)}>
+                  History · {counted(total, "change")}
+                </a>
+              </p>
+              {rows.length > 0 && <RecordCards world={world} rows={rows} />}
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+export function EntityView({ world, id, query }: ViewProps): JSX.Element {
+  const entity = id as Hex;
+  const live = useLive(async () => {
+    const [rows, history, latest] = await Promise.all([
+      readEntity(world.address, entity),
+      readChanges(world.address, { entity }, pagingOf(query, 25)),
+      readChanges(world.address, { entity }, { first: 1 }),
+    ]);
+    const hashes = history.nodes.map((change) => change.transactionHash);
+    const keys = latest.nodes.flatMap((change) => keysOf(world, change));
+    return { rows, history, keys, origins: await readOrigins(world.address, hashes) };
+  }, [world, query]);
+  return (
+    <View title={keysText(live.data?.keys ?? []) || shortHex(id)} kind="Entity" about={<Copyable text={id} />}>
       <Loaded live={live} what="Entities">
-        {([rows, history]) =>
+        {({ rows, history, keys, origins }) =>
           history.total === 0 ? (
             <Empty title="Nothing has been written under this id">An entity's id is the keccak256 of its keys.</Empty>
           ) : (
@@ -46,10 +90,12 @@ export function EntityView({ world, id, query }: ViewProps): JSX.Element {
               {rows.length > 0 ? (
                 <RecordCards world={world} rows={rows} />
               ) : (
-                <p class="notice">All its records are deleted.</p>
+                <Card title="Keys" note="All its records are deleted.">
+                  {keys.length > 0 && <FieldList of={keys} />}
+                </Card>
               )}
               <Card title="History">
-                <ChangeTable world={world} changes={history.nodes} of="entity" />
+                <HistoryTable world={world} changes={history.nodes} origins={origins} />
                 <CursorPager page={history} noun="change" />
               </Card>
             </>

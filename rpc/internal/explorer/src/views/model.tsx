@@ -1,20 +1,21 @@
 // A model: its records, sorted, filtered and paged as the link says; its schema; and the systems that write it.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Param } from "../data/abi";
 import { pagingOf } from "../data/graphql";
 import { emptyDraft, parseDraft } from "../data/input";
 import { useLive } from "../data/live";
 import { addressOf } from "../data/names";
-import { type Condition, holders, type Order, readPermissions, readRows } from "../data/records";
+import { type Condition, type Order, readRows } from "../data/records";
+import { ownersOf, readPermissions, writersOf } from "../data/rights";
 import type { Model } from "../data/schema";
 import { findModel, sameAddress, type World } from "../data/world";
+import { useDraft } from "../lib/draft";
 import { messageOf, visible } from "../lib/format";
 import { href, hrefWith } from "../lib/router";
 import { SystemForms } from "../ui/call";
 import { RemoveButton, ScalarInput, Select, TextInput } from "../ui/inputs";
 import { Button, Card, Columns, CursorPager, Empty, Facts, Form, Loaded, Problem, View } from "../ui/layout";
-import { isComparable, Members, RecordTable } from "../ui/records";
+import { isComparable, isWide, Members, RecordTable } from "../ui/records";
 import { Address, Addresses } from "../ui/values";
 import type { ViewProps } from "./props";
 
@@ -43,9 +44,9 @@ function conditionOf(columns: Param[], filter: string): Condition {
   return { field, op, value: typeof value === "bigint" ? String(value) : value };
 }
 
-function Filters({ columns, filters }: { columns: Param[]; filters: string[] }): JSX.Element {
+function Filters({ model, columns, filters }: { model: Model; columns: Param[]; filters: string[] }): JSX.Element {
   const start = (param: Param) => ({ param, op: "EQ", text: emptyDraft(param) as string, error: "" });
-  const [draft, setDraft] = useState(() => start(columns[0] as Param));
+  const [draft, setDraft] = useDraft(`filter ${model.name} ${model.class}`, start(columns[0] as Param));
   const { param, op, text } = draft;
   const show = (where: string[]): void => location.assign(hrefWith({ where, after: "", before: "" }));
   const add = (): void => {
@@ -109,7 +110,7 @@ function Records({ world, model, query }: { world: World; model: Model; query: U
     });
   return (
     <section class="card" aria-label="Records">
-      {!live.noIndex && columns.length > 0 && <Filters columns={columns} filters={filters} />}
+      {!live.noIndex && columns.length > 0 && <Filters model={model} columns={columns} filters={filters} />}
       <Loaded live={live} what="Records">
         {(page) => (
           <>
@@ -132,7 +133,7 @@ function Records({ world, model, query }: { world: World; model: Model; query: U
 
 function Found({ world, model, query }: { world: World; model: Model; query: URLSearchParams }): JSX.Element {
   const rights = useLive(() => readPermissions(world.address), [world]);
-  const writers = holders(rights.data ?? [], "writer", model.name);
+  const writers = writersOf(rights.data ?? [], model.name);
   const systems = world.systems.filter(({ address }) => writers.some((writer) => sameAddress(writer, address)));
   const traits = [
     model.keys.length === 0 && "singleton",
@@ -148,9 +149,7 @@ function Found({ world, model, query }: { world: World; model: Model; query: URL
       <Card title="Rights">
         <Loaded live={rights} what="Owners and writers">
           {(all) => (
-            <Facts
-              of={{ Owners: <Addresses of={holders(all, "owner", model.name)} />, Writers: <Addresses of={writers} /> }}
-            />
+            <Facts of={{ Owners: <Addresses of={ownersOf(all, model.name)} />, Writers: <Addresses of={writers} /> }} />
           )}
         </Loaded>
       </Card>
@@ -163,7 +162,7 @@ function Found({ world, model, query }: { world: World; model: Model; query: URL
   );
   return (
     <View title={model.name} kind="Model" about={about}>
-      <Columns side={side}>
+      <Columns side={side} whole={isWide(model)}>
         <Records world={world} model={model} query={query} />
       </Columns>
     </View>

@@ -4,16 +4,15 @@ import { typeName } from "../data/abi";
 import { useLive } from "../data/live";
 import { readActivity, readRows } from "../data/records";
 import type { Model } from "../data/schema";
-import { counts, splitModels, type World } from "../data/world";
+import { counts, sameAddress, splitModels, type World } from "../data/world";
 import { useCell } from "../lib/cell";
-import { counted, grouped, shortHex } from "../lib/format";
+import { counted, grouped } from "../lib/format";
 import { href } from "../lib/router";
 import { SystemForms } from "../ui/call";
 import { ActivityList } from "../ui/changes";
-import { Select } from "../ui/inputs";
 import { Card, Columns, Empty, Loaded, Table, View } from "../ui/layout";
 import { RecordTable } from "../ui/records";
-import { Copyable } from "../ui/values";
+import { Copyable, Remote } from "../ui/values";
 import type { ViewProps } from "./props";
 
 /** Each table costs a query after every block. */
@@ -83,16 +82,6 @@ export function LatestActivity({ world }: { world: World }): JSX.Element {
   );
 }
 
-function WorldPicker({ world }: { world: World }): JSX.Element | null {
-  if (world.all.length < 2) return null;
-  const options = world.all.map(({ address, name }): [string, string] => [
-    address.toLowerCase(),
-    `${name} · ${shortHex(address)}`,
-  ]);
-  const choose = (address: string): void => location.assign(`?world=${address}`);
-  return <Select label="World" value={world.address.toLowerCase()} options={options} onChange={choose} />;
-}
-
 export function OverviewView({ world }: ViewProps): JSX.Element {
   const { game, rooms } = splitModels(world);
   const hasIndex = world.all.length > 0;
@@ -102,8 +91,13 @@ export function OverviewView({ world }: ViewProps): JSX.Element {
     <View
       title={world.name}
       kind="World"
-      about={<Copyable text={world.address} />}
-      actions={<WorldPicker world={world} />}
+      about={
+        <>
+          <Copyable text={world.address} />
+          {world.version === 1 && <span class="tag">version 1</span>}
+          <Remote block={world.all.find(({ address }) => sameAddress(address, world.address))?.blockNumber} />
+        </>
+      }
     >
       {!hasIndex && (
         <p class="notice warn">

@@ -3,27 +3,28 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { zeroAddress } from "viem";
 import { useLive } from "../data/live";
-import { nameOf } from "../data/names";
 import {
   countRooms,
-  isVersion1,
   type Message,
-  memberIdOf,
   type Room,
   readMembers,
   readMessages,
   readRoom,
+  readSeat,
+  type Seat,
 } from "../data/rooms";
 import { useSender } from "../data/send";
-import { type Contract, sameAddress } from "../data/world";
-import { counted, grouped, secondsOf, shortHex } from "../lib/format";
+import type { Contract, World } from "../data/world";
+import { counted, grouped, secondsOf } from "../lib/format";
 import { href, numberIn } from "../lib/router";
-import { Card, Columns, Empty, Facts, IdPager, idsBefore, Loaded, Table, View } from "../ui/layout";
-import { Address, Stamp, Text, ValueView } from "../ui/values";
+import { Effects } from "../ui/changes";
+import { Card, Columns, Empty, Facts, IdPager, idsBefore, Loaded, Problem, Table, View } from "../ui/layout";
+import { Address, Remote, Stamp, Text, ValueView } from "../ui/values";
 import type { ViewProps } from "./props";
-import { Composer, Ending, Join } from "./room-forms";
+import { Composer, Ending, Join, NoSender } from "./room-forms";
 
 const pageSize = 30;
+const mostEffects = 6;
 
 export function Rules({ of }: { of: Room }): JSX.Element {
   return of.rules === zeroAddress ? <span class="muted">None</span> : <Address of={of.rules} />;
@@ -38,7 +39,7 @@ export function headcount({ members, present }: Room): string {
   return grouped(present) + (present < members ? ` · ${grouped(members - present)} left` : "");
 }
 
-function Timeline({ messages, me }: { messages: Message[]; me?: number }): JSX.Element {
+function Timeline({ world, messages, me }: { world: World; messages: Message[]; me?: number }): JSX.Element {
   const list = useRef<HTMLOListElement>(null);
   const atEnd = useRef(true);
   useLayoutEffect(() => {
@@ -49,7 +50,7 @@ function Timeline({ messages, me }: { messages: Message[]; me?: number }): JSX.E
   };
   return (
     <ol class="timeline" aria-label="Messages" ref={list} onScroll={track}>
-      {messages.map(({ id, from, sender, to, data, fields, row }) => (
+      {messages.map(({ id, from, sender, to, data, fields, row, effects }) => (
         <li key={id} class={from === me ? "mine" : undefined}>
           <div class="row">
             <Address of={sender} />
@@ -57,6 +58,7 @@ function Timeline({ messages, me }: { messages: Message[]; me?: number }): JSX.E
               #{id} · member {from} to {to.length === 0 ? "no one" : <Text of={to.join(", ")} length={40} />}
             </span>
             {row && <Stamp seconds={secondsOf(row.updatedAt)} hash={row.transactionHash} />}
+            <Remote block={row?.blockNumber} />
           </div>
           <div class="bubble">
             {fields?.map((field, i) => (
@@ -72,6 +74,14 @@ function Timeline({ messages, me }: { messages: Message[]; me?: number }): JSX.E
               </p>
             )}
           </div>
+          {effects && row?.transactionHash && (
+            <Effects
+              world={world}
+              changes={effects.changes.slice(0, mostEffects)}
+              more={Math.max(effects.changes.length - mostEffects, 0) + effects.unread}
+              hash={row.transactionHash}
+            />
+          )}
         </li>
       ))}
     </ol>
@@ -85,6 +95,7 @@ function MemberList({ rooms, room }: { rooms: Contract; room: Room }): JSX.Eleme
   if (count === 0) return <p class="empty">No one has joined.</p>;
   return (
     <>
+      <Problem>{live.error}</Problem>
       <Table label="Members" head={["Id", "Player", "Last active"]}>
         {live.data?.map(({ id, player, present, lastActive }) => (
           <tr key={id}>
@@ -107,21 +118,40 @@ function MemberList({ rooms, room }: { rooms: Contract; room: Room }): JSX.Eleme
   );
 }
 
+/** The one form that can work for the chosen account, or else why there is none. */
+function Footer({ rooms, room, seat }: { rooms: Contract; room: Room; seat?: Seat }): JSX.Element {
+  const note = (text: string): JSX.Element => <p class="pad composer muted">{text}</p>;
+  if (room.closed) return note("This room is closed: nobody can join it or send to it.");
+  if (!seat) return <NoSender to="join" />;
+  if (seat.state === "barred") return note("This account is a play key that has ended, or was not granted Rooms.");
+  if (seat.state === "pending")
+    return note("The rules failed as this player left. To join again, first finish leaving.");
+  if (seat.state === "member") return <Composer rooms={rooms} room={room} me={seat.member} />;
+  return <Join key={seat.player} rooms={rooms} room={room} seat={seat} />;
+}
+
 export function RoomView({ world, rooms, id, query }: ViewProps & { rooms: Contract }): JSX.Element {
   const sender = useSender();
   const live = useLive(async () => {
     if (!/^\d+$/.test(id) || Number(id) >= (await countRooms(rooms))) return null;
-    const [room, me] = await Promise.all([readRoom(world, Number(id)), memberIdOf(rooms, Number(id), sender)]);
+    const room = await readRoom(world, Number(id));
     const ids = idsBefore(numberIn(query, "before"), room.messages, pageSize);
-    return { room, me, ids, messages: await readMessages(world, rooms, room.id, ids.first, ids.end) };
+    const [seat, messages] = await Promise.all([
+      sender && readSeat(world, rooms, room, sender),
+      readMessages(world, rooms, room, ids.first, ids.end),
+    ]);
+    return { room, seat, ids, messages };
   }, [world, query, sender]);
-  const who = sender ? (nameOf(sender) ?? shortHex(sender)) : "this page";
   return (
-    <View title={`Room ${id}`} kind={<a href={href("rooms")}>Rooms</a>}>
+    <View
+      title={`Room ${id}`}
+      kind={<a href={href("rooms")}>Rooms</a>}
+      about={live.data && <State of={live.data.room} />}
+    >
       <Loaded live={live}>
         {(data) => {
           if (!data) return <Empty title="There is no such room" run="tatami room create" />;
-          const { room, me, ids, messages } = data;
+          const { room, seat, ids, messages } = data;
           const side = (
             <>
               <Card title="Members" note={headcount(room)}>
@@ -130,41 +160,28 @@ export function RoomView({ world, rooms, id, query }: ViewProps & { rooms: Contr
               <Card title="About">
                 <Facts
                   of={{
-                    State: <State of={room} />,
                     Creator: <Address of={room.creator} />,
                     Rules: <Rules of={room} />,
                   }}
                 />
-                {!isVersion1(rooms) && (
-                  <Ending
-                    key={sender}
-                    rooms={rooms}
-                    room={room}
-                    mayLeave={me !== undefined}
-                    mayClose={!room.closed && sameAddress(sender, room.creator)}
-                  />
-                )}
+                {seat && <Ending key={seat.player} rooms={rooms} room={room} seat={seat} />}
               </Card>
             </>
           );
           return (
             <Columns side={side}>
               <Card title="Timeline" note={counted(room.messages, "message")}>
-                {room.messages > pageSize && <IdPager {...ids} total={room.messages} size={pageSize} noun="message" />}
+                {room.messages > messages.length && (
+                  <IdPager {...ids} total={room.messages} size={pageSize} noun="message" />
+                )}
                 {room.messages > 0 ? (
-                  <Timeline messages={messages} me={me} />
+                  <Timeline world={world} messages={messages} me={seat?.member} />
                 ) : (
                   <Empty title={room.closed ? "No messages" : "No messages yet"}>
                     {!room.closed && "Join, then send the first."}
                   </Empty>
                 )}
-                {room.closed ? (
-                  <p class="pad composer muted">This room is closed: nobody can join it or send to it.</p>
-                ) : me === undefined ? (
-                  <Join key={sender} rooms={rooms} room={room} who={who} />
-                ) : (
-                  <Composer rooms={rooms} room={room} me={me} />
-                )}
+                <Footer rooms={rooms} room={room} seat={seat} />
               </Card>
             </Columns>
           );

@@ -1,10 +1,10 @@
 // The world's rooms, and the form that creates one.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { useLive } from "../data/live";
 import { countRooms, isVersion1, type Room, readOpenRooms, readRoom } from "../data/rooms";
-import { invoke, type Outcome } from "../data/send";
+import { invoke, type Outcome, useSender } from "../data/send";
 import { type Contract, functionOf, type World } from "../data/world";
+import { useDraft } from "../lib/draft";
 import { grouped, shortHex } from "../lib/format";
 import { range } from "../lib/list";
 import { href, numberIn } from "../lib/router";
@@ -14,17 +14,25 @@ import { Button, Card, Columns, Empty, Form, IdPager, idsBefore, Loaded, Pager, 
 import { Address } from "../ui/values";
 import type { ViewProps } from "./props";
 import { headcount, RoomView, Rules, State } from "./room";
+import { NoSender } from "./room-forms";
 
 const pageSize = 25;
 
 function NewRoom({ world, rooms }: { world: World; rooms: Contract }): JSX.Element {
-  const [rules, setRules] = useState("");
+  const [rules, setRules] = useDraft("rules of a new room", "");
+  const sender = useSender();
   const caller = useCaller();
   const options = world.systems
     .filter(({ abi }) => abi.length === 0 || abi.some((item) => item.name === "onMessage"))
     .map(({ address, name }): [string, string] => [address, name || shortHex(address)]);
   const create = (): Promise<Outcome> =>
     invoke(rooms.address, functionOf(rooms, rules ? "createRoomWithRules" : "createRoom"), rules ? [rules] : []);
+  if (!sender)
+    return (
+      <Card title="New room">
+        <NoSender to="create a room" />
+      </Card>
+    );
   return (
     <Card title="New room">
       <Form class="pad" label="New room" onSubmit={() => caller.run(create)}>
@@ -77,7 +85,7 @@ function AllRooms({ world, rooms, query }: ViewProps & { rooms: Contract }): JSX
       {({ list, ...ids }) =>
         ids.total === 0 ? (
           <Empty title="No rooms yet" run="tatami room create">
-            Create one here, or from a terminal.
+            A room is where players meet. A terminal can create one too.
           </Empty>
         ) : (
           <>

@@ -5,11 +5,14 @@ import { type Hex, isAddress, isHash, keccak256, maxUint256, numberToHex } from 
 import { ifIndexed } from "../data/graphql";
 import { useLive } from "../data/live";
 import { addressOf } from "../data/names";
+import { status } from "../data/node";
+import { blocksSearched, findShortened } from "../data/recent";
 import { readChanges } from "../data/records";
 import { countRooms } from "../data/rooms";
 import { readSent } from "../data/send";
 import { findContract, type World } from "../data/world";
 import { shortHex, visible } from "../lib/format";
+import { readInteger } from "../lib/number";
 import { href } from "../lib/router";
 import { actLink } from "../ui/call";
 import { Empty, Loaded, Table, useFirst, View } from "../ui/layout";
@@ -43,7 +46,7 @@ async function byHash(world: World, hash: Hex): Promise<Match[]> {
 }
 
 async function byNumber(world: World, number: bigint): Promise<Match[]> {
-  if (number > maxUint256) return [];
+  if (number < 0n || number > maxUint256) return [];
   const id = keccak256(numberToHex(number, { size: 32 }));
   const [block, rooms, entity] = await Promise.all([
     readBlock(String(number)),
@@ -73,12 +76,37 @@ function byName(world: World, text: string): Match[] {
   return exact.length > 0 ? exact : all.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
 }
 
+const paths = { Address: "address", Block: "block", Transaction: "tx", Entity: "entities" };
+
+/** `0x1234…cdef`, with three dots or two in place of the ellipsis, or the first six digits or more. */
+async function byShortened(world: World, text: string): Promise<Match[]> {
+  const [, start, end = ""] =
+    /^(?:0x)?([0-9a-f]{2,})(?:…|\.{2,3})([0-9a-f]*)$/.exec(text) ?? /^(?:0x)?([0-9a-f]{6,})$/.exec(text) ?? [];
+  // Digits alone are a number, far more often than they are the start of a hash.
+  if (start === undefined || /^\d+$/.test(text)) return [];
+  const found = await findShortened(world, start, end);
+  return found.map(({ kind, hex }) => ({ kind, label: hex, link: href(paths[kind], hex) }));
+}
+
+async function byValue(world: World, typed: string): Promise<Match[]> {
+  const text = typed.toLowerCase();
+  const hex = text.startsWith("0x") ? text : `0x${text}`;
+  if (isAddress(hex, { strict: false })) return [{ kind: "Address", label: hex, link: href("address", hex) }];
+  if (isHash(hex)) return byHash(world, hex);
+  if (text === "latest")
+    return matchIf(true, "Block", "The latest block", href("block", Number(status.value?.head.number)));
+  // The page itself writes 100000 as 100,000, and a message's id as #7.
+  const number = readInteger(text.replace(/^#/, "").replaceAll(",", "_"));
+  const found = await Promise.all([byShortened(world, text), number === undefined ? [] : byNumber(world, number)]);
+  return [...found.flat(), ...(number === undefined ? byName(world, typed) : [])];
+}
+
+/** A first word may say what is wanted, as in `block 12`. */
 async function search(world: World, text: string): Promise<Match[]> {
-  if (isAddress(text, { strict: false })) return [{ kind: "Address", label: text, link: href("address", text) }];
-  if (isHash(text)) return byHash(world, text);
-  // The page itself writes 100000 as 100,000.
-  const digits = /^#?(\d[\d,]*|0x[0-9a-f]+)$/i.exec(text)?.[1];
-  return digits ? byNumber(world, BigInt(digits.replaceAll(",", ""))) : byName(world, text);
+  const [, word, rest] = /^(block|room|tx|transaction|entity|address|model|system):?\s+(.+)$/i.exec(text) ?? [];
+  if (!word || !rest) return byValue(world, text);
+  const wanted = word.toLowerCase().replace("tx", "transaction");
+  return (await byValue(world, rest)).filter(({ kind }) => kind.toLowerCase().replace("account", "address") === wanted);
 }
 
 function Results({ world, text }: { world: World; text: string }): JSX.Element {
@@ -94,14 +122,15 @@ function Results({ world, text }: { world: World; text: string }): JSX.Element {
         matches.length === 0 ? (
           <Empty title="Nothing matches">
             Try a transaction, block or entity hash, an address, a block or room number, or the name of a model, system
-            or function.
+            or function. A shortened hash is looked for in the last {blocksSearched()} blocks and the world's newest
+            changes.
           </Empty>
         ) : (
           <>
             <Table label="Matches" head={["Match", "Kind"]}>
               {shown.map(({ kind, label, link }, i) => (
                 <tr key={i}>
-                  <td>
+                  <td class="long">
                     <a href={link}>{visible(label)}</a>
                   </td>
                   <td class="muted">{kind}</td>

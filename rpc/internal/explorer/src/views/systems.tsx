@@ -1,8 +1,9 @@
 // Systems, and who may do what in the world.
 import type { JSX } from "preact";
+import type { Hex } from "viem";
 import { useLive } from "../data/live";
-import { holders, type Permission, readPermissions } from "../data/records";
-import { type System, sameAddress } from "../data/world";
+import { ownersOf, type Permission, readPermissions, worldOwners, writersOf } from "../data/rights";
+import { type System, sameAddress, type World } from "../data/world";
 import { counted, shortHex } from "../lib/format";
 import { href } from "../lib/router";
 import { actLink } from "../ui/call";
@@ -10,10 +11,29 @@ import { Card, Empty, Facts, Loaded, Table, View } from "../ui/layout";
 import { Address, Addresses, Copyable } from "../ui/values";
 import type { ViewProps } from "./props";
 
-function SystemCard({ system, rights }: { system: System; rights?: Permission[] }): JSX.Element {
-  const writes = rights?.filter(
-    (right) => right.resourceKind === "model" && sameAddress(right.account, system.address),
+function Writes({ world, system, rights }: { world: World; system: System; rights: Permission[] }): JSX.Element {
+  const isAmong = (accounts: Hex[]): boolean => accounts.some((account) => sameAddress(account, system.address));
+  if (isAmong(worldOwners(rights))) {
+    return (
+      <span>
+        Every model <span class="tag warn">owns the world</span>
+      </span>
+    );
+  }
+  const models = world.models.filter(({ name }) => isAmong(writersOf(rights, name)));
+  return (
+    <span class="row">
+      {models.map(({ name }) => (
+        <a key={name} href={href("models", name)}>
+          {name}
+        </a>
+      ))}
+      {models.length === 0 && <span class="muted">No model</span>}
+    </span>
   );
+}
+
+function SystemCard({ world, system, rights }: { world: World; system: System; rights?: Permission[] }): JSX.Element {
   const functions = system.abi.filter((item) => item.type === "function").length;
   return (
     <Card
@@ -24,17 +44,8 @@ function SystemCard({ system, rights }: { system: System; rights?: Permission[] 
         of={{
           Address: <Copyable text={system.address} />,
           Class: <Address of={system.class} />,
-          Owners: rights && <Addresses of={holders(rights, "owner", system.address)} />,
-          Writes: writes && (
-            <span class="row">
-              {[...new Set(writes.map((right) => right.resource))].map((model) => (
-                <a key={model} href={href("models", model)}>
-                  {model}
-                </a>
-              ))}
-              {writes.length === 0 && <span class="muted">No model</span>}
-            </span>
-          ),
+          Owners: rights && <Addresses of={ownersOf(rights, system.address)} />,
+          Writes: rights && <Writes world={world} system={system} rights={rights} />,
         }}
       />
     </Card>
@@ -44,11 +55,14 @@ function SystemCard({ system, rights }: { system: System; rights?: Permission[] 
 export function SystemsView({ world }: ViewProps): JSX.Element {
   const live = useLive(() => readPermissions(world.address), [world]);
   return (
-    <View title="Systems" about="Systems hold the game's logic. Each may write only the models that it was granted.">
+    <View
+      title="Systems"
+      about="Systems hold the game's logic. These are the rights in effect: an owner may also write."
+    >
       {world.systems.length === 0 && <Empty title="This world has no systems yet" run="tatami migrate" />}
       <div class="tiles wide">
         {world.systems.toReversed().map((system) => (
-          <SystemCard key={system.address} system={system} rights={live.data} />
+          <SystemCard key={system.address} world={world} system={system} rights={live.data} />
         ))}
       </div>
       <Card
@@ -61,11 +75,9 @@ export function SystemsView({ world }: ViewProps): JSX.Element {
               <tr>
                 <td>The world</td>
                 <td>
-                  <Addresses
-                    of={rights.filter((right) => right.resourceKind === "world").map((right) => right.account)}
-                  />
+                  <Addresses of={worldOwners(rights)} />
                 </td>
-                <td class="muted">Its owners may write every model</td>
+                <td class="muted">Its owners own every model and system too</td>
               </tr>
               {world.models.toReversed().map(({ name }) => (
                 <tr key={name}>
@@ -73,10 +85,10 @@ export function SystemsView({ world }: ViewProps): JSX.Element {
                     <a href={href("models", name)}>{name}</a>
                   </td>
                   <td>
-                    <Addresses of={holders(rights, "owner", name)} />
+                    <Addresses of={ownersOf(rights, name)} />
                   </td>
                   <td>
-                    <Addresses of={holders(rights, "writer", name)} />
+                    <Addresses of={writersOf(rights, name)} />
                   </td>
                 </tr>
               ))}

@@ -16,6 +16,7 @@ import { href } from "../lib/router";
 import { Failure } from "../ui/call";
 import { ChangeTable } from "../ui/changes";
 import { Card, CursorPager, Empty, Facts, Loaded, Table, useFirst, View } from "../ui/layout";
+import { Sender } from "../ui/sender";
 import { Address, BlockLink, CallLine, Copyable, FieldList, Fields, Signature, Text } from "../ui/values";
 import type { ViewProps } from "./props";
 
@@ -123,7 +124,7 @@ function Changes({ world, receipt, query }: { world: World; receipt: Receipt; qu
             <p class="empty">It changed no record in this world.</p>
           ) : (
             <>
-              <ChangeTable world={world} changes={page.nodes} of="transaction" />
+              <ChangeTable world={world} changes={page.nodes} />
               {page.total > page.nodes.length && <CursorPager page={page} noun="change" />}
             </>
           )
@@ -157,7 +158,7 @@ function Summary({
           of={{
             Reason: frame?.error && <Failure frame={frame} />,
             Block: receipt && <BlockLink number={receipt.blockNumber} />,
-            From: <Address of={from} />,
+            From: <Sender of={from} />,
             To: to ? <Address of={to} /> : undefined,
             Creates: receipt?.contractAddress ? <Address of={receipt.contractAddress} /> : undefined,
             Value: ether(value),
