@@ -37,7 +37,7 @@ test-clients: setup build
 
 # Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
 test-browser: setup build
-	$(NODE_TEST) testdata/browser/explorer.test.mjs
+	$(NODE_TEST) testdata/browser/*.test.mjs
 
 # The index's tests again, on a throw-away PostgreSQL. Needs its server's programs: see .ci/with-postgres.
 test-postgres:
