@@ -19,6 +19,9 @@ func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpCon
 	if v.allowance.floor != 0 && err == nil {
 		v.enforceAllowance(call, pc, vm.OpCode(op), gas.Execution, depth)
 	}
+	if v.forecast.on {
+		v.forecast.step(call, vm.OpCode(op), gas.Execution, depth)
+	}
 	if v.halting.cause != nil {
 		return
 	}
@@ -30,7 +33,7 @@ func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpCon
 		if err == nil {
 			v.enforceLimits(call, pc, vm.OpCode(op), depth)
 		}
-	} else {
+	} else if !v.forecast.on {
 		v.evm.Config.Tracer = nil
 	}
 	if pc != 0 || err != nil || v.halting.cause != nil {

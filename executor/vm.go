@@ -33,6 +33,9 @@ type Env struct {
 	Impersonator Impersonator
 	// ReadTime, unless nil, is set to true when a message reads the block's timestamp. Watching for that slows the EVM.
 	ReadTime *bool
+	// Forecast, unless nil, is set to a guess at the least gas limit with which the last message would have run the same
+	// way. It is exact for most bytecode, and the gas used before refunds where a class is met. Making it slows the EVM.
+	Forecast *uint64
 	// Provisional says that the state holds guesses, so a class's panic is not worth reporting.
 	Provisional bool
 }
@@ -55,12 +58,14 @@ type VM struct {
 	payments  payments
 	limiter   limiter
 	allowance allowance
+	forecast  forecast
 	signer    Impersonator
 }
 
 // NewVM returns a VM for env. Call [VM.Release] when done with it.
 func (x *Executor) NewVM(env Env) *VM {
 	v := &VM{executor: x, tracer: env.Tracer, limiter: limiter{Limits: env.Limits}, signer: env.Impersonator, readTime: env.ReadTime, quiet: env.Provisional}
+	v.forecast.result = env.Forecast
 	v.state = watchedState{StateDB: env.State, vm: v}
 	if env.Tracer != nil {
 		v.state.StateDB = state.NewHookedState(env.State, env.Tracer)
@@ -110,6 +115,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 		defer context.AfterFunc(ctx, v.evm.Cancel)()
 	}
 	v.halting, v.watching, v.evm.Config.Tracer = halting{}, false, nil
+	v.forecast.on, v.forecast.frames = v.forecast.result != nil, nil
 	v.startPayments(msg)
 	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil || v.allowance.floor != 0 {
 		v.watch()
@@ -131,6 +137,9 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 	}
 	if v.halting.ofMessage != nil && err == nil && result.Failed() {
 		result.Err = v.halting.ofMessage
+	}
+	if v.forecast.result != nil && err == nil {
+		v.forecast.end(msg.GasLimit, result.MaxUsedGas)
 	}
 	return result, err
 }
@@ -177,11 +186,12 @@ func (s *watchedState) GetCodeHash(address common.Address) common.Hash {
 	hash := s.StateDB.GetCodeHash(address)
 	class := v.executor.all[hash]
 	v.metTwin = v.metTwin || class != nil && class.twin
+	v.forecast.on = v.forecast.on && class == nil
 	switch {
 	case v.watching:
 	case v.limiter.CodeSize != 0 && v.mayCreate(address, hash):
 		v.watch()
-	case class != nil && v.classes[hash] != nil:
+	case v.forecast.on, class != nil && v.classes[hash] != nil:
 		v.evm.Config.Tracer = &v.hooks
 	default:
 		v.evm.Config.Tracer = nil

@@ -71,15 +71,15 @@ func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool
 	}
 	// Bytecode comes first: it needs more gas, and shows whether the engine matters at all.
 	c.asBytecode = true
-	gas, err = n.searchGas(ctx, c, most)
-	if err == nil && mayTick && gas > params.TxGas {
-		now, later := c.header, *c.header
-		later.Time++
-		c.header = &later
-		if more, err := n.raiseGas(ctx, c, gas, most); err == nil { // what fails a second later may still be sent in time
-			gas = more
-		}
-		c.header = now
+	if mayTick {
+		gas = n.searchGasLater(ctx, c, most)
+	}
+	switch gas {
+	case 0:
+		gas, err = n.searchGas(ctx, c, most)
+	case params.TxGas: // no code ran
+	default:
+		gas, err = n.raiseGas(ctx, c, gas, most)
 	}
 	switch c.asBytecode = false; {
 	case ctx.Err() != nil:
@@ -93,6 +93,17 @@ func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool
 	default:
 		return 0, err
 	}
+}
+
+// searchGasLater returns the gas that a call needs a second after its block's time. That is seldom less than it needs
+// at that time, so one more run confirms it. It is 0 if the call fails then, as it may still be sent in time.
+func (n *Node) searchGasLater(ctx context.Context, c *call, most uint64) uint64 {
+	now, later := c.header, *c.header
+	later.Time++
+	c.header = &later
+	gas, _ := n.searchGas(ctx, c, most)
+	c.header = now
+	return gas
 }
 
 func (n *Node) succeeds(ctx context.Context, c *call, gas uint64) bool {
@@ -112,8 +123,10 @@ func (n *Node) raiseGas(ctx context.Context, c *call, gas, most uint64) (uint64,
 // searchGas returns the least gas, up to most, with which the call succeeds.
 // Where the engine matters, it settles for a little more.
 func (n *Node) searchGas(ctx context.Context, c *call, most uint64) (uint64, error) {
+	var forecast uint64
+	c.forecast = &forecast
 	result, err := n.try(ctx, c, most, nil)
-	switch {
+	switch c.forecast = nil; {
 	case errors.Is(err, ErrIntrinsicGasLow), err == nil && (errors.Is(result.Err, vm.ErrOutOfGas) || errors.Is(result.Err, vm.ErrCodeStoreOutOfGas)):
 		return 0, rejected("gas required exceeds allowance (%d)", most)
 	case err != nil:
@@ -123,24 +136,31 @@ func (n *Node) searchGas(ctx context.Context, c *call, most uint64) (uint64, err
 	case result.MaxUsedGas == params.TxGas:
 		return params.TxGas, nil // no code ran
 	}
-	// The gas used before refunds is often just enough. If not, the cause is
-	// usually the 64th that each call holds back, or the stipend that a store
-	// must leave; so look just above it, in growing steps, before halving.
 	short, enough, precision := result.MaxUsedGas-1, most, uint64(1)
 	if c.engineMatters { // a system's write to the world is four calls deep, so the first try is usually the last
 		precision = result.MaxUsedGas / 16
 	}
-	for step := precision; enough-short > precision; {
-		gas := short + min(step, (enough-short)/2)
-		ok := n.succeeds(ctx, c, gas)
-		if ctx.Err() != nil {
-			return 0, context.Cause(ctx)
+	// The forecast is usually right, and then two runs prove it.
+	for _, gas := range []uint64{forecast, forecast - 1} {
+		switch {
+		case c.engineMatters || gas <= short || gas >= enough:
+		case n.succeeds(ctx, c, gas):
+			enough = gas
+		default:
+			short = gas
 		}
-		if ok {
+	}
+	// If not, the answer is seldom far above what is too little; so look there in growing steps, before halving.
+	for step := precision; enough-short > precision && ctx.Err() == nil; {
+		gas := short + min(step, (enough-short)/2)
+		if n.succeeds(ctx, c, gas) {
 			enough = gas
 		} else {
 			short, step = gas, max(min(step, enough/2)*2, gas/32)
 		}
+	}
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
 	}
 	return enough, nil
 }

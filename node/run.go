@@ -37,8 +37,9 @@ type blockEnv struct {
 	blobFee     *big.Int
 	precompiles vm.PrecompiledContracts
 	transfer    vm.TransferFunc
-	asBytecode  bool  // twins run as bytecode, whatever the chain's engine
-	readTime    *bool // set if a message reads the block's timestamp
+	asBytecode  bool    // twins run as bytecode, whatever the chain's engine
+	readTime    *bool   // set if a message reads the block's timestamp
+	forecast    *uint64 // see executor.Env.Forecast
 }
 
 // env returns the environment of a header on one of the chain's states.
@@ -119,7 +120,7 @@ func (r *run) trace(tracer *tracing.Hooks) {
 	env := executor.Env{
 		Chain: r.rules.chain, Block: block, State: r.session.DB, Engine: r.rules.Engine,
 		NoBaseFee: true, Tracer: tracer, Precompiles: precompiles, Limits: r.rules.limits(), ReadTime: r.readTime,
-		Provisional: r.provisional,
+		Forecast: r.forecast, Provisional: r.provisional,
 	}
 	if r.asBytecode {
 		env.Engine = executor.EVM

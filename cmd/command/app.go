@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -38,6 +39,7 @@ type Options struct {
 
 // Main runs the command that os.Args names, and exits: with 0, or with 1 after printing an error.
 func Main(opts Options) {
+	runtime.MemProfileRate = 0 // a library links the heap profiler in, and nothing here reads it
 	ctx := untilSignal()
 	cli.FlagStringer = flagHelp
 	if nodecmd.IsNamedAnvil(os.Args[0]) {

@@ -66,7 +66,7 @@ func accountOf(key *ecdsa.PrivateKey) Account {
 
 func (r request) derive() ([]Account, error) {
 	if r.mnemonic == DefaultMnemonic && r.path == DefaultPath && r.count <= len(knownKeys) {
-		return known(r.count)
+		return known(r.count), nil
 	}
 	steps, err := parsePath(r.path)
 	if err != nil {
