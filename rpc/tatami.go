@@ -53,3 +53,23 @@ func (t tatamiAPI) GenesisLogs(ctx context.Context) (_ json.RawMessage, err erro
 	}
 	return wire.Logs(logs), coded(err)
 }
+
+type storageEdits struct {
+	Edits int                         `json:"edits"`
+	Loads int                         `json:"loads"`
+	Slots map[common.Hash]common.Hash `json:"slots"`
+}
+
+// StorageEdits tells a client that follows logs of the changes to an account's storage that no log shows.
+func (t tatamiAPI) StorageEdits(ctx context.Context, account common.Address) (*storageEdits, error) {
+	reply := &storageEdits{Slots: map[common.Hash]common.Hash{}}
+	reply.Edits, reply.Loads, _ = t.s.node.StorageEdits()
+	for _, slot := range t.s.node.EditedSlots(account) {
+		value, err := t.s.node.Storage(t.s.caller(ctx), account, slot, node.Latest)
+		if err != nil {
+			return nil, coded(err)
+		}
+		reply.Slots[slot] = value
+	}
+	return reply, nil
+}

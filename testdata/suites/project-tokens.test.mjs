@@ -24,6 +24,7 @@ describe("the tournament", async () => {
   const game = await initProject("tournament");
   for (const file of ["src/Actions.sol", "test/Actions.t.sol"]) rmSync(join(game.dir, file));
   cpSync(fixture, game.dir, { recursive: true });
+  cpSync(join(testdata, "projects/connect.ts"), join(game.dir, "client/connect.ts"));
   const library = join(game.dir, "lib/openzeppelin-contracts/contracts");
   cpSync(join(nodeModules, "@openzeppelin/contracts"), library, {
     recursive: true,

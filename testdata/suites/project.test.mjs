@@ -150,8 +150,8 @@ describe("the example game, in a folder with spaces and accents", async () => {
     await game.tatami("build");
     game.edit("tatami.toml", table, "[enums]");
     assert.doesNotMatch(readFileSync(join(game.dir, "generated/systems.ts"), "utf8"), /an-api-key/);
-    await assert.rejects(game.play(), /Chain 1 is not a dev chain, so no dev key is used/);
-    assert.deepEqual(methods, ["eth_chainId", "web3_clientVersion"]);
+    await assert.rejects(game.play(), /The game has no world on chain 1: run tatami migrate/);
+    assert.deepEqual([...new Set(methods)], ["eth_chainId", "web3_clientVersion"]);
   });
 
   test("says which of several worlds it uses, and warns of storage that a constructor sets", async (t) => {
@@ -236,6 +236,7 @@ test("generated Solidity and TypeScript carry every type, and lose no digit", as
   const game = await initProject("bindings");
   rmSync(join(game.dir, "client/play.ts"));
   cpSync(join(testdata, "projects/bindings"), game.dir, { recursive: true });
+  cpSync(join(testdata, "projects/connect.ts"), join(game.dir, "client/connect.ts"));
   // Mining on request shows, besides, that dev mines its own migration.
   const dev = await started(t, startDev(game.dir, ["--no-mining"]));
   assert.match(await dev.settled(), /Migrated world/);

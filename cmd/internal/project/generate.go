@@ -72,6 +72,7 @@ func (p *Project) generateSetup(m *Manifest) (err error) {
 	return p.writeGenerated(p.testWorlds(setup))
 }
 
+// generateABIs writes the ABIs as TypeScript, and the client that calls them.
 func (p *Project) generateABIs(m *Manifest) error {
 	world := bindings.Contract{Name: "world", ABI: entriesOf(solidity.World.ABIJSON())}
 	var systems, contracts []bindings.Contract
@@ -84,7 +85,9 @@ func (p *Project) generateABIs(m *Manifest) error {
 	for _, contract := range m.Contracts {
 		contracts = append(contracts, bindings.Contract{Name: contract.Name, ABI: entriesOf(contract.ABI)})
 	}
-	return p.writeGenerated(bindings.TypeScriptABIs(world, systems, contracts, p.config.PublicRPCURL()))
+	files := bindings.TypeScriptABIs(world, systems, contracts, p.config.PublicRPCURL())
+	maps.Copy(files, bindings.TypeScriptClient(p.config))
+	return p.writeGenerated(files)
 }
 
 // entriesOf splits an ABI that a compiler wrote, or that has been checked.
@@ -101,7 +104,7 @@ func (p *Project) generateAddresses() error {
 	}
 	var worlds []bindings.Deployment
 	for _, d := range recorded {
-		world := bindings.Deployment{ChainID: d.ChainID, Name: d.Name, World: d.Address.Hex(), FirstBlock: d.FirstBlock}
+		world := bindings.Deployment{ChainID: d.ChainID, Name: d.Name, World: d.Address.Hex(), FirstBlock: d.FirstBlock, Replaces: d.Replaces}
 		contracts := map[string]common.Address{}
 		for name, contract := range d.Contracts {
 			contracts[name] = contract.Address

@@ -34,6 +34,7 @@ type Deployment struct {
 	Name       string            `json:"name"`
 	World      string            `json:"world"`
 	FirstBlock uint64            `json:"firstBlock"`
+	Replaces   string            `json:"replaces,omitempty"`
 	Systems    map[string]string `json:"systems"`
 	Contracts  map[string]string `json:"contracts"`
 }

@@ -1,30 +1,23 @@
 // Plays one duel between two dev accounts. Run it with `npm run play`.
-import { encodeAbiParameters, parseEventLogs } from "viem";
+import { connect } from "../generated/game.js";
 import { Action, Fighter, Match, Phase } from "../generated/models.js";
-import { roomsAbi, systemAddress } from "../generated/systems.js";
-import { connect, deployedWorld, mined } from "./connect.js";
 
-const uint8 = 33; // as ERC-7566 numbers the types
-const players = [connect(1), connect(2)];
-const [host] = players;
-const world = deployedWorld();
-const rooms = { address: await systemAddress(host, world, "rooms"), abi: roomsAbi } as const;
+const game = await connect();
+const players = [await game.signIn({ devAccount: 1 }), await game.signIn({ devAccount: 2 })];
 
-const rules = await systemAddress(host, world, "duel");
-const { logs } = await mined(host.writeContract({ ...rooms, functionName: "createRoomWithRules", args: [rules] }));
-const id = parseEventLogs({ abi: roomsAbi, eventName: "RoomCreated", logs })[0].args.room;
-const room = Number(id);
-for (const player of players) await mined(player.writeContract({ ...rooms, functionName: "joinRoom", args: [id] }));
+const room = await players[0].rooms.create("duel");
+for (const player of players) await player.rooms.join(room);
 
-let match = await Match.get(host, world, { room });
-while (match.phase === Phase.Fighting) {
+let match = game.get(Match, { room });
+while (match?.phase === Phase.Fighting) {
   const { turn } = match;
-  const { health } = await Fighter.get(host, world, { room, member: turn });
+  const { health } = game.list(Fighter, { room })[turn];
   const action = turn === 1 && health <= 30 ? Action.Heal : Action.Attack;
   console.log(`player ${turn} has ${health} health, and ${action === Action.Heal ? "heals" : "attacks"}`);
 
-  const args = [id, [BigInt(1 - turn)], encodeAbiParameters([{ type: "uint8" }], [action]), [uint8]] as const;
-  await mined(players[turn].writeContract({ ...rooms, functionName: "sendMessage", args }));
-  match = await Match.get(host, world, { room });
+  // A call resolves once the game's copy of the world shows what it did.
+  await players[turn].rooms.send(room, { to: [1 - turn], types: ["uint8"], values: [action] });
+  match = game.get(Match, { room });
 }
-console.log(`${match.winner} wins`);
+console.log(`${match?.winner} wins`);
+game.close();

@@ -1,16 +1,16 @@
 // Spawns a player, takes a step and prints where it ends. Run it with `npm run play`.
+import { connect } from "../generated/game.js";
 import { Direction, Moves, Position } from "../generated/models.js";
-import { actionsAbi, systemAddress } from "../generated/systems.js";
-import { connect, deployedWorld, mined } from "./connect.js";
 
-const client = connect(1);
-const player = client.account.address;
-const world = deployedWorld();
-const actions = { address: await systemAddress(client, world, "actions"), abi: actionsAbi } as const;
+const game = await connect();
+const me = await game.signIn(); // on a dev chain, as dev account 1
+const player = me.address;
 
-await mined(client.writeContract({ ...actions, functionName: "spawn" }));
-await mined(client.writeContract({ ...actions, functionName: "move", args: [Direction.Right] }));
+// A call resolves once the game's copy of the world shows what it did.
+await me.systems.actions.spawn();
+await me.systems.actions.move([Direction.Right]);
 
-const { vec } = await Position.get(client, world, { player });
-const { remaining } = await Moves.get(client, world, { player });
-console.log(`${player} is at ${vec.x}, ${vec.y} with ${remaining} moves left`);
+const vec = game.get(Position, { player })?.vec;
+const moves = game.get(Moves, { player });
+console.log(`${player} is at ${vec?.x}, ${vec?.y} with ${moves?.remaining} moves left`);
+game.close();

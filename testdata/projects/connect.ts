@@ -1,3 +1,4 @@
+// Plain viem clients, for the projects that use the generated readers and ABIs without the client library.
 import { readFileSync } from "node:fs";
 import { type Address, createPublicClient, createWalletClient, type Hash, http, publicActions } from "viem";
 import { mnemonicToAccount } from "viem/accounts";

@@ -1,0 +1,99 @@
+// Reverts, and other failures in a few words.
+import { type Abi, type Address, BaseError, decodeErrorResult, type Hash, type Hex, isHex } from "viem";
+import { worldAbi } from "./abi.js";
+import type { Chain } from "./chain.js";
+
+const MAX_SYSTEMS = 256n;
+
+/** A call reverted: in its estimate, or when it was mined. */
+export class RevertError extends Error {
+  override readonly name = "RevertError";
+  /** "Error" for a `require` with a text. Undefined if no ABI of the world has the error. */
+  readonly errorName: string | undefined;
+  readonly args: readonly unknown[];
+  readonly data: Hex;
+  /** A text to show. */
+  readonly reason: string;
+  /** The transaction, if it was mined. */
+  readonly hash: Hash | undefined;
+
+  constructor(call: string, data: Hex, abi: Abi, hash?: Hash, silent = "no reason was given") {
+    const decoded = decode(abi, data);
+    const args = decoded?.args ?? [];
+    let reason = data === "0x" ? silent : `unknown error ${data.slice(0, 10)}`;
+    if (decoded) reason = decoded.errorName === "Error" ? String(args[0]) : `${decoded.errorName}(${listOf(args)})`;
+    super(`${call} reverted: ${reason}`);
+    this.errorName = decoded?.errorName;
+    this.args = args;
+    this.data = data;
+    this.reason = reason;
+    this.hash = hash;
+  }
+}
+
+function listOf(values: readonly unknown[]): string {
+  return values.map((v) => (typeof v === "object" && v ? `[${listOf(Object.values(v))}]` : String(v))).join(", ");
+}
+
+function decode(abi: Abi, data: Hex) {
+  try {
+    return decodeErrorResult({ abi, data });
+  } catch {
+    return undefined;
+  }
+}
+
+function* causesOf(error: unknown): Generator<{ data?: unknown; details?: unknown; message?: unknown; raw?: unknown }> {
+  for (let cause = error; cause && typeof cause === "object"; cause = (cause as Error).cause) yield cause;
+}
+
+/** What the node itself said, without viem's account of the request. */
+export function detailsOf(error: unknown): string {
+  return error instanceof BaseError ? error.details || error.shortMessage : String((error as Error)?.message ?? error);
+}
+
+/** The data of a revert, wherever in an error the node put it. */
+export function revertDataOf(error: unknown): Hex | undefined {
+  for (const { data, raw } of causesOf(error)) {
+    const found = [raw, data, (data as { data?: unknown } | undefined)?.data].find((value) => isHex(value));
+    if (found) return found as Hex;
+  }
+  return undefined;
+}
+
+export function isRevert(error: unknown): boolean {
+  return revertDataOf(error) !== undefined || /revert/i.test(detailsOf(error));
+}
+
+export function lacksFunds(error: unknown): boolean {
+  return (
+    !(error instanceof RevertError) && /insufficient (funds|balance)|enough funds|OutOfFunds/i.test(detailsOf(error))
+  );
+}
+
+/** Decodes with the project's errors. For any other, it asks the world for the ABIs of all its systems. */
+export async function explainRevert(
+  chain: Chain,
+  world: Address,
+  errors: Abi,
+  { call, data, hash, silent }: { call: string; data: Hex; hash?: Hash; silent?: string | undefined },
+): Promise<RevertError> {
+  const abi = data.length < 10 || decode(errors, data) ? errors : await errorsOnChain(chain, world).catch(() => errors);
+  return new RevertError(call, data, abi, hash, silent);
+}
+
+async function errorsOnChain({ client }: Chain, address: Address): Promise<Abi> {
+  const world = { address, abi: worldAbi } as const;
+  const [systems] = await client.readContract({ ...world, functionName: "systems", args: [0n, MAX_SYSTEMS] });
+  const abis = await Promise.all(
+    systems.map(async (system) => {
+      const [, , json] = await client.readContract({ ...world, functionName: "system", args: [system] });
+      try {
+        return (JSON.parse(json) as Abi).filter((item) => item.type === "error");
+      } catch {
+        return []; // the world keeps any text as an ABI
+      }
+    }),
+  );
+  return abis.flat();
+}

@@ -1,0 +1,275 @@
+// Sends one account's transactions in order, and waits for each until the copy shows it.
+import {
+  type Abi,
+  type Address,
+  BaseError,
+  formatTransactionReceipt,
+  type Hash,
+  type Hex,
+  keccak256,
+  type LocalAccount,
+  numberToHex,
+  RpcRequestError,
+  type TransactionReceipt,
+} from "viem";
+import { pause } from "./chain.js";
+import { detailsOf, explainRevert, isRevert, lacksFunds, RevertError, revertDataOf } from "./errors.js";
+import { browserLocks, type Session } from "./session.js";
+
+export interface Request {
+  /** What errors call it, such as "actions.move". */
+  name: string;
+  to: Address;
+  data: Hex;
+  /** Its errors are known beside the project's. */
+  abi?: Abi;
+  value?: bigint | undefined;
+  gas?: bigint | undefined;
+  /** In place of the fees that the node suggests. */
+  gasPrice?: bigint | undefined;
+  timeout?: number | undefined;
+  /** Hears of each hash before the node does. */
+  onSigned?: (hash: Hash) => void;
+}
+
+/** Lets a play key be renewed when it can no longer send. */
+export interface Sponsor {
+  /** Whether the key may be used as it is. */
+  isGranted(): Promise<boolean>;
+  renew(value: bigint): Promise<void>;
+}
+
+interface Sent {
+  hash: Hash;
+  raw: Hex;
+  nonce: number;
+  gas: bigint;
+}
+
+const TIMEOUT = 120_000;
+/** The most gas that a transaction may have since EIP-7825. */
+const GAS_CAP = 2n ** 24n;
+/** A provider may count from a replica that lags, so for this long our own last nonce counts too. */
+const NONCE_MEMORY = 30_000;
+/** A transaction that a provider has not known for this long is given up. */
+const LOST_AFTER = 20_000;
+const NONCE_TRIES = 50;
+
+const isNonceTaken = (error: unknown) => /nonce|underpriced|already (known|imported)/i.test(detailsOf(error));
+const isAnswer = (error: unknown) => error instanceof BaseError && !!error.walk((e) => e instanceof RpcRequestError);
+const needsRenewal = (error: unknown) =>
+  lacksFunds(error) || (error instanceof RevertError && /^PlayKey(Expired|NotAllowed)$/.test(error.errorName ?? ""));
+
+export class Sender {
+  readonly #session: Session;
+  readonly #account: LocalAccount;
+  readonly #inFlight = new Set<Promise<unknown>>();
+  #queue: Promise<unknown> = Promise.resolve();
+  #last: { nonce: number; time: number } | undefined;
+
+  constructor(session: Session, account: LocalAccount) {
+    this.#session = session;
+    this.#account = account;
+  }
+
+  /** Resolves when all that was sent so far has ended. */
+  async idle(): Promise<void> {
+    await this.#queue;
+    await Promise.allSettled(this.#inFlight);
+  }
+
+  async send(request: Request, sponsor?: Sponsor): Promise<TransactionReceipt> {
+    const turn = this.#queue.then(async () => {
+      const sent = await this.#submit(request, sponsor);
+      const mined = this.#wait(sent, request);
+      const ended: Promise<unknown> = mined.catch(() => {}).then(() => this.#inFlight.delete(ended));
+      this.#inFlight.add(ended);
+      return { mined };
+    });
+    this.#queue = turn.catch(() => {});
+    try {
+      return await (await turn).mined;
+    } catch (error) {
+      // viem's own message holds the node's whole URL, in which there may be an API key.
+      throw error instanceof BaseError ? new Error(`${request.name} failed: ${detailsOf(error)}`) : error;
+    }
+  }
+
+  async #submit(request: Request, sponsor?: Sponsor): Promise<Sent> {
+    const renew = async () => {
+      await sponsor?.renew(request.value ?? 0n);
+      return this.#submit(request);
+    };
+    if (this.#session.follower.isClosed) throw new Error("The game has been closed.");
+    if (sponsor && !(await sponsor.isGranted())) return renew();
+    const hadCompany = this.#inFlight.size > 0;
+    try {
+      return await this.#broadcast(request, await this.#prepare(request));
+    } catch (error) {
+      if (hadCompany && (error instanceof RevertError || lacksFunds(error))) {
+        // It may need the effect of an earlier call, which not every node puts in its pending state.
+        await Promise.all(this.#inFlight);
+        return this.#submit(request, sponsor);
+      }
+      if (sponsor && needsRenewal(error)) return renew();
+      throw error;
+    }
+  }
+
+  async #prepare(request: Request) {
+    const { chain } = this.#session;
+    const estimate = async () => {
+      try {
+        return BigInt(await chain.request<Hex>("eth_estimateGas", this.#callOf(request), "pending"));
+      } catch (error) {
+        if (!isRevert(error)) throw error;
+        throw await this.#reverted(request, revertDataOf(error));
+      }
+    };
+    const [needed, block, tip] = await Promise.all([
+      request.gas ?? estimate(),
+      chain.client.getBlock(),
+      chain.request<Hex>("eth_maxPriorityFeePerGas").then(BigInt, () => undefined),
+    ]);
+
+    // Another player may act first, and make the call dearer. The random part gives two tabs' like calls two hashes.
+    const roomy = needed + needed / 2n + 50_000n + BigInt(Math.floor(Math.random() * 4_096));
+    const most = block.gasLimit < GAS_CAP ? block.gasLimit : GAS_CAP;
+    const gas = request.gas ?? (roomy <= most ? roomy : needed > most ? needed : most);
+    if (request.gasPrice !== undefined || block.baseFeePerGas === null || tip === undefined) {
+      return { gas, type: "legacy", gasPrice: request.gasPrice ?? (await chain.client.getGasPrice()) } as const;
+    }
+    return { gas, type: "eip1559", maxFeePerGas: block.baseFeePerGas * 2n + tip, maxPriorityFeePerGas: tip } as const;
+  }
+
+  #callOf({ to, data, value = 0n }: Request) {
+    return { from: this.#account.address, to, data, value: numberToHex(value) };
+  }
+
+  async #broadcast(request: Request, terms: Terms): Promise<Sent> {
+    const { chain } = this.#session;
+    const { address } = this.#account;
+    const { to, data, value = 0n } = request;
+    const attempts = async () => {
+      let least = !chain.dev && this.#last && Date.now() - this.#last.time < NONCE_MEMORY ? this.#last.nonce + 1 : 0;
+      for (let tries = 1; ; tries++) {
+        const nonce = Math.max(least, await chain.client.getTransactionCount({ address, blockTag: "pending" }));
+        const raw = await this.#account.signTransaction({ ...terms, chainId: chain.id, to, data, value, nonce });
+        const sent = { hash: keccak256(raw), raw, nonce, gas: terms.gas };
+        request.onSigned?.(sent.hash);
+        try {
+          await this.#deliver(sent, request);
+          this.#last = { nonce, time: Date.now() };
+          return sent;
+        } catch (error) {
+          if (!isNonceTaken(error) || tries === NONCE_TRIES) throw error;
+          // Someone else who has the key took the nonce.
+          least = chain.dev || /too high/i.test(detailsOf(error)) ? 0 : nonce + 1;
+          await pause(Math.random() * 10 * tries);
+        }
+      }
+    };
+    return browserLocks()?.request(`tatami:nonce:${chain.id}:${address}`, {}, attempts) ?? attempts();
+  }
+
+  /** Hands a transaction to the node. It fails only if the node refused it, so that no call is made twice. */
+  async #deliver({ hash, raw }: Sent, { name, timeout = TIMEOUT }: Request): Promise<void> {
+    const { chain, follower } = this.#session;
+    const deadline = Date.now() + timeout;
+    for (let unanswered = false; ; unanswered = true) {
+      try {
+        await chain.client.request({ method: "eth_sendRawTransaction", params: [raw] }, { retryCount: 0 });
+        return;
+      } catch (error) {
+        if (isAnswer(error)) {
+          // An attempt that got no answer may be what took the nonce. Hardhat's node fails for a revert that it mines.
+          if ((unanswered && isNonceTaken(error)) || (await this.#isKnown(hash))) return;
+          throw error;
+        }
+        if (Date.now() > deadline || follower.isClosed) throw unknownFate(name, hash);
+        await pause(250);
+      }
+    }
+  }
+
+  async #isKnown(hash: Hash): Promise<boolean> {
+    return !!(await this.#session.chain.request("eth_getTransactionByHash", hash));
+  }
+
+  async #wait(sent: Sent, request: Request): Promise<TransactionReceipt> {
+    const { chain, follower, replica } = this.#session;
+    const { name, timeout = TIMEOUT } = request;
+    const deadline = Date.now() + timeout;
+    let lastKnown = Date.now();
+    let receipt: TransactionReceipt | undefined;
+
+    const look = async (): Promise<"shown" | "lost" | "waiting"> => {
+      const found = await chain.client.request({ method: "eth_getTransactionReceipt", params: [sent.hash] });
+      receipt = found ? formatTransactionReceipt(found) : undefined;
+      if (receipt || (await this.#isKnown(sent.hash))) lastKnown = Date.now();
+      else if (chain.dev || Date.now() - lastKnown > LOST_AFTER) return "lost";
+      else await chain.request("eth_sendRawTransaction", sent.raw);
+      if (!receipt) return "waiting";
+      if (!replica.trail.has(receipt.blockHash)) await follower.catchUp(false);
+      return replica.trail.has(receipt.blockHash) || (await this.#isBehindTip(receipt)) ? "shown" : "waiting";
+    };
+
+    for (;;) {
+      const state = await look().catch(() => "waiting");
+      if (state === "shown" && receipt) {
+        if (receipt.status === "success") return receipt;
+        throw await this.#explain(receipt, sent, request);
+      }
+      if (state === "lost" || Date.now() > deadline || follower.isClosed) {
+        this.#last = undefined;
+        throw state === "lost"
+          ? new Error(`${name} was dropped by the chain: ${sent.hash}`)
+          : unknownFate(name, sent.hash);
+      }
+      await follower.nextBlock(chain.dev ? 100 : 1_000);
+    }
+  }
+
+  /** Whether the copy has passed a receipt's block, though it did not stop there. */
+  async #isBehindTip({ blockNumber, blockHash }: TransactionReceipt): Promise<boolean> {
+    const { chain, replica } = this.#session;
+    const { tip } = replica.trail;
+    return !!tip && chain.leadsTo({ number: Number(blockNumber), hash: blockHash }, tip);
+  }
+
+  /** A receipt has no revert data. A dev chain traces the transaction, and any other runs the call once more. */
+  async #explain({ blockNumber, gasUsed }: TransactionReceipt, { hash, gas }: Sent, request: Request) {
+    const { chain } = this.#session;
+    const trace = () => chain.request<{ output?: Hex }>("debug_traceTransaction", hash, { tracer: "callTracer" });
+    const rerun = (block: bigint) =>
+      chain.request("eth_call", this.#callOf(request), numberToHex(block)).then(() => undefined, revertDataOf);
+    const traced = chain.dev ? await trace().catch(() => undefined) : undefined;
+    const data = traced ? traced.output : ((await rerun(blockNumber)) ?? (await rerun(blockNumber - 1n)));
+    const silent = gasUsed > gas - gas / 8n ? "out of gas" : undefined;
+    return this.#reverted(request, data, { hash, silent });
+  }
+
+  #reverted({ name, abi = [] }: Request, data: Hex = "0x", mined?: { hash: Hash; silent: string | undefined }) {
+    const { chain, errors, world } = this.#session;
+    return explainRevert(chain, world(), [...abi, ...errors], { call: name, data, ...mined });
+  }
+}
+
+type Terms = { gas: bigint } & (
+  | { type: "legacy"; gasPrice: bigint }
+  | { type: "eip1559"; maxFeePerGas: bigint; maxPriorityFeePerGas: bigint }
+);
+
+function unknownFate(name: string, hash: Hash): Error {
+  return new Error(`${name} has not been seen mined, though it may yet be: ${hash}`);
+}
+
+const senders = new WeakMap<Session, Map<Address, Sender>>();
+
+/** An account has one queue in a game, however often it signs in. */
+export function senderOf(session: Session, account: LocalAccount): Sender {
+  const known = senders.get(session) ?? new Map<Address, Sender>();
+  const sender = known.get(account.address) ?? new Sender(session, account);
+  senders.set(session, known.set(account.address, sender));
+  return sender;
+}
