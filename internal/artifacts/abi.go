@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -32,4 +33,12 @@ func newABI(text json.RawMessage) *contractABI {
 func (a *contractABI) entries() (entries []json.RawMessage) {
 	_ = json.Unmarshal(a.text, &entries) // an ABI that is no list has no entries
 	return entries
+}
+
+// hasEntry reports whether it has an entry of a type, such as "fallback".
+func (a *contractABI) hasEntry(kind string) bool {
+	return slices.ContainsFunc(a.entries(), func(text json.RawMessage) bool {
+		var entry struct{ Type string }
+		return json.Unmarshal(text, &entry) == nil && entry.Type == kind
+	})
 }

@@ -78,6 +78,26 @@ func TestOnlyTheTextThatWasCompiledIsRead(t *testing.T) {
 	}
 }
 
+// Hardhat 3 keeps solc's input and output in two files, and puts "project/" before the project's own sources.
+func TestHardhat3sBuildInfoIsRead(t *testing.T) {
+	const text = "contract A {\nfunction f() {}\n}"
+	runtime := code("00", address, "aa")
+	store, warnings := project(t, map[string]string{
+		"contracts/A.sol":                  text,
+		"artifacts/build-info/solc-1.json": fmt.Sprintf(`{"_format": "hh3-sol-build-info-1", "input": {"sources": {"project/contracts/A.sol": {"content": %q}}}}`, text),
+		"artifacts/build-info/solc-1.output.json": `{"_format": "hh3-sol-build-info-output-1", "output": {"sources": {"project/contracts/A.sol": {"id": 0}},
+			"contracts": {"project/contracts/A.sol": {"A": {"abi": [], "evm": {"bytecode": {"object": "60` + runtime + `"},
+			"deployedBytecode": {"object": "` + runtime + `", "sourceMap": "13:15:0"}}}}}}}`,
+	})
+	program := store.Runtime(common.FromHex(runtime))
+	if program == nil || len(*warnings) > 0 {
+		t.Fatalf("the code has no contract; the warnings are %v", *warnings)
+	}
+	if f := program.Steps()[0].Function; f == nil || f.Name != "f" || f.File.Path != "contracts/A.sol" || !program.IsCurrent(f.File) {
+		t.Errorf("its first instruction is of %+v", f)
+	}
+}
+
 func TestIdsOnWhichBuildsDisagreeAreLeftOut(t *testing.T) {
 	now := time.Now()
 	builds := []build{{map[int]string{0: "A", 1: "B", 2: "D"}, now.Add(-time.Hour)}, {map[int]string{0: "A", 1: "C", 2: "D"}, now}}

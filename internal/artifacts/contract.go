@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -43,6 +44,19 @@ func (c *Contract) ABI() *abitype.ABI { return c.abi.parsed() }
 
 // ABIEntries returns the same as the compiler wrote it.
 func (c *Contract) ABIEntries() []json.RawMessage { return c.abi.entries() }
+
+// Handles reports whether the contract may have code for a call that begins with a selector, or has no input, and
+// whether that code may take ether. It says no only where that is sure.
+func (c *Contract) Handles(selector []byte) (handled, payable bool) {
+	if function, ok := abitype.Find(c.ABI().Functions, selector); ok {
+		return true, function.Mutability == "payable"
+	}
+	// A library's ABI leaves out functions that its code has.
+	if len(selector) > 0 && bytes.Contains(c.runtime.code, bytes.TrimLeft(selector, "\x00")) || len(c.ABI().Functions) == 0 {
+		return true, true
+	}
+	return c.abi.hasEntry("fallback") || len(selector) == 0 && c.abi.hasEntry("receive"), true
+}
 
 // ConstructorArguments returns what follows the contract's code in init code that fits it.
 func (c *Contract) ConstructorArguments(initCode []byte) []byte {

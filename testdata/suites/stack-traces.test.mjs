@@ -1,12 +1,15 @@
 // The node reads a plain project's artifacts: names in its lines, and Solidity stack traces.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { request as httpRequest } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { encodeDeployData, encodeFunctionData } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { start, startTatami } from "../harness/devnet.mjs";
-import { forge } from "../harness/foundry.mjs";
+import { start, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
+import { forge, foundryEnv } from "../harness/foundry.mjs";
 import { nodeModules, scratch, testdata } from "../harness/paths.mjs";
 import { run, until } from "../harness/run.mjs";
 import { solcVersion } from "../harness/solc-cache.mjs";
@@ -112,6 +115,28 @@ for (const settings of ["optimizer = false", "optimizer = true", "optimizer = tr
       }
     });
 
+    test("the compiler's own refusals and a lack of gas have a cause, and a bare require has none", async () => {
+      const causeOf = async (call) => (await node.rpc("tatami_stackTraceCall", call))[0].cause;
+      const to = failures.address;
+      assert.equal(await causeOf({ ...request(failures, "deep", 1), value: "0x1" }), "the function is not payable");
+      assert.equal(await causeOf({ from, to, data: "0x12345678" }), "it has no such function");
+      assert.equal(await causeOf({ from, to, value: "0x1" }), "it has no receive function");
+      assert.equal(await causeOf(request(failures, "endless")), "out of gas");
+      assert.equal(await causeOf(request(failures, "alike", 3)), undefined);
+    });
+
+    test("a failure that was caught has its place too", async () => {
+      const hash = await node.rpc("eth_sendTransaction", request(failures, "caught"));
+      const calls = await node.rpc("tatami_failedCalls", hash);
+      assert.deepEqual(
+        [calls.map(({ call }) => call), brief(calls)],
+        [
+          [1, 0],
+          [vault6, at("Failures.caught", "caught")],
+        ],
+      );
+    });
+
     test("a proxy and a clone show the contract behind them", async () => {
       const proxy = await deploy(node, artifact("Proxy"), failures.address);
       const clone = `0x3d602d80600a3d3981f3363d3d373d3d3d363d73${failures.address.slice(2)}5af43d82803e903d91602b57fd5bf3`;
@@ -126,6 +151,17 @@ for (const settings of ["optimizer = false", "optimizer = true", "optimizer = tr
         assert.deepEqual([name, implementation], ["Failures", failures.address]);
       }
     });
+
+    test("a beacon proxy goes by the contract that its beacon names now", async () => {
+      const beacon = await deploy(node, artifact("Beacon"), failures.address);
+      const { address } = await deploy(node, artifact("BeaconProxy"), beacon.address);
+      assert.equal((await stackOf(request({ ...failures, address }, "guarded", 3)))[0], at("Failures.guarded", "body"));
+      assert.equal((await node.rpc("tatami_contract", address)).name, "Failures");
+      const middle = await deploy(node, artifact("Middle"));
+      await node.rpc("eth_sendTransaction", request(beacon, "upgradeTo", middle.address));
+      const { name, implementation } = await node.rpc("tatami_contract", address);
+      assert.deepEqual([name, implementation], ["Middle", middle.address]);
+    });
   });
 }
 
@@ -139,7 +175,9 @@ test("the node's lines name a contract, a failed send and a failed estimate, and
   const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
   const hash = await node.rpc("eth_sendTransaction", request(vault, "withdraw", 7));
   await node.request("eth_estimateGas", [request(vault, "withdraw", 7)]);
+  await node.request("eth_estimateGas", [{ from, to: vault.address, value: "0x1" }]);
   await printed(node, /creates Vault 0x/);
+  await printed(node, /^eth_estimateGas .* calls Vault {2}FAILED: it has no receive function\n {4}at Vault\n/m);
   await printed(node, new RegExp(`^block 2 .* ${failedWithdrawal("src")}`, "m"));
   await printed(node, new RegExp(`^eth_estimateGas .* ${failedWithdrawal("src")}`, "m"));
 
@@ -193,6 +231,75 @@ test("damaged and huge artifacts are left out by name, and the rest still work",
   assert.deepEqual(brief(frames), [vault6, ".:?"]);
   await printed(node, /Middle.json is left out: unexpected end of JSON/);
   await printed(node, /Picky.json is left out: it is larger than 256 MiB/);
+});
+
+test("a line of source goes only to those who may call the node, and no file that an artifact does not vouch for", async (t) => {
+  const dir = await forgeProject("", ["Vault.sol"]);
+  const node = await startTatami([], { cwd: dir });
+  t.after(() => node.stop());
+  const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
+  const hash = await node.rpc("eth_sendTransaction", request(vault, "withdraw", 7));
+  const ask = async (url, method, headers) => {
+    const sent = httpRequest(url, { method: "POST", headers: { "content-type": "application/json", ...headers } });
+    sent.end(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: [hash] }));
+    const [reply] = await once(sent, "response");
+    return `${reply.statusCode} ${await text(reply)}`;
+  };
+  const index = await start(await tatamiPath(), ["index", "--rpc-url", node.url, "--port", "0"], { cwd: dir });
+  t.after(() => index.stop());
+  for (const method of ["tatami_stackTrace", "tatami_failedCalls"]) {
+    assert.match(await ask(node.url, method), /^200 .*revert TooMuch/);
+    assert.match(await ask(node.url, method, { origin: "https://elsewhere.example" }), /^403 (?!.*TooMuch)/s);
+    assert.match(await ask(node.url, method, { host: "elsewhere.example" }), /^403 (?!.*TooMuch)/s);
+    assert.match(await ask(index.url, method), /^200 .*"code":-32601/);
+  }
+  for (const path of ["src/Vault.sol", "explorer/src/Vault.sol", "explorer/..%2Fsrc%2FVault.sol"]) {
+    assert.doesNotMatch(await (await fetch(`${node.url}/${path}`)).text(), /TooMuch/);
+  }
+
+  // An artifact that names another file, whose hash it does not have, gets nothing of it.
+  writeFileSync(
+    join(dir, "secret.sol"),
+    readFileSync(join(dir, "src/Vault.sol"), "utf8").replace("held);\n  ", "SECRET"),
+  );
+  for (const file of ["Vault.sol/Vault.json", `build-info/${readdirSync(join(dir, "out/build-info"))}`]) {
+    const path = join(dir, "out", file);
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll("src/Vault.sol", "secret.sol"));
+  }
+  await until("the new artifact", async () => (await node.rpc("tatami_contract", vault.address)).file === "secret.sol");
+  const [frame, ...more] = await node.rpc("tatami_stackTrace", hash);
+  assert.deepEqual([frame, more], [{ address: vault.address, depth: 0, contract: "Vault", function: "withdraw" }, []]);
+});
+
+test("a game's system has its lines, under tatami dev and under tatami, on both engines", async (t) => {
+  const parent = scratch();
+  await tatami(["init", "game"], { cwd: parent });
+  const dir = join(parent, "game");
+  const source = readFileSync(join(dir, "src/Actions.sol"), "utf8").split("\n");
+  const frameOf = (name, words) =>
+    `at Actions.${name} \\(src/Actions.sol:${source.findIndex((line) => line.includes(words)) + 1}\\)`;
+  const options = { cwd: dir, env: { TATAMI_SOLC: foundryEnv.FOUNDRY_SOLC } };
+  for (const [command, engine] of [
+    [["dev"], "native"],
+    [["dev"], "evm"],
+    [[], "native"],
+    [[], "evm"],
+  ]) {
+    const node = await start(await tatamiPath(), [...command, "--port", "0", "--engine", engine], options);
+    t.after(() => node.stop());
+    if (command.length > 0) await printed(node, /^Watching for changes/m);
+    else await tatami(["migrate", "--rpc-url", node.url], options);
+    const { contracts } = await node.rpc("tatami_contracts");
+    const { address } = contracts.find(({ name, implementation }) => name === "Actions" && implementation);
+    const actions = { address, abi: (await node.rpc("tatami_contract", address)).abi };
+
+    await node.rpc("eth_sendTransaction", request(actions, "move", 1));
+    await printed(node, new RegExp(`REVERTED: no moves left .*\n +${frameOf("move", "no moves left")}\n`));
+    await node.rpc("eth_sendTransaction", { ...request(actions, "spawn"), gas: "0xea60" });
+    await printed(node, /actions.spawn\(\) {2}FAILED: in an inner call, out of gas /);
+    assert.match(node.output(), new RegExp(frameOf("spawn", "Position.setVec(world(), who, Vec2")));
+    await node.stop();
+  }
 });
 
 test("a token needs no artifact", async (t) => {

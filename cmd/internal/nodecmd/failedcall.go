@@ -39,8 +39,8 @@ func (p *printer) failedCall(c rpc.FailedCall) {
 	}
 }
 
-// stackOf returns nil unless the call reached a function that has an artifact. Wallets probe contracts for
-// functions all the time, and those failures are nobody's fault.
+// stackOf returns nil unless the call reached a function that has an artifact, or sent ether to such a contract.
+// Wallets probe contracts for functions all the time, and those failures are nobody's fault.
 func (p *printer) stackOf(c rpc.FailedCall) []stack.Frame {
 	if p.artifacts.IsEmpty() {
 		return nil
@@ -48,10 +48,11 @@ func (p *printer) stackOf(c rpc.FailedCall) []stack.Frame {
 	ctx, cancel := context.WithTimeout(context.Background(), stackTime)
 	defer cancel()
 	frames, err := stack.Of(p.artifacts, func(next node.NewTracer) error { return c.Chain.TraceCall(ctx, c.Request, c.At, c.Overrides, next) })
-	if err != nil || !slices.ContainsFunc(frames, func(frame stack.Frame) bool { return frame.Function != "" }) {
+	paid := c.Request.Value != nil && c.Request.Value.Sign() > 0
+	if err != nil || !paid && !slices.ContainsFunc(frames, func(frame stack.Frame) bool { return frame.Function != "" }) {
 		return nil
 	}
-	return frames
+	return named(frames)
 }
 
 func (f *txFormatter) failedCall(c rpc.FailedCall, frames []stack.Frame) string {

@@ -163,10 +163,13 @@ func (f *txFormatter) failure(to common.Address, output []byte, vmError string) 
 	return txOutcome{statusReverted, f.revertText(to, output)}
 }
 
-// withCause explains a revert with no data by the inner call whose halt it passes on, as a proxy does.
+// withCause explains a failure with no data by the cause that its stack has.
 func (o txOutcome) withCause(frames []stack.Frame) txOutcome {
-	if o.status == statusFailed && len(frames) > 0 && frames[0].Halt != "" && frames[0].Halt != o.reason && frames[0].Depth > 0 {
-		o.reason = frames[0].Halt + " in an inner call"
+	if o.status != statusFailed || len(frames) == 0 || frames[0].Cause == "" || frames[0].Cause == o.reason {
+		return o
+	}
+	if o.reason = frames[0].Cause; frames[0].Depth > 0 {
+		o.reason = "in an inner call, " + o.reason
 	}
 	return o
 }

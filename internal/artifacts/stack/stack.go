@@ -4,7 +4,6 @@ package stack
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -35,8 +34,9 @@ type Frame struct {
 	Line     int            `json:"line,omitempty"`
 	// Text is that line.
 	Text string `json:"text,omitempty"`
-	// Halt is the EVM's error, such as "out of gas", in the innermost frame of a call that did not end by REVERT.
-	Halt string `json:"halt,omitempty"`
+	// Cause says, in the innermost frame of a call that failed with no data, why that was: the EVM's error, such as
+	// "out of gas", or what the compiler's own checks refused.
+	Cause string `json:"cause,omitempty"`
 }
 
 // String returns the frame as in "Vault.withdraw (src/Vault.sol:6)". Its names come from files, so they may hold any
@@ -77,7 +77,7 @@ func follow(t *tracer, hooks *tracing.Hooks, done func([]Frame)) {
 	hooks.OnTxStart = func(env *tracing.VMContext, _ *types.Transaction, _ common.Address) { t.state = env.StateDB }
 	hooks.OnOpcode = t.step
 	hooks.OnEnter = func(depth int, op byte, from, to common.Address, input []byte, gas uint64, value *big.Int) {
-		if t.enter(vm.OpCode(op), to, input); others.OnEnter != nil {
+		if t.enter(vm.OpCode(op), to, input, value); others.OnEnter != nil {
 			others.OnEnter(depth, op, from, to, input, gas, value)
 		}
 	}
@@ -104,24 +104,26 @@ type tracer struct {
 // call is one frame of the EVM.
 type call struct {
 	position
-	address  common.Address
-	depth    int
-	index    int // how many calls began before it
-	halt     string
-	selector []byte
-	program  *artifacts.Program // nil for code that is not known
-	reason   string             // how its source would spell the cause of its failure
-	output   common.Hash        // the hash of its revert data
+	address   common.Address
+	depth     int
+	index     int // how many calls began before it
+	entry     entry
+	bareError error // how it failed, if that was by itself and with no data
+	selector  []byte
+	program   *artifacts.Program // nil for code that is not known
+	reason    string             // how its source would spell the cause of its failure
+	output    common.Hash        // the hash of its revert data
 	// cause is the last call below, if that failed and nothing has been done about it since. Site is this call's own
 	// position when it made that one.
 	cause *call
 	site  []activation
 }
 
-func (t *tracer) enter(op vm.OpCode, to common.Address, input []byte) {
+func (t *tracer) enter(op vm.OpCode, to common.Address, input []byte, value *big.Int) {
 	c := &call{address: to, depth: len(t.calls), index: t.entered}
 	t.entered++
-	if op == vm.CREATE || op == vm.CREATE2 {
+	c.entry = entry{paid: value != nil && value.Sign() > 0, creates: op == vm.CREATE || op == vm.CREATE2}
+	if c.entry.creates {
 		c.program = t.store.Creation(input)
 	} else {
 		c.selector = bytes.Clone(input[:min(4, len(input))])
@@ -142,6 +144,7 @@ func (t *tracer) step(pc uint64, opcode byte, _, _ uint64, _ tracing.OpContext, 
 	if op == vm.SLOAD || op == vm.SSTORE || op >= vm.LOG0 && op <= vm.LOG4 {
 		c.cause = nil // it has caught the failure, and goes on
 	}
+	c.entry.advance(op)
 	c.advance(pc, op)
 }
 
@@ -156,10 +159,9 @@ func (t *tracer) exit(output []byte, err error) *call {
 		c.output = c.cause.output
 	default:
 		c.cause, c.output, c.site = nil, hash(output), c.atFailure()
-		c.reason = reasonIn(c.program, output)
-	}
-	if c != nil && !errors.Is(err, vm.ErrExecutionReverted) {
-		c.halt = err.Error()
+		if c.reason = reasonIn(c.program, output); len(output) == 0 {
+			c.bareError = err
+		}
 	}
 	if c != nil && t.onFailure != nil {
 		t.onFailure(c)
@@ -185,7 +187,7 @@ func (c *call) stack() (frames []Frame) {
 // frames returns a call's part of the stack, outermost first.
 func (c *call) frames() []Frame {
 	frames := c.located()
-	frames[len(frames)-1].Halt = c.halt
+	frames[len(frames)-1].Cause = c.explain()
 	return frames
 }
 

@@ -56,6 +56,38 @@ contract Proxy {
     }
 }
 
+contract Beacon {
+    address public implementation;
+
+    constructor(address first) {
+        implementation = first;
+    }
+
+    function upgradeTo(address next) external {
+        implementation = next;
+    }
+}
+
+contract BeaconProxy {
+    bytes32 private constant SLOT = 0xa3f0ad74e5423aebfd80d3ef4346578335a9a72aeaee59ff6cb3582b35133d50;
+    Beacon private immutable beacon;
+
+    constructor(Beacon given) {
+        beacon = given;
+        assembly {
+            sstore(SLOT, given)
+        }
+    }
+
+    fallback(bytes calldata input) external returns (bytes memory) {
+        (bool ok, bytes memory output) = beacon.implementation().delegatecall(input);
+        if (ok) return output;
+        assembly {
+            revert(add(output, 32), mload(output))
+        }
+    }
+}
+
 abstract contract Guarded {
     uint256 internal total;
 
