@@ -1,49 +1,27 @@
 // The node reads a plain project's artifacts: names in its lines, and Solidity stack traces.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
-import { encodeDeployData, encodeFunctionData } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
 import { start, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
-import { forge, foundryEnv } from "../harness/foundry.mjs";
-import { nodeModules, scratch, testdata } from "../harness/paths.mjs";
-import { run, until } from "../harness/run.mjs";
-import { solcVersion } from "../harness/solc-cache.mjs";
-import { compile } from "../harness/solidity.mjs";
-
-const from = devAccount(0).address;
-const sources = join(testdata, "contracts/failures");
-const lines = readFileSync(join(sources, "Failures.sol"), "utf8").split("\n");
-const marked = (mark) => lines.findIndex((line) => line.endsWith(`// @${mark}`)) + 1;
-
-async function forgeProject(settings, files = readdirSync(sources)) {
-  const dir = scratch();
-  for (const file of files) cpSync(join(sources, file), join(dir, "src", file));
-  writeFileSync(join(dir, "foundry.toml"), `[profile.default]\n${settings}\n[lint]\nlint_on_build = false\n`);
-  await forge(["build"], { cwd: dir });
-  return dir;
-}
-
-function forgeArtifact(dir, file, name) {
-  const { abi, bytecode } = JSON.parse(readFileSync(join(dir, "out", file, `${name}.json`), "utf8"));
-  return { abi, bytecode: bytecode.object };
-}
-
-async function deploy(node, { abi, bytecode }, ...args) {
-  const hash = await node.rpc("eth_sendTransaction", { from, data: encodeDeployData({ abi, bytecode, args }) });
-  return { abi, address: (await node.rpc("eth_getTransactionReceipt", hash)).contractAddress };
-}
-
-const request = ({ abi, address }, functionName, ...args) => ({
+import {
+  deploy,
+  deployFailures,
+  forgeArtifact,
+  forgeProject,
   from,
-  to: address,
-  gas: "0x100000",
-  data: encodeFunctionData({ abi, functionName, args }),
-});
+  hardhatProject,
+  marked,
+  request,
+} from "../harness/failures.mjs";
+import { forge, foundryEnv } from "../harness/foundry.mjs";
+import { scratch } from "../harness/paths.mjs";
+import { until } from "../harness/run.mjs";
+import { compile } from "../harness/solidity.mjs";
 
 const printed = (node, pattern) => until(`the node to print ${pattern}`, () => pattern.test(node.output()));
 const brief = (frames) => frames.map((f) => `${f.contract ?? ""}.${f.function ?? ""}:${f.line ?? "?"}`);
@@ -92,9 +70,7 @@ for (const settings of ["optimizer = false", "optimizer = true", "optimizer = tr
       const dir = await forgeProject(settings);
       artifact = (name) => forgeArtifact(dir, "Failures.sol", name);
       node = await startTatami([], { cwd: dir });
-      const linked = await deploy(node, artifact("Linked"));
-      const { abi, bytecode } = artifact("Failures");
-      failures = await deploy(node, { abi, bytecode: bytecode.replaceAll(/__\$\w{34}\$__/g, linked.address.slice(2)) });
+      failures = await deployFailures(node, dir);
     });
     after(() => node.stop());
     const stackOf = async (call) =>
@@ -317,24 +293,7 @@ test("a token needs no artifact", async (t) => {
 });
 
 test("in a Hardhat project, custom errors read as on Hardhat's node, and the line is printed", async (t) => {
-  const dir = scratch();
-  mkdirSync(join(dir, "contracts"));
-  cpSync(join(sources, "Vault.sol"), join(dir, "contracts/Vault.sol"));
-  symlinkSync(nodeModules, join(dir, "node_modules"));
-  const build = {
-    compilerPath: join(nodeModules, "solc/soljson.js"),
-    isSolcJs: true,
-    version: "0.8.30",
-    longVersion: solcVersion(),
-  };
-  writeFileSync(
-    join(dir, "hardhat.config.cjs"),
-    `require("hardhat/config").subtask("compile:solidity:solc:get-build", async () => (${JSON.stringify(build)}));
-module.exports = { solidity: "0.8.30" };`,
-  );
-  const cli = join(nodeModules, "hardhat/internal/cli/cli.js");
-  const env = { HOME: scratch(), HARDHAT_DISABLE_TELEMETRY_PROMPT: "true" };
-  await run(process.execPath, [cli, "compile"], { cwd: dir, env });
+  const { dir, artifact, cli, env } = await hardhatProject();
   const nodes = await Promise.all([
     startTatami([], { cwd: dir, headers: { "user-agent": "hardhat 2.29.1" } }),
     start(process.execPath, [cli, "node", "--hostname", "127.0.0.1", "--port", "0"], {
@@ -344,7 +303,6 @@ module.exports = { solidity: "0.8.30" };`,
     }),
   ]);
   t.after(() => Promise.all(nodes.map((node) => node.stop())));
-  const artifact = JSON.parse(readFileSync(join(dir, "artifacts/contracts/Vault.sol/Vault.json"), "utf8"));
   const [ours, theirs] = await Promise.all(
     nodes.map(async (node) => {
       const vault = await deploy(node, artifact);

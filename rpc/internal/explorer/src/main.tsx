@@ -3,8 +3,10 @@ import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";
 import "./styles/views.css";
+import "./styles/contracts.css";
 import { type ComponentType, type JSX, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
+import { lookedUp } from "./data/lookup";
 import { accounts, follow, onDevnet, outage, status } from "./data/node";
 import { actor } from "./data/send";
 import { connectWallet, findWallets, installed, wallet } from "./data/wallet";
@@ -19,6 +21,7 @@ import { ActView } from "./views/act";
 import { AddressView } from "./views/address";
 import { BlockView } from "./views/block";
 import { BlocksView, TransactionsView } from "./views/chain";
+import { ContractsView } from "./views/contracts";
 import { ControlsView } from "./views/controls";
 import { EntityView } from "./views/entity";
 import { KeysView } from "./views/keys";
@@ -40,6 +43,7 @@ const views = new Map<string, ComponentType<ViewProps>>([
   ["keys", KeysView],
   ["blocks", BlocksView],
   ["transactions", TransactionsView],
+  ["contracts", ContractsView],
   ["block", BlockView],
   ["tx", TransactionView],
   ["address", AddressView],
@@ -61,7 +65,7 @@ function Routed({ world }: { world: World }): JSX.Element {
   const [error] = useErrorBoundary();
   if (error) return <Problem>This view cannot be shown: {messageOf(error)}</Problem>;
   const [name = "", id = ""] = route.value.path;
-  const Current = ((onDevnet() || name !== "controls") && views.get(name)) || NoView;
+  const Current = ((onDevnet() || !["controls", "contracts"].includes(name)) && views.get(name)) || NoView;
   return <Current world={world} id={id} query={route.value.query} />;
 }
 
@@ -69,6 +73,7 @@ function App(): JSX.Element {
   // Names for addresses come from these, so all is drawn again when one changes.
   useCell(accounts);
   useCell(wallet);
+  useCell(lookedUp);
   const { data, error } = useCell(world);
   const down = useCell(outage);
   const { path } = useCell(route);

@@ -1,24 +1,43 @@
-// Reads calls, logs and reverts by the ABIs that the page knows: the world's own, and those of its systems.
+// Reads calls, logs and reverts by the ABIs that the page knows: the world's own, those of its systems, the project's
+// artifacts and the token standards.
 import type { Hex } from "viem";
 import { type Decoded, decodeData, decodeEvent, type Item, readTopics, solidityErrors, tryDecode } from "./abi";
+import { type Creation, contractAt, createdBy, errorsFor } from "./contracts";
 import type { Log } from "./rpc";
 import { findContract, sameAddress, world } from "./world";
 
-/** The ABI of the contract at an address comes first, since two contracts may name one selector differently. */
-function abiFor(address: Hex | null | undefined): Item[] {
-  const current = world.value.data;
-  if (!current) return [];
-  return [...((address && findContract(current, address)?.abi) || []), ...current.builtIn];
+function ownAbi(address: Hex | null | undefined): Item[] {
+  if (!address) return [];
+  const described = world.value.data && findContract(world.value.data, address)?.abi;
+  return described?.length ? described : (contractAt(address)?.abi ?? []);
 }
 
-export function decodeCall(to: Hex | null | undefined, input: Hex): Decoded | undefined {
-  return to ? decodeData(abiFor(to), "function", input) : undefined;
+/** The ABIs of the contracts at some addresses come first, since two contracts may name one selector differently. */
+function abiFor(...addresses: (Hex | null | undefined)[]): Item[] {
+  return [...addresses.flatMap(ownAbi), ...(world.value.data?.builtIn ?? [])];
+}
+
+/** Under DELEGATECALL, the caller's ABI may explain what the code's own does not. */
+export function decodeCall(to: Hex | null | undefined, input: Hex, delegator?: Hex): Decoded | undefined {
+  return to && input !== "0x" ? decodeData(abiFor(to, delegator), "function", input) : undefined;
+}
+
+/** The proxy through which forge and `tatami migrate` deploy by CREATE2. Its input is a salt, then init code. */
+const create2Deployer = "0x4e59b44847b379578588920ca78fbf26c0b4956c";
+
+/** The contract that a message deploys, if an artifact has it. */
+export function decodeCreation(to: Hex | null | undefined, input: Hex): Creation | undefined {
+  if (!to) return createdBy(input);
+  return sameAddress(to, create2Deployer) ? createdBy(`0x${input.slice(2 + 64)}`) : undefined;
 }
 
 /** An error travels up from whichever contract raised it. */
 export function decodeRevert(to: Hex | null | undefined, data: Hex): Decoded | undefined {
   const others = world.value.data?.systems.flatMap((system) => system.abi) ?? [];
-  return decodeData([...solidityErrors, ...abiFor(to), ...others], "error", data);
+  return (
+    decodeData([...solidityErrors, ...abiFor(to), ...others], "error", data) ??
+    decodeData(errorsFor(data), "error", data)
+  );
 }
 
 export interface Event {

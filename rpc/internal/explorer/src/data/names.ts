@@ -1,5 +1,6 @@
 // Names for addresses, both ways. A system's name holds no space, so none can pass for an account.
-import type { Hex } from "viem";
+import { getAddress, type Hex } from "viem";
+import { briefName, contractAt } from "./contracts";
 import { accounts, status } from "./node";
 import { wallet } from "./wallet";
 import { findContract, sameAddress, world } from "./world";
@@ -12,7 +13,13 @@ export function nameOf(address: string): string | undefined {
   const current = world.value.data;
   if (sameAddress(address, current?.address)) return "world";
   const name = current?.systems.find((system) => sameAddress(address, system.address))?.name;
-  return name?.toLowerCase() === "world" ? `${name} (a system)` : name || undefined;
+  return name?.toLowerCase() === "world" ? `${name} (a system)` : name || contractName(address);
+}
+
+/** One contract is often deployed many times, so its name comes with the start of its address. */
+function contractName(address: string): string | undefined {
+  const name = contractAt(address)?.name;
+  return name && `${briefName(name)} ${getAddress(address).slice(0, 6)}`;
 }
 
 export function addressOf(typed: string): Hex | undefined {

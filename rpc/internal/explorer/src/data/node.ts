@@ -68,6 +68,9 @@ export const outage = new Cell("");
 /** Changes whenever anything read from the node may have changed. */
 export const revision = new Cell("");
 
+/** Changes when the node has read a new build of the project. */
+export const build = new Cell("");
+
 /** Whether the page is served by a devnet, which has dev accounts, controls and traces, and not by `tatami index`. */
 export const onDevnet = (): boolean => status.value !== undefined && !status.value.info.index;
 
@@ -122,11 +125,14 @@ async function poll(): Promise<void> {
   const turn = ++polls;
   try {
     const info = await rpc<Info>("tatami_info");
-    const next = info.index ? statusOfIndex(info, info.index) : await readDevnet(info);
+    const [next, changes] = info.index
+      ? [statusOfIndex(info, info.index)]
+      : await Promise.all([readDevnet(info), rpc<{ node: number; artifacts: number }>("tatami_revision")]);
     if (turn !== polls) return;
     if (JSON.stringify(next) !== JSON.stringify(status.value)) status.set(next);
     outage.set("");
-    revision.set([next.instance, next.head.hash, next.pooled, actions].join());
+    build.set([next.instance, changes?.artifacts].join());
+    revision.set([build.value, next.head.hash, changes?.node, actions].join());
   } catch (error) {
     if (turn === polls) outage.set(messageOf(error));
   }

@@ -2,6 +2,7 @@
 import { type Hex, isHex, numberToHex } from "viem";
 import { rememberedCell, useCell } from "../lib/cell";
 import { decode, encodeCall, type Field, type Item, isRead, type Value } from "./abi";
+import { readCallStack, type StackFrame } from "./failures";
 import { accounts, onDevnet } from "./node";
 import { type Frame, type Receipt, RpcError, rpc, type Transaction } from "./rpc";
 import { sendByWallet, wallet } from "./wallet";
@@ -19,7 +20,9 @@ export function useSender(): Hex | undefined {
 }
 
 export type Outcome =
-  { kind: "read"; fields: Field[] } | { kind: "refused"; to: Hex; data: Hex } | { kind: "sent"; hash: Hex; item: Item };
+  | { kind: "read"; fields: Field[] }
+  | { kind: "refused"; to: Hex; data: Hex; stack: StackFrame[] }
+  | { kind: "sent"; hash: Hex; item: Item };
 
 const reverted = 3;
 
@@ -46,13 +49,14 @@ export async function invoke(to: Hex, item: Item, args: Value[], wei = 0n): Prom
   const from = senderAddress();
   if (!from && !isRead(item)) throw new Error("There is no account to send from. Connect a wallet under Act.");
   const call = { from, to, data: encodeCall(item, args), value: numberToHex(wei) };
+  const block = isRead(item) ? "latest" : "pending";
   try {
-    const output = await rpc<Hex>("eth_call", call, isRead(item) ? "latest" : "pending");
+    const output = await rpc<Hex>("eth_call", call, block);
     if (isRead(item)) return { kind: "read", fields: decode(item.outputs, output) };
   } catch (error) {
     const { data } = failureOf(error);
     if (!isHex(data)) throw error;
-    return { kind: "refused", to, data };
+    return { kind: "refused", to, data, stack: await readCallStack(call, block) };
   }
   const hash = await (actor.value === "wallet" ? sendByWallet(call) : sendByNode(call));
   return { kind: "sent", hash, item };

@@ -4,34 +4,27 @@ import { useState } from "preact/hooks";
 import type { Hex } from "viem";
 import { type Item, isRead, tryDecode } from "../data/abi";
 import { decodeLog } from "../data/decode";
+import { useSources } from "../data/failures";
 import { emptyDraft, parseDraft, parseEtherAmount } from "../data/input";
 import { useAction, useLive } from "../data/live";
 import { addressOf } from "../data/names";
 import { onDevnet } from "../data/node";
-import type { Frame } from "../data/rpc";
 import { invoke, type Outcome, readSent, trace } from "../data/send";
 import { type Contract, sameAddress, world } from "../data/world";
 import { useDraft } from "../lib/draft";
 import { grouped, shortHex, visible } from "../lib/format";
 import { href } from "../lib/router";
+import { Failure, Stack } from "./failure";
 import { ParamInputs, TextInput } from "./inputs";
 import { Button, Card, Form, Problem } from "./layout";
 import { BlockLink, Fields, Reason, Signature, TxLink } from "./values";
 
-/** Why a mined call failed. */
-export function Failure({ frame }: { frame: Frame }): JSX.Element {
-  return frame.error === "execution reverted" ? (
-    <Reason to={frame.to} data={frame.output ?? "0x"} />
-  ) : (
-    <span>{frame.error}</span>
-  );
-}
-
 function SentView({ hash, item }: { hash: Hex; item: Item }): JSX.Element {
   const { data, error } = useLive(async () => {
     const sent = await readSent(hash);
-    return { ...sent, frame: sent.receipt && (await trace(sent.receipt, true)) };
+    return { ...sent, frame: sent.receipt && (await trace(sent.receipt, sent.receipt.status === "0x1")) };
   }, [hash]);
+  const { stack } = useSources(hash, data?.frame);
   if (error) return <Problem>{error}</Problem>;
   if (!data) return <div class="notice">Sent.</div>;
   const { transaction, receipt, frame } = data;
@@ -54,7 +47,8 @@ function SentView({ hash, item }: { hash: Hex; item: Item }): JSX.Element {
   if (frame.error) {
     return (
       <Problem>
-        <TxLink hash={hash} /> failed: <Failure frame={frame} />
+        <TxLink hash={hash} /> failed: <Failure frame={frame} cause={stack[0]?.cause} />
+        <Stack of={stack} />
       </Problem>
     );
   }
@@ -89,6 +83,7 @@ function OutcomeView({ outcome }: { outcome: Outcome }): JSX.Element {
     return (
       <Problem>
         Reverted: <Reason to={outcome.to} data={outcome.data} />
+        <Stack of={outcome.stack} />
       </Problem>
     );
   }
@@ -148,11 +143,11 @@ function CallForm({ to, item }: { to: Hex; item: Item }): JSX.Element {
   );
 }
 
-export function functionsOf({ abi }: Contract, kind: "read" | "write"): Item[] {
+export function functionsOf({ abi }: Pick<Contract, "abi">, kind: "read" | "write"): Item[] {
   return abi.filter((item) => item.type === "function" && isRead(item) === (kind === "read"));
 }
 
-export function CallForms({ contract, items }: { contract: Contract; items: Item[] }): JSX.Element {
+export function CallForms({ contract, items }: { contract: Pick<Contract, "address">; items: Item[] }): JSX.Element {
   return (
     <>
       {items.map((item) => (

@@ -28,7 +28,7 @@ const sections: Section[] = [
   { label: "Act", icon: "act", paths: ["act"] },
   { label: "Rooms", icon: "rooms", paths: ["rooms"] },
   { label: "Play keys", icon: "key", paths: ["keys"] },
-  { label: "Chain", icon: "chain", paths: ["blocks", "transactions", "block", "tx", "address"] },
+  { label: "Chain", icon: "chain", paths: ["blocks", "contracts", "transactions", "block", "tx", "address"] },
   { label: "Controls", icon: "controls", paths: ["controls"] },
 ];
 

@@ -12,7 +12,8 @@ import {
   typeName,
   type Value,
 } from "../data/abi";
-import { decodeCall, decodeRevert } from "../data/decode";
+import { briefName } from "../data/contracts";
+import { decodeCall, decodeCreation, decodeRevert } from "../data/decode";
 import { nameOf } from "../data/names";
 import { isRemote } from "../data/node";
 import { briefTime, dateTime, escaped, grouped, shortHex, visible } from "../lib/format";
@@ -234,9 +235,22 @@ export function Signature({ of, full }: { of: Decoded; full?: boolean }): JSX.El
 }
 
 /** What a message does: its decoded call, or else what can be told without an ABI. */
-export function CallLine({ to, input }: { to?: Hex | null; input: Hex }): JSX.Element {
+export function CallLine({ to, input, delegator }: { to?: Hex | null; input: Hex; delegator?: Hex }): JSX.Element {
+  const created = decodeCreation(to, input);
+  if (created) {
+    return (
+      <span>
+        <b>Creates {briefName(created.name)}</b>
+        {created.fields.length > 0 && (
+          <>
+            (<Fields of={created.fields} brief />)
+          </>
+        )}
+      </span>
+    );
+  }
   if (!to) return <b>Creates a contract</b>;
-  const decoded = decodeCall(to, input);
+  const decoded = decodeCall(to, input, delegator);
   return (
     <span>
       <Address of={to} />{" "}

@@ -1,26 +1,32 @@
 import type { JSX } from "preact";
-import { formatGwei, isHash, numberToHex } from "viem";
+import { formatGwei, type Hex, isHash, numberToHex } from "viem";
+import { readFailed } from "../data/failures";
 import { useLive } from "../data/live";
 import { status } from "../data/node";
 import { type Block, rpc, type Transaction } from "../data/rpc";
 import { dateTime, ether, grouped, shortHex } from "../lib/format";
 import { href } from "../lib/router";
-import { Card, Empty, Facts, Loaded, Pager, Table, useFirst, View } from "../ui/layout";
-import { Address, CallLine, Copyable, TxLink } from "../ui/values";
+import { FailedTag } from "../ui/failure";
+import { Card, Empty, Facts, Loaded, Pager, Problem, Table, useFirst, View } from "../ui/layout";
+import { Sender } from "../ui/sender";
+import { CallLine, Copyable, Remote, TxLink } from "../ui/values";
 import type { ViewProps } from "./props";
 
-export function TransactionTable({ transactions }: { transactions: Transaction[] }): JSX.Element {
+/** `block` is the hash of theirs. Those in the pool have none. */
+export function TransactionTable({ transactions, block }: { transactions: Transaction[]; block?: Hex }): JSX.Element {
   const [shown, more] = useFirst(transactions);
+  const hashes = shown.map(({ hash }) => hash);
+  const failed = useLive<Hex[]>(async () => (block ? readFailed(block, hashes) : []), [block, hashes.length]);
   return (
     <>
       <Table label="Transactions" head={["Transaction", "From", "Call", "Value"]}>
         {shown.map(({ hash, from, to, input, value }) => (
           <tr key={hash}>
             <td>
-              <TxLink hash={hash} />
+              <TxLink hash={hash} /> {failed.data?.includes(hash) && <FailedTag />}
             </td>
             <td>
-              <Address of={from} />
+              <Sender of={from} />
             </td>
             <td>
               <CallLine to={to} input={input} />
@@ -30,6 +36,7 @@ export function TransactionTable({ transactions }: { transactions: Transaction[]
         ))}
       </Table>
       {more}
+      <Problem>{failed.error}</Problem>
     </>
   );
 }
@@ -50,7 +57,12 @@ export function BlockView({ id }: ViewProps): JSX.Element {
   return (
     <View
       title={`Block ${number === undefined ? shortHex(id) : grouped(number)}`}
-      kind={<a href={href("blocks")}>Chain</a>}
+      kind={
+        <>
+          <a href={href("blocks")}>Chain</a>
+          <Remote block={number} />
+        </>
+      }
       actions={links && <Pager links={links} />}
     >
       <Loaded live={live}>
@@ -71,7 +83,7 @@ export function BlockView({ id }: ViewProps): JSX.Element {
               </div>
               <Card title="Transactions" note={grouped(block.transactions.length)}>
                 {block.transactions.length > 0 ? (
-                  <TransactionTable transactions={block.transactions} />
+                  <TransactionTable transactions={block.transactions} block={block.hash} />
                 ) : (
                   <p class="empty">This block is empty.</p>
                 )}

@@ -1,6 +1,7 @@
 // The chain's lists: its blocks and its pool, and the world's transactions.
 import type { ComponentChildren, JSX } from "preact";
 import { type Hex, numberToHex } from "viem";
+import { readFailed } from "../data/failures";
 import { pagingOf } from "../data/graphql";
 import { useLive } from "../data/live";
 import { onDevnet, status } from "../data/node";
@@ -11,6 +12,7 @@ import { counted, dateTime, grouped } from "../lib/format";
 import { range } from "../lib/list";
 import { href, numberIn } from "../lib/router";
 import { ActivityList } from "../ui/changes";
+import { FailedTag } from "../ui/failure";
 import { Card, CursorPager, Empty, IdPager, idsBefore, Loaded, Table, Tabs, View } from "../ui/layout";
 import { BlockLink, CallLine, TxLink } from "../ui/values";
 import { TransactionTable } from "./block";
@@ -18,22 +20,40 @@ import type { ViewProps } from "./props";
 
 const pageSize = 25;
 
-function ChainView({ tab, children }: { tab: string; children: ComponentChildren }): JSX.Element {
+export function ChainView({ tab, children }: { tab: string; children: ComponentChildren }): JSX.Element {
   const server = onDevnet() ? `${status.value?.info.engine} engine ·` : "indexed by";
   return (
     <View title="Chain" about={`Chain id ${status.value?.chainId} · ${server} Tatami ${status.value?.info.version}`}>
-      <Tabs links={{ Blocks: href("blocks"), "World transactions": href("transactions") }} current={tab} />
+      <Tabs
+        links={{
+          Blocks: href("blocks"),
+          ...(onDevnet() && { Contracts: href("contracts") }),
+          "World transactions": href("transactions"),
+        }}
+        current={tab}
+      />
       {children}
     </View>
   );
 }
 
+interface Line {
+  block: Block<Hex>;
+  first?: Transaction | null;
+  failed: Hex[];
+}
+
 /** A block and its first transaction. A chain that was loaded from a state file may lack its early blocks. */
-async function readLine(number: number): Promise<{ block: Block<Hex>; first?: Transaction | null }[]> {
+async function readLine(number: number): Promise<Line[]> {
   const block = await rpc<Block<Hex> | null>("eth_getBlockByNumber", numberToHex(number), false);
   if (!block) return [];
   const [hash] = block.transactions;
-  return [{ block, first: hash && (await rpc<Transaction | null>("eth_getTransactionByHash", hash)) }];
+  if (!hash) return [{ block, failed: [] }];
+  const [first, failed] = await Promise.all([
+    rpc<Transaction | null>("eth_getTransactionByHash", hash),
+    readFailed(block.hash, [hash]),
+  ]);
+  return [{ block, first, failed }];
 }
 
 function PoolCard(): JSX.Element {
@@ -67,7 +87,7 @@ export function BlocksView({ query }: ViewProps): JSX.Element {
           {({ lines, ...ids }) => (
             <>
               <Table label="Blocks" head={["Block", "Time", "Transactions", "First call", "Gas used"]}>
-                {lines.toReversed().map(({ block, first }) => (
+                {lines.toReversed().map(({ block, first, failed }) => (
                   <tr key={block.hash}>
                     <td>
                       <BlockLink number={block.number} />
@@ -78,6 +98,9 @@ export function BlocksView({ query }: ViewProps): JSX.Element {
                         <TxLink hash={first.hash} />
                       ) : (
                         counted(block.transactions.length, "transaction")
+                      )}{" "}
+                      {failed.length > 0 && (
+                        <FailedTag count={block.transactions.length > 1 ? failed.length : undefined} />
                       )}
                     </td>
                     <td>{first && <CallLine to={first.to} input={first.input} />}</td>

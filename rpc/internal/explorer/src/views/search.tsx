@@ -2,10 +2,11 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Hex, isAddress, isHash, keccak256, maxUint256, numberToHex } from "viem";
+import { readContracts } from "../data/contracts";
 import { ifIndexed } from "../data/graphql";
 import { useLive } from "../data/live";
 import { addressOf } from "../data/names";
-import { status } from "../data/node";
+import { onDevnet, status } from "../data/node";
 import { blocksSearched, findShortened } from "../data/recent";
 import { readChanges } from "../data/records";
 import { countRooms } from "../data/rooms";
@@ -60,7 +61,8 @@ async function byNumber(world: World, number: bigint): Promise<Match[]> {
   ];
 }
 
-function byName(world: World, text: string): Match[] {
+async function byName(world: World, text: string): Promise<Match[]> {
+  const named = onDevnet() ? (await readContracts()).contracts : [];
   const address = addressOf(text);
   const all = [
     ...matchIf(address && !findContract(world, address), "Account", text, href("address", address ?? "")),
@@ -71,6 +73,13 @@ function byName(world: World, text: string): Match[] {
         .filter(({ type }) => type === "function")
         .map(({ name }) => ({ kind: `Function of ${contract.name}`, label: name, link: actLink(contract) })),
     ]),
+    ...named
+      .filter(({ address }) => !findContract(world, address))
+      .map(({ name, address }) => ({
+        kind: `Contract at ${shortHex(address)}`,
+        label: name,
+        link: href("address", address),
+      })),
   ];
   const exact = all.filter(({ label }) => label.toLowerCase() === text.toLowerCase());
   return exact.length > 0 ? exact : all.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
@@ -98,7 +107,7 @@ async function byValue(world: World, typed: string): Promise<Match[]> {
   // The page itself writes 100000 as 100,000, and a message's id as #7.
   const number = readInteger(text.replace(/^#/, "").replaceAll(",", "_"));
   const found = await Promise.all([byShortened(world, text), number === undefined ? [] : byNumber(world, number)]);
-  return [...found.flat(), ...(number === undefined ? byName(world, typed) : [])];
+  return [...found.flat(), ...(number === undefined ? await byName(world, typed) : [])];
 }
 
 /** A first word may say what is wanted, as in `block 12`. */

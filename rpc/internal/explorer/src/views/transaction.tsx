@@ -1,9 +1,9 @@
 // A transaction: its decoded call, the fields that it changed, its events and its call tree.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { isHash } from "viem";
 import { tryDecode } from "../data/abi";
-import { decodeCall, decodeLog } from "../data/decode";
+import { decodeCall, decodeCreation, decodeLog } from "../data/decode";
+import { useSources } from "../data/failures";
 import { pagingOf } from "../data/graphql";
 import { type Live, useLive } from "../data/live";
 import { onDevnet } from "../data/node";
@@ -13,64 +13,13 @@ import { readSent, trace } from "../data/send";
 import { sameAddress, type World } from "../data/world";
 import { ether, grouped, shortHex, visible } from "../lib/format";
 import { href } from "../lib/router";
-import { Failure } from "../ui/call";
+import { CallTree } from "../ui/calltree";
 import { ChangeTable } from "../ui/changes";
+import { Failure, hasNames, Stack } from "../ui/failure";
 import { Card, CursorPager, Empty, Facts, Loaded, Table, useFirst, View } from "../ui/layout";
 import { Sender } from "../ui/sender";
-import { Address, BlockLink, CallLine, Copyable, FieldList, Fields, Signature, Text } from "../ui/values";
+import { Address, BlockLink, Copyable, FieldList, Fields, Signature, Text } from "../ui/values";
 import type { ViewProps } from "./props";
-
-/** Deeper calls start folded, so a tree of any size draws quickly. */
-const openDepth = 2;
-
-function FrameView({ frame, depth }: { frame: Frame; depth: number }): JSX.Element {
-  // A Base hands its calldata on to its class. That step says nothing, so the class's calls stand in for it.
-  const [only, ...others] = frame.calls ?? [];
-  const proxied = only?.type === "DELEGATECALL" && only.input === frame.input && others.length === 0;
-  const calls = (proxied ? only.calls : frame.calls) ?? [];
-  const [open, setOpen] = useState(depth < openDepth || !!frame.error);
-  const [shown, more] = useFirst(calls, 20);
-  const creates = frame.type.startsWith("CREATE");
-  const call = creates ? undefined : decodeCall(frame.to, frame.input);
-  const returned = call && !frame.error && tryDecode(call.item.outputs, frame.output ?? "0x");
-  return (
-    <li>
-      <div class="spread">
-        <span>
-          <span class="tag">{frame.type.toLowerCase()}</span>{" "}
-          {creates ? frame.to && <Address of={frame.to} /> : <CallLine to={frame.to} input={frame.input} />}
-          {Number(frame.value ?? 0) > 0 && ` with ${ether(frame.value ?? "0")}`}
-          {returned && returned.length > 0 && (
-            <span>
-              <span class="muted"> returns </span>
-              <Fields of={returned} brief />
-            </span>
-          )}
-          {frame.error && (
-            <span class="failed">
-              {" "}
-              failed: <Failure frame={frame} />
-            </span>
-          )}
-          {calls.length > 0 && (
-            <button type="button" class="more" aria-expanded={open} onClick={() => setOpen(!open)}>
-              {open ? "Fold" : `Unfold ${grouped(calls.length)}`}
-            </button>
-          )}
-        </span>
-        <span class="stamp">{grouped(frame.gasUsed)} gas</span>
-      </div>
-      {open && calls.length > 0 && (
-        <ul>
-          {shown.map((inner, i) => (
-            <FrameView key={i} frame={inner} depth={depth + 1} />
-          ))}
-          {more && <li>{more}</li>}
-        </ul>
-      )}
-    </li>
-  );
-}
 
 function Events({ logs }: { logs: Log[] }): JSX.Element {
   const [shown, more] = useFirst(logs);
@@ -134,17 +83,27 @@ function Changes({ world, receipt, query }: { world: World; receipt: Receipt; qu
   );
 }
 
+/** A failed deployment's receipt has an address too, at which there is nothing. */
+function Created({ receipt: { status, contractAddress } }: { receipt: Receipt }): JSX.Element {
+  if (status === "0x1" && contractAddress) return <Address of={contractAddress} />;
+  return <span class="failed">Nothing: the deployment failed</span>;
+}
+
 function Summary({
   transaction,
   receipt,
   frame,
+  cause,
 }: {
   transaction: Transaction;
   receipt?: Receipt;
   frame?: Frame;
+  cause?: string;
 }): JSX.Element {
   const { from, to, input, value, nonce, gas } = transaction;
-  const call = decodeCall(to, input);
+  const [call, created] = [decodeCall(to, input), decodeCreation(to, input)];
+  const fields = (created ?? call)?.fields ?? [];
+  const what = created ? `new ${created.name}` : call?.item.signature;
   const returned = call && frame && !frame.error && tryDecode(call.item.outputs, frame.output ?? "0x");
   const [tone, verdict] = !receipt
     ? ["warn", "In the pool"]
@@ -156,11 +115,11 @@ function Summary({
       <Card title="Summary" note={<span class={`tag ${tone}`}>{verdict}</span>}>
         <Facts
           of={{
-            Reason: frame?.error && <Failure frame={frame} />,
+            Reason: frame?.error && <Failure frame={frame} cause={cause} />,
             Block: receipt && <BlockLink number={receipt.blockNumber} />,
             From: <Sender of={from} />,
             To: to ? <Address of={to} /> : undefined,
-            Creates: receipt?.contractAddress ? <Address of={receipt.contractAddress} /> : undefined,
+            Creates: !to && receipt && <Created receipt={receipt} />,
             Value: ether(value),
             Gas: receipt ? `${grouped(receipt.gasUsed)} of ${grouped(gas)}` : `Up to ${grouped(gas)}`,
             Fee: receipt && ether(BigInt(receipt.gasUsed) * BigInt(receipt.effectiveGasPrice)),
@@ -168,8 +127,8 @@ function Summary({
           }}
         />
       </Card>
-      <Card title="Call" note={call && <span class="mono">{visible(call.item.signature)}</span>}>
-        {call && call.fields.length > 0 && <FieldList of={call.fields} />}
+      <Card title="Call" note={what && <span class="mono long">{visible(what)}</span>}>
+        {fields.length > 0 && <FieldList of={fields} />}
         <Facts
           of={{
             Returned: !!returned && returned.length > 0 && <Fields of={returned} />,
@@ -188,22 +147,22 @@ function Mined({
   receipt,
 }: ViewProps & { transaction: Transaction; receipt: Receipt }): JSX.Element {
   const traced: Live<Frame> = useLive(() => trace(receipt, false), [receipt.blockHash]);
+  const { stack, places } = useSources(receipt.transactionHash, traced.data);
   return (
     <>
-      <Summary transaction={transaction} receipt={receipt} frame={traced.data} />
+      <Summary transaction={transaction} receipt={receipt} frame={traced.data} cause={stack[0]?.cause} />
+      {hasNames(stack) && (
+        <Card title="Stack trace" note="Innermost first">
+          <Stack of={stack} />
+        </Card>
+      )}
       <Changes world={world} receipt={receipt} query={query} />
       <Card title="Events" note={grouped(receipt.logs.length)}>
         <Events logs={receipt.logs} />
       </Card>
       {onDevnet() && (
         <Card title="Call tree">
-          <Loaded live={traced}>
-            {(frame) => (
-              <ul class="tree">
-                <FrameView frame={frame} depth={0} />
-              </ul>
-            )}
-          </Loaded>
+          <Loaded live={traced}>{(frame) => <CallTree frame={frame} places={places} />}</Loaded>
         </Card>
       )}
     </>
