@@ -152,7 +152,7 @@ test("strings in a list are quoted, and a filter reads numbers as the commands d
   await run("model set Bag 5 []");
   const page = await visit(t, "#/models/Bag");
   const printed = String.raw`["a, b", "c", "\"d\"\n", ""]`;
-  assert.ok((await run("model get Bag 1e18")).stdout.includes(printed));
+  assert.ok((await run("model get Bag 1e18")).includes(printed));
   for (const text of ["1e18", "1ether", "1_000_000_000 gwei", "0.1e19", ".01e20", "0xde0_b6b3a7640000"]) {
     await go(page, "#/models/Bag");
     await shows(named(page, "navigation", "Pages"), /^2 records/);
@@ -215,7 +215,7 @@ test("a history has each change's date, transaction and sender, and names every 
   await run("model set Board 1 [0,0,0,0,0,0,0,0] [(1,1),(2,2)]");
   await run("auth grant writer Board", devAccount(3).address);
   await game.node.rpc("evm_setNextBlockTimestamp", Date.UTC(2101, 2, 4, 12) / 1000);
-  await run("model set Board 1 [1,0,2,3,0,4,0,5] [(1,1),(2,9)] --account 3");
+  await run("model set Board 1 [1,0,2,3,0,4,0,5] [(1,1),(2,9)] --impersonate", devAccount(3).address);
   const { number, transactions } = await game.client.getBlock();
 
   const page = await visit(t, "#/models/Board", { timezoneId: "UTC" });
