@@ -53,6 +53,13 @@ func TestTheNodesIndexFollowsItsStorage(t *testing.T) {
 	must(d.Revert(snapshot))
 	expect("after a revert to the same block", first)
 
+	rules := schema.Model{Name: "Rules", Fields: members("uint32 size")}
+	check(d.World().Install(ctx, []schema.Model{rules}, nil))
+	set(world.RecordSlots("Rules")(crypto.Keccak256Hash()), executor.Word(4))
+	var answer json.RawMessage
+	check(d.Query(ctx, `{ rulesModels { edges { node { size } } } }`, nil, &answer))
+	same(t, "a singleton that was never written", string(answer), `{"rulesModels":{"edges":[{"node":{"size":4}}]}}`)
+
 	// No query comes between an edit and the restart, or the dump.
 	for _, c := range []struct {
 		points  int

@@ -41,6 +41,9 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 		{indexdb.Condition{Field: "wide", Operator: indexdb.GreaterOrEqual, Value: 9}, func(n int) bool { return n >= 9 }},
 		{indexdb.Condition{Field: "wide", Operator: indexdb.LessOrEqual, Value: 9}, func(n int) bool { return n <= 9 }},
 		{indexdb.Condition{Field: "wide", Operator: indexdb.In, Value: []any{-9, 10}}, func(n int) bool { return n == -9 || n == 10 }},
+		{indexdb.Condition{Field: "small", Or: [][]indexdb.Condition{ // its branches overlap
+			{{Field: "small", Operator: indexdb.In, Value: []any{0, 1}}}, {{Field: "small", Operator: indexdb.Equal, Value: 1}},
+		}}, func(n int) bool { return n >= 0 }},
 	}
 	x := open(t, index.Config{Source: remote(d), Limits: index.Limits{SQLTime: time.Minute}})
 	for _, filter := range filters {

@@ -102,9 +102,10 @@ func (x *Index) relay() {
 	}
 }
 
-// contend shows the database that a leader is alive, and takes the lead when its holder dies.
+// contend shows the database that a leader is alive, and takes the lead when its holder dies. It also ends the
+// writer's pause when a database that was away is back.
 func (x *Index) contend() {
-	for {
+	for away := false; ; {
 		select {
 		case <-time.After(peerInterval):
 		case <-x.ctx.Done():
@@ -114,8 +115,10 @@ func (x *Index) contend() {
 		if until := x.abstainsUntil.Load(); !led && until != nil && time.Now().Before(*until) {
 			continue
 		}
-		if leads, _ := x.db.Lead(x.ctx); leads != led { // the writer's goroutine reports a failure
+		leads, err := x.db.Lead(x.ctx) // the writer's goroutine reports a failure
+		if leads != led || away && err == nil {
 			signal(x.demand)
 		}
+		away = err != nil
 	}
 }

@@ -62,7 +62,9 @@ func TestTheIndexCatchesUpThroughAGrudgingProvider(t *testing.T) {
 	for name, faults := range map[string][]remotetest.Fault{
 		"429 and small batches":   {remotetest.Every(15, remotetest.Fail(http.StatusTooManyRequests)), remotetest.MaxBatch(25), withoutTimestamps},
 		"504 to wide ranges":      {remotetest.MaxRange(20, http.StatusGatewayTimeout)},
+		"no batches":              {remotetest.MaxBatch(1)},
 		"a quota for each call":   {quota(25)},
+		"413 to wide ranges":      {remotetest.MaxRange(20, http.StatusRequestEntityTooLarge)},
 		"an error to wide ranges": {remotetest.MaxRange(10, -32005)},
 		"null for a transaction":  {remotetest.On("eth_getTransactionByHash", remotetest.First(1, answering("eth_getTransactionByHash", null)))},
 		"no index of hashes":      {answering("eth_getTransactionByHash", null)},
@@ -122,6 +124,17 @@ func TestAReplicaThatLagsLosesNothing(t *testing.T) {
 		read(x, func(v *indexdb.View) { same(t, "the sender", all(v.Transactions())[0].From, d.Address(0)) })
 	}
 	same(t, "rewinds", rewinds.Load(), 0)
+}
+
+func TestAReplicaThatLagsFarLosesNothing(t *testing.T) {
+	d := withScores(t, 1, 2, 3)
+	check(d.MineBlocks(130))
+	far := remotetest.On("eth_getLogs", remotetest.First(2, remotetest.Behind(132)))
+	limited := remotetest.On("eth_getLogs", remotetest.First(1, answering("eth_getLogs", remotetest.Reply{Error: &remotetest.Error{Code: 429}})))
+	for name, faults := range map[string][]remotetest.Fault{"at once": {far}, "when the range is asked for again": {limited, far}} {
+		_, source := provider(t, d, genesis.World, faults...)
+		same(t, name, scores(open(t, index.Config{Source: source})), "1,2,3")
+	}
 }
 
 func TestAReorgBetweenTwoRequests(t *testing.T) {

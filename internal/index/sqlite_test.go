@@ -147,10 +147,18 @@ func TestSQLiteRefusesToRound(t *testing.T) {
 	x := open(t, index.Config{Source: remote(withPurses(t))})
 	for _, query := range []string{
 		`SELECT max(gold) - min(gold) FROM Purse`, `SELECT sum(gold) FROM Purse`, `SELECT id FROM Purse WHERE gold + 0 = 10000000000000000001`,
-		`SELECT id FROM Purse WHERE gold > 1e19`, `SELECT id FROM Purse WHERE gold = (SELECT max(gold) FROM Purse)`,
-		`SELECT gold AS g FROM Purse WHERE g - 1 > 0`, `SELECT max(gold) AS g FROM Purse GROUP BY id ORDER BY g`,
+		`SELECT id FROM Purse WHERE gold > 1e19`, `SELECT id FROM Purse WHERE gold = (SELECT max(gold) FROM Purse) - 1`,
+		`SELECT gold AS g FROM Purse WHERE g - 1 > 0`, `SELECT gold FROM Purse UNION SELECT id FROM Purse`,
 		`SELECT max("gold.exact") - min("gold.exact") FROM Purse`, `SELECT sum("gold.exact") FROM Purse`,
-		`SELECT id FROM Purse WHERE 10000000000000000001 = "gold.exact"`, `SELECT gold * 9000000000000000000 FROM Purse WHERE id = 0`,
+		`SELECT gold * 9000000000000000000 FROM Purse WHERE id = 0`, `SELECT gold * 9000000000000000001 / 9000000000000000000 FROM Purse WHERE id = 0`,
+		`SELECT id FROM (SELECT id, "gold.exact" AS g FROM Purse) WHERE g - 10000000000000000000 = 1`,
+		`WITH a AS (SELECT h FROM b), b AS (SELECT "gold.exact" h FROM Purse) SELECT max(h) - min(h) > 0 FROM a`,
+		`WITH t(a, b, c) AS (SELECT * FROM Purse) SELECT a FROM t WHERE c % 2 = 1`,
+		`SELECT g % 2 FROM (SELECT 0 AS g UNION ALL SELECT "gold.exact" FROM Purse)`,
+		`SELECT (SELECT "gold.exact" FROM Purse WHERE id = 3) % 2`, `SELECT (SELECT * FROM (SELECT "gold.exact" FROM Purse WHERE id = 3)) % 2`,
+		`SELECT "max(gold)" % 2 FROM (SELECT max(gold) FROM Purse)`, `SELECT ("gold.exact") % 2 FROM Purse`, `SELECT "gold.exact" & 1 FROM Purse`,
+		`SELECT CAST("gold.exact" AS INTEGER) FROM Purse`, `SELECT coalesce("gold.exact", 0) % 2 FROM Purse`, `SELECT id FROM Purse WHERE "gold.exact" > 1e19`,
+		`SELECT count(*) OVER (ORDER BY gold DESC RANGE 1 PRECEDING) FROM Purse`, `SELECT max(gold) OVER () % 2 FROM Purse`,
 	} {
 		rows, err := x.SQL(ctx, "", query)
 		if err == nil || !strings.Contains(err.Error(), `"gold.rounded"`) {

@@ -27,6 +27,7 @@ type writer struct {
 	*Index
 	follower follow.Follower
 	leading  *bool // as OnRole last heard
+	led      bool  // in the last pass
 	rewinds  int
 	version  int // of a Selective source
 	checked  editCheck
@@ -71,7 +72,7 @@ func (w *writer) run() {
 			retry = 0
 		} else if w.ctx.Err() == nil {
 			w.fail(err)
-			if retry = min(max(2*retry, firstRetry), maxRetry); retry >= resignAfter {
+			if retry = min(max(2*retry, firstRetry), maxRetry); retry >= resignAfter && w.led {
 				w.abstainsUntil.Store(new(time.Now().Add(retry)))
 				w.db.Resign()
 			}
@@ -102,7 +103,7 @@ func (w *writer) pass(ctx context.Context, awaited bool) error {
 	w.asked.Store(nil)
 	for {
 		leads, err := w.db.Lead(ctx)
-		if err != nil {
+		if w.led = leads; err != nil {
 			return err
 		}
 		if w.leading == nil || *w.leading != leads {

@@ -22,6 +22,13 @@ func (b *batchSize) get() int {
 	return b.now
 }
 
+// takes reports whether the provider has not refused a batch of that size.
+func (b *batchSize) takes(calls int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return calls <= b.most
+}
+
 func (b *batchSize) passed(calls int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -112,7 +112,7 @@ func (p *provider) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	replies, err := p.send(request.Context(), calls)
+	replies, err := p.sendAsAsked(request.Context(), calls)
 	if err != nil {
 		return nil, err
 	}

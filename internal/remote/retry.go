@@ -35,13 +35,13 @@ type provider struct {
 	reached  atomic.Bool // something has answered at this endpoint
 }
 
-// send returns a reply for each call, in the calls' order.
-func (p *provider) send(ctx context.Context, calls []message) ([]message, error) {
+// send returns a reply for each call, in the calls' order. If they are together, each try has them all.
+func (p *provider) send(ctx context.Context, calls []message, together bool) ([]message, error) {
 	replies := make(map[string]message, len(calls))
 	parallel, fruitless := parallelBatches, 0
 	for pending := slices.Clone(calls); len(pending) > 0; {
 		before := len(pending)
-		failure := p.round(ctx, pending, parallel, replies)
+		failure := p.round(ctx, pending, parallel, together, replies)
 		pending = slices.DeleteFunc(pending, func(call message) bool { _, done := replies[string(call.ID)]; return done })
 		if len(pending) < before {
 			fruitless = 0
@@ -68,13 +68,16 @@ func (p *provider) send(ctx context.Context, calls []message) ([]message, error)
 }
 
 // round sends the first few batches of the pending calls at once, and adds what they get to replies.
-func (p *provider) round(ctx context.Context, pending []message, parallel int, replies map[string]message) (failure error) {
+func (p *provider) round(ctx context.Context, pending []message, parallel int, together bool, replies map[string]message) (failure error) {
 	size := p.batch.get()
+	if together {
+		size = len(pending)
+	}
 	var tries sync.WaitGroup
 	var mu sync.Mutex
 	for batch := range slices.Chunk(pending[:min(len(pending), size*parallel)], size) {
 		tries.Go(func() {
-			got, err := p.try(ctx, batch)
+			got, err := p.try(ctx, batch, together)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, reply := range got {
@@ -89,7 +92,7 @@ func (p *provider) round(ctx context.Context, pending []message, parallel int, r
 
 // try sends one batch. It returns the replies that are final, and why the others are missing. A batch that was
 // refused for its size gives neither: the next one is smaller.
-func (p *provider) try(ctx context.Context, batch []message) ([]message, error) {
+func (p *provider) try(ctx context.Context, batch []message, together bool) ([]message, error) {
 	if p.pace != nil {
 		if err := p.pace.WaitN(ctx, len(batch)); err != nil {
 			return nil, err
@@ -111,6 +114,8 @@ func (p *provider) try(ctx context.Context, batch []message) ([]message, error) 
 	switch {
 	case err == nil:
 		p.batch.passed(len(batch))
+	case together:
+		final = nil
 	case len(batch) == 1 || ctx.Err() != nil || Unreachable(err):
 	case refusesBatch(err):
 		p.batch.refused(len(batch))
@@ -157,7 +162,7 @@ func (p *provider) retriesFor(failure error, pending []message) int {
 		return p.options.Retries
 	case isLasting(failure), Unreachable(failure) && !p.reached.Load(), slices.ContainsFunc(pending, signsAnew):
 		return 0
-	case isTimeout(failure) && len(pending) == 1 && spansBlocks(pending[0]): // the caller can narrow the range
+	case isTimeout(failure) && len(pending) <= 2 && spansBlocks(pending[len(pending)-1]): // the caller can narrow the range
 		return min(p.options.Retries, 1)
 	}
 	return p.options.Retries

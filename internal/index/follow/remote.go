@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// nearHead is how many blocks a replica may lag. One that is asked for a range past its own head may answer with
-	// what it has and say nothing, so these blocks are asked for one by one, by hash, which it must refuse.
+	// nearHead is how many blocks a replica commonly lags at most. One that is asked for a range past its own head may
+	// answer with what it has and say nothing, so these blocks are asked for one by one, by hash, which it must refuse.
 	nearHead = 128
 	// patience is how long a block must be missing before a chain is believed to have become shorter.
 	patience = time.Minute
@@ -143,13 +143,30 @@ func (r *Remote) Logs(ctx context.Context, blocks Range, topics []common.Hash) (
 	return logs, nil
 }
 
+// oldLogs asks for a range, and in the same request for its last block. A replica that would cut the range short lacks that.
 func (r *Remote) oldLogs(ctx context.Context, from, to uint64, topics []common.Hash) (logs []*types.Log, err error) {
 	filter := r.filter(topics)
 	filter["fromBlock"], filter["toBlock"] = hexutil.Uint64(from), hexutil.Uint64(to)
-	if err := r.call(ctx, &logs, "eth_getLogs", filter); remote.TooWide(err) {
-		return nil, fmt.Errorf("%w: %w", ErrTooWide, err)
-	} else if err != nil {
-		return nil, err
+	err = persist(ctx, func() (bool, error) {
+		var last header
+		logs = nil
+		batch := []rpc.BatchElem{
+			{Method: "eth_getBlockByNumber", Args: []any{hexutil.Uint64(to), false}, Result: &last},
+			{Method: "eth_getLogs", Args: []any{filter}, Result: &logs},
+		}
+		err := r.Client.BatchCallContext(remote.Together(ctx), batch)
+		if err == nil && (last.Hash == common.Hash{} || remote.UnknownBlock(batch[1].Error)) {
+			return false, nil
+		}
+		return true, cmp.Or(err, batch[1].Error)
+	})
+	switch {
+	case errors.Is(err, ErrLagging):
+		return nil, fmt.Errorf("%w: it does not have block %d", err, to)
+	case remote.TooWide(err):
+		return nil, fmt.Errorf("%w: eth_getLogs: %w", ErrTooWide, remote.Explain(err))
+	case err != nil:
+		return nil, fmt.Errorf("eth_getLogs: %w", remote.Explain(err))
 	}
 	logs = slices.DeleteFunc(logs, r.unwanted)
 	if slices.ContainsFunc(logs, func(log *types.Log) bool { return log.BlockNumber < from || log.BlockNumber > to }) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/internal/index/follow"
@@ -26,8 +27,8 @@ type Suspect struct {
 }
 
 // Suspects returns the records that some slots of a world may belong to. A slot does not tell its keys, so these are
-// among those of the entities that the index knows, and that have changed since a number of logs. With all set, every
-// record that the index has is one.
+// among the singletons, and those of the entities that the index knows and that have changed since a number of logs.
+// With all set, every record that the index has is one.
 func (v *View) Suspects(w *World, edited []common.Hash, since int64, all bool) (suspects []Suspect, err error) {
 	slotsOf := make([]func(common.Hash) common.Hash, len(w.Models))
 	for i, m := range w.Models {
@@ -36,12 +37,7 @@ func (v *View) Suspects(w *World, edited []common.Hash, since int64, all bool) (
 	edited = slices.SortedFunc(slices.Values(edited), common.Hash.Cmp)
 	explained := map[common.Hash]bool{}
 	var dynamic []Suspect // those whose slots cannot be listed
-	const query = `SELECT hash, keys, (SELECT slots FROM _changes WHERE id = e.updated) FROM _entities e WHERE world + 0 = ? AND updated > ? ORDER BY id`
-	err = v.conn.each(v.conn.ctx, query, []any{w.id, since}, func(row scanner) error {
-		var hash common.Hash
-		var keys []byte
-		var held slots
-		err := row.Scan(&hash, &keys, &held)
+	consider := func(hash common.Hash, keys []byte, held slots) {
 		for i, m := range w.Models {
 			_, has := held.find(m.id)
 			hit := all && has
@@ -57,8 +53,21 @@ func (v *View) Suspects(w *World, edited []common.Hash, since int64, all bool) (
 				dynamic = append(dynamic, s)
 			}
 		}
+	}
+	const query = `SELECT hash, keys, (SELECT slots FROM _changes WHERE id = e.updated) FROM _entities e WHERE world + 0 = ? AND updated > ? ORDER BY id`
+	singletons := false
+	err = v.conn.each(v.conn.ctx, query, []any{w.id, since}, func(row scanner) error {
+		var hash common.Hash
+		var keys []byte
+		var held slots
+		err := row.Scan(&hash, &keys, &held)
+		consider(hash, keys, held)
+		singletons = singletons || len(keys) == 0
 		return err
 	})
+	if !singletons {
+		consider(crypto.Keccak256Hash(), []byte{}, nil)
+	}
 	if since == 0 && len(explained) < len(edited) {
 		suspects = append(suspects, dynamic...)
 	}

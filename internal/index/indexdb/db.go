@@ -222,7 +222,7 @@ func (db *DB) transact(ctx context.Context, c *conn, start func() time.Time, rea
 		ended := timed.Err() != nil
 		if c.rollback(); ended && err != nil {
 			err = context.Cause(timed)
-		} else if !ended && c.raw == nil && c.use == reading { // it broke, so read may have seen any failure
+		} else if !ended && c.raw == nil && !errors.Is(err, errLongRow) { // it broke, so read may have seen any failure
 			err = ErrUnreachable
 		}
 		if stop(); !emptied {

@@ -62,36 +62,6 @@ func countConditions(conditions []Condition) int {
 	return count
 }
 
-// filtered returns those of all a model's records that meet some conditions.
-func (s *selection) filtered(m *Model, conditions []Condition) (selection, error) {
-	chosen := *s
-	err := chosen.whereAll(m, conditions)
-	chosen.narrow = true
-	for i := range m.keys {
-		chosen.narrow = chosen.narrow && slices.Contains(chosen.equal, s.view.conn.column(m, i).name)
-	}
-	return chosen, err
-}
-
-// Each branch repeats the rest of its filter, so these bound the size of a statement.
-const maxBranches, maxBranchArguments = 16, 1000
-
-// branchesOf splits what some conditions have chosen by their first Or, if each of its alternatives fixes a column.
-func (s *selection) branchesOf(chosen selection, m *Model, conditions []Condition) (branches []selection) {
-	i := slices.IndexFunc(conditions, func(c Condition) bool { return c.Or != nil })
-	if _, args := chosen.from(); i < 0 || chosen.narrow || len(conditions[i].Or) > maxBranches || len(args) > maxBranchArguments {
-		return nil
-	}
-	for _, alternative := range conditions[i].Or {
-		branch, err := s.filtered(m, slices.Concat(conditions[:i], alternative, conditions[i+1:]))
-		if err != nil || len(branch.equal) == len(chosen.equal) {
-			return nil
-		}
-		branches = append(branches, branch)
-	}
-	return branches
-}
-
 func (s *selection) whereAll(m *Model, conditions []Condition) error {
 	for _, c := range conditions {
 		if c.Or != nil {
@@ -113,14 +83,16 @@ func (s *selection) whereAll(m *Model, conditions []Condition) error {
 
 func (s *selection) whereAny(m *Model, alternatives [][]Condition) error {
 	var terms []term
+	var ways []selection
 	for _, conditions := range alternatives {
 		one := selection{view: s.view, ordering: s.ordering}
 		if err := one.whereAll(m, conditions); err != nil {
 			return err
 		}
-		terms = append(terms, join(one.terms, " AND ", "1 = 1"))
+		terms, ways = append(terms, join(one.terms, " AND ", "1 = 1")), append(ways, one)
 	}
 	s.terms = append(s.terms, join(terms, " OR ", "1 = 0"))
+	s.mayFork(ways)
 	return nil
 }
 
@@ -173,16 +145,13 @@ func (s *selection) compare(t abitype.Type, col column, c Condition) error {
 	case c.Operator == Like:
 		s.where(col.like, shownText(cells[0].(string)))
 	case c.Operator == Equal:
-		s.terms, s.equal = append(s.terms, col.compare("=", cells[0])), append(s.equal, col.indexed())
-	case len(cells) == 0 && c.Operator == In:
-		s.where("1 = 0")
+		s.whereCell(col, cells[0])
+	case c.Operator == In:
+		s.whereIn(col, cells)
 	case len(cells) > 0:
 		name := col.name
-		if name != s.column.name && c.Operator != In {
+		if name != s.column.name {
 			name = s.view.conn.traits.noSeek + name // SQLite would read a whole range by an SQL index, only to sort it
-		}
-		if c.Operator == In && col.prefix == "" {
-			s.equal = append(s.equal, col.name)
 		}
 		for i := range cells {
 			cells[i] = col.argument(cells[i])
@@ -190,6 +159,35 @@ func (s *selection) compare(t abitype.Type, col column, c Condition) error {
 		s.where(name+" "+operatorSQL[c.Operator]+" "+placeholders(len(cells)), cells...)
 	}
 	return nil
+}
+
+func (s *selection) whereCell(col column, cell any) {
+	s.terms, s.equal = append(s.terms, col.compare("=", cell)), append(s.equal, col.indexed())
+}
+
+func (s *selection) whereIn(col column, cells []any) {
+	switch len(cells) {
+	case 0:
+		s.where("1 = 0")
+		return
+	case 1:
+		s.whereCell(col, cells[0])
+		return
+	}
+	args := make([]any, len(cells))
+	for i, cell := range cells {
+		args[i] = col.argument(cell)
+	}
+	if s.where(col.name+" IN "+placeholders(len(args)), args...); col.prefix == "" {
+		s.equal = append(s.equal, col.name)
+	}
+	if len(cells) <= maxBranches {
+		ways := make([]selection, len(cells))
+		for i, cell := range cells {
+			ways[i].whereCell(col, cell)
+		}
+		s.mayFork(ways)
+	}
 }
 
 func placeholders(count int) string {

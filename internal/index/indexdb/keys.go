@@ -82,9 +82,7 @@ func (s *selection) whereKeyPrefix(p KeyPattern) {
 			words = append(words, word[:])
 		}
 		if len(words) > 0 {
-			key := fmt.Sprintf("substr(keys, %d, 32)", 1+i*common.HashLength)
-			s.where(key+" IN "+placeholders(len(words)), words...)
-			s.equal = append(s.equal, key)
+			s.whereIn(column{name: fmt.Sprintf("substr(keys, %d, 32)", 1+i*common.HashLength)}, words)
 		}
 	}
 }

@@ -74,8 +74,8 @@ type selection struct {
 	terms  []term
 	equal  []string // the columns that terms fix to one value, or to a few
 	narrow bool     // terms leave few rows, and the database finds them with no further SQL index
-	// branches, if there are any, together have the same rows, and each fixes more columns.
-	branches []selection
+	keys   []string // if there are any, fixing them all makes it narrow
+	forks  []fork
 	// former are rows that the table no longer has as they were. Only a list in the order of its ids may have them.
 	former []formerRow
 }
@@ -87,6 +87,10 @@ func (s *selection) where(sql string, args ...any) { s.terms = append(s.terms, t
 func (s *selection) whereEqual(column string, value any) {
 	s.where(column+" = ?", value)
 	s.equal = append(s.equal, column)
+}
+
+func (s *selection) isNarrow() bool {
+	return s.narrow || len(s.keys) > 0 && !slices.ContainsFunc(s.keys, func(key string) bool { return !slices.Contains(s.equal, key) })
 }
 
 // from puts bounds first: of two ranges of one column, SQLite seeks by the first.
@@ -147,7 +151,9 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 	if r.FromEnd {
 		start, stop, ahead, behind = stop, start, behind, ahead
 	}
-	l.askForIndex()
+	for _, branch := range l.branches() {
+		branch.askForIndex()
+	}
 
 	down := l.descending != r.FromEnd
 	if page.Edges, err = l.walk(start, stop, down, r.Size+1, r.Offset); err != nil {
@@ -210,10 +216,7 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 			bounds = append(bounds, term{"(" + s.column.name + ", " + s.id + ")" + short + "(?, ?)", []any{s.column.argument(stop.Cell), stop.ID}})
 		}
 		firsts := " ORDER BY " + strings.Join(order, direction+", ") + direction + " LIMIT CAST(? AS BIGINT)"
-		from, args := s.from(bounds...)
-		if len(s.branches) > 0 {
-			from, args = s.fromBranches(bounds, firsts, limit+offset)
-		}
+		from, args := s.fromFirsts(bounds, firsts, limit+offset)
 		query := "SELECT " + s.id + ", " + cmp.Or(s.column.place, "NULL") + " AS _place, " + s.result + " AS _result" + from + firsts + " OFFSET CAST(? AS BIGINT)"
 		err := s.view.each(query, append(args, limit-len(edges), offset), func(row scanner) error {
 			var p cursor.Place
@@ -230,17 +233,6 @@ func (s *selection) walk(start, stop *cursor.Place, down bool, limit, offset int
 		}
 	}
 	return s.withFormer(edges, start, stop, down, limit), nil
-}
-
-// fromBranches leaves only the first rows of each branch, which it finds by its own SQL index. For one term with OR,
-// the database would either read the table in order or sort all that matches.
-func (s *selection) fromBranches(bounds []term, firsts string, count int) (from string, args []any) {
-	parts := make([]string, len(s.branches))
-	for i, branch := range s.branches {
-		from, own := branch.from(bounds...)
-		parts[i], args = "SELECT * FROM (SELECT "+s.id+from+firsts+") branch", append(append(args, own...), count)
-	}
-	return " FROM " + s.table + " WHERE " + s.id + " IN (" + strings.Join(parts, " UNION ALL ") + ")", args
 }
 
 // withFormer merges the former rows between two places with those that a walk has found there.
@@ -268,19 +260,13 @@ func (s *selection) withFormer(edges []Edge, start, stop *cursor.Place, down boo
 }
 
 func (s *selection) askForIndex() {
-	for _, branch := range s.branches {
-		branch.askForIndex()
-	}
-	if len(s.branches) > 0 {
-		return
-	}
 	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
 	columns = columns[:min(len(columns), maxIndexColumns)]
 	if s.member != "" && !slices.Contains(columns, s.column.indexed()) {
 		columns = append(columns, s.column.indexed())
 	}
 	db := s.view.db
-	if len(columns) > 0 && !s.narrow && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.Catalog[0], sqlIndex{s.table, strings.Join(columns, ", "), s.id}) {
+	if len(columns) > 0 && !s.isNarrow() && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.Catalog[0], sqlIndex{s.table, strings.Join(columns, ", "), s.id}) {
 		db.config.OnIndexWanted()
 	}
 }

@@ -22,6 +22,9 @@ import (
 // longestName is as many bytes of a name as PostgreSQL keeps.
 const longestName = 63
 
+// errLongRow ends the connection, since the rest of the row is not read.
+var errLongRow = fmt.Errorf("a row of the answer is over %d MiB", 4*maxCellBytes>>20)
+
 func (p *postgres) query(ctx context.Context, c *conn, models []*Model, query string, limits Config) (json.RawMessage, error) {
 	tokens, err := sqltext.Scan(query, sqltext.PostgreSQL)
 	if err != nil {
@@ -53,7 +56,7 @@ func (p *postgres) query(ctx context.Context, c *conn, models []*Model, query st
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return nil, errors.New(strings.TrimSuffix(refusal.Message+". "+refusal.Hint, ". "))
 	} else if errors.As(err, new(*pgproto3.ExceededMaxBodyLenErr)) {
-		return nil, fmt.Errorf("a row of the answer is over %d MiB", 4*maxCellBytes>>20)
+		return nil, errLongRow
 	}
 	return a.json(), err
 }

@@ -113,23 +113,24 @@ func (v *View) Records(model string, conditions []Condition, order Order) (*List
 	if err != nil {
 		return nil, err
 	}
-	all := selection{view: v, ordering: ordering{table: m.table.name, id: "_id", descending: true}, result: "_change"}
+	l := newList(selection{view: v, ordering: ordering{table: m.table.name, id: "_id", descending: true}, result: "_change", narrow: len(m.keys) == 0}, v.records)
 	if order.Field != "" {
 		i, err := m.comparable(order.Field)
 		if err != nil {
 			return nil, err
 		}
-		all.member, all.column, all.integer, all.descending = quote(order.Field), v.conn.column(m, i), isInteger(m.columns[i].Type), order.Descending
+		l.member, l.column, l.integer, l.descending = quote(order.Field), v.conn.column(m, i), isInteger(m.columns[i].Type), order.Descending
 	}
 	if count := countConditions(conditions); count > maxConditions {
 		return nil, fmt.Errorf("the filter has %d conditions, and the limit is %d", count, maxConditions)
 	}
-	chosen, err := all.filtered(m, conditions)
-	if err != nil {
+	for i := range m.keys {
+		l.keys = append(l.keys, v.conn.column(m, i).name)
+	}
+	if err := l.whereAll(m, conditions); err != nil {
 		return nil, err
 	}
-	chosen.branches = all.branchesOf(chosen, m, conditions)
-	return newList(chosen, v.records), nil
+	return l, nil
 }
 
 func (v *View) records(changes []int64) ([]*Record, error) {

@@ -49,6 +49,9 @@ func (f *sqliteFile) explain(err error) error {
 }
 
 func (f *sqliteFile) lock() error {
+	if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+		return errors.New("it is a folder; name a file in it")
+	}
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func (c *conn) showModels(models []*Model) error {
 		fmt.Fprintf(&script, "DROP VIEW temp.%s;", quote(name))
 	}
 	for _, m := range models {
-		fmt.Fprintf(&script, "CREATE TEMP VIEW %s AS %s;", quote(m.SQLName()), sqliteView(m, false, false))
+		fmt.Fprintf(&script, "CREATE TEMP VIEW %s AS %s;", quote(m.SQLName()), sqliteView(m, nil))
 	}
 	if err = c.script(script.String()); err == nil {
 		c.views = models
@@ -89,10 +89,10 @@ func (c *conn) showModels(models []*Model) error {
 	return err
 }
 
-func sqliteView(m *Model, plain, rounded bool) string {
+func sqliteView(m *Model, wide *wideQuery) string {
 	return "SELECT " + joined(m.columns, func(column abitype.Member) string {
 		if isWide(column.Type) {
-			return wideColumns(column.Name, plain, rounded)
+			return wide.columns(column.Name)
 		}
 		return shownColumn(quote(column.Name), column.Type) + " AS " + quote(column.Name)
 	}) + " FROM main." + m.table.name
@@ -124,18 +124,15 @@ func (c *conn) sqliteAnswer(ctx context.Context, models []*Model, query string, 
 	if err != nil {
 		return nil, err
 	}
-	models, rounded := namedModels(models, tokens), asksForRounded(tokens)
-	wide, err := readWideQuery(query, tokens, models)
-	if err != nil {
-		return nil, err
-	}
+	models = namedModels(models, tokens)
+	wide := readWideQuery(query, tokens, models)
 	var views strings.Builder
 	for _, m := range models {
-		if wide.plain || rounded {
-			fmt.Fprintf(&views, "%s AS NOT MATERIALIZED (%s),", quote(m.SQLName()), sqliteView(m, wide.plain, rounded))
+		if slices.ContainsFunc(m.columns, func(column abitype.Member) bool { return isWide(column.Type) }) {
+			fmt.Fprintf(&views, "%s AS NOT MATERIALIZED (%s),", quote(m.SQLName()), sqliteView(m, wide))
 		}
 	}
-	if query, err = c.eager(views.String(), tokens.Rewrite(query, wide.quoted), limits.QueryRows+1); err != nil {
+	if query, err = c.eager(views.String(), tokens.Rewrite(query, wide.rewrites()), limits.QueryRows+1); err != nil {
 		return nil, err
 	}
 	rows, err := c.raw.QueryContext(ctx, query)
@@ -156,7 +153,7 @@ func (c *conn) sqliteAnswer(ctx context.Context, models []*Model, query string, 
 			return nil, err
 		}
 		for i := range cells {
-			if cells[i], err = wide.cell(a.columns[i], cells[i], rounded); err != nil {
+			if cells[i], err = wide.cell(a.columns[i], cells[i]); err != nil {
 				return nil, err
 			}
 		}

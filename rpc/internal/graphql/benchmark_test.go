@@ -135,5 +135,7 @@ func benchmarkPages(b *testing.B, d devnet, records uint64) {
 	page("key", fmt.Sprintf(`where: {id: %d}`, records/2), 1)
 	page("filtered", filtered, 10)
 	page("filtered-cursor", after(filtered), 10)
+	page("or", fmt.Sprintf(`where: {or: [{team: 3, health: 0}, {team: 0, health: 1}, {gold: %d}]}`, 7*2654435761%1_000_000_000), 1)
+	page("in", `where: {healthIN: [3, 4]}, order: {field: GOLD}`, 10)
 	page("ties-cursor", after(`order: {field: TEAM}`), 10)
 }

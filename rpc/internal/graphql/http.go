@@ -95,6 +95,8 @@ func statusOf(err error) int {
 		return http.StatusOK
 	case errors.As(err, new(refusal)), errors.As(err, new(*limit.Error)), errors.Is(err, indexdb.ErrNoWorld):
 		return http.StatusBadRequest
+	case errors.Is(err, indexdb.ErrUnreachable):
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
 }
@@ -105,11 +107,14 @@ func (s *Service) serveSQL(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	rows, err := s.index.SQL(r.Context(), worldOf(r), cmp.Or(string(body), r.URL.Query().Get("query")))
-	if err != nil {
+	switch {
+	case err == nil:
+		reply(w, http.StatusOK, rows)
+	case errors.Is(err, indexdb.ErrUnreachable):
+		refuse(w, http.StatusServiceUnavailable, err)
+	default:
 		refuse(w, http.StatusBadRequest, err)
-		return
 	}
-	reply(w, http.StatusOK, rows)
 }
 
 // readBody returns false once it has refused the request.

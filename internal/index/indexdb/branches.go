@@ -1,0 +1,63 @@
+package indexdb
+
+import (
+	"slices"
+	"strings"
+)
+
+// For a page with IN or OR, a database either reads the table in order until the page is full, or sorts all that
+// matches. Both grow with the table. So such a list is split into branches, each of which seeks its own first rows.
+
+// Each branch repeats the rest of its filter, so these bound the size of a statement.
+const maxBranches, maxBranchArguments = 16, 1000
+
+// fork is a term that holds if any of some selections does, each of which fixes a column.
+type fork struct {
+	term int
+	ways []selection
+}
+
+// mayFork notes that the last term is the same as any of some ways.
+func (s *selection) mayFork(ways []selection) {
+	if len(ways) > 1 && !slices.ContainsFunc(ways, func(way selection) bool { return len(way.equal) == 0 }) {
+		s.forks = append(s.forks, fork{len(s.terms) - 1, ways})
+	}
+}
+
+// branches returns selections that together have the same rows, or only this one.
+func (s *selection) branches() []selection {
+	branches := []selection{*s}
+	if _, args := s.from(); s.isNarrow() || len(args) > maxBranchArguments {
+		return branches
+	}
+	for _, f := range s.forks {
+		if len(branches)*len(f.ways) > maxBranches {
+			continue
+		}
+		var more []selection
+		for _, branch := range branches {
+			for _, way := range f.ways {
+				next := branch
+				next.terms, next.equal = slices.Clone(branch.terms), slices.Concat(branch.equal, way.equal)
+				next.terms[f.term] = join(way.terms, " AND ", "")
+				more = append(more, next)
+			}
+		}
+		branches = more
+	}
+	return branches
+}
+
+// fromFirsts is [selection.from] for the first rows of each branch. Firsts is the ORDER BY and LIMIT that choose them.
+func (s *selection) fromFirsts(bounds []term, firsts string, count int) (from string, args []any) {
+	branches := s.branches()
+	if len(branches) == 1 {
+		return s.from(bounds...)
+	}
+	parts := make([]string, len(branches))
+	for i, branch := range branches {
+		from, own := branch.from(bounds...)
+		parts[i], args = "SELECT * FROM (SELECT "+s.id+from+firsts+") branch", append(append(args, own...), count)
+	}
+	return " FROM " + s.table + " WHERE " + s.id + " IN (" + strings.Join(parts, " UNION ALL ") + ")", args
+}
