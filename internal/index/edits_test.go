@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheNodesIndexFollowsItsStorage(t *testing.T) {
+	t.Parallel()
 	config := tatami.Config{Chain: node.Config{Dir: t.TempDir()}}
 	d := tatami.ForTest(t, config)
 	note := model("Note", "uint32 id", "string text")

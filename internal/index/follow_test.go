@@ -1,7 +1,9 @@
 package index_test
 
 import (
+	"net/http"
 	"testing"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 
@@ -9,11 +11,14 @@ import (
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/index/indextest"
+	"github.com/tatami/tatami/internal/remote/remotetest"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/schema"
 )
 
 func TestAChangedChainIsNoticed(t *testing.T) {
+	t.Parallel()
 	set := func(d *tatami.Devnet, points ...int) {
 		check(d.World().Install(ctx, []schema.Model{score}, nil))
 		for id, p := range points {
@@ -57,6 +62,7 @@ func TestAChangedChainIsNoticed(t *testing.T) {
 }
 
 func TestLogsOfOtherContractsChangeNothing(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 1)
 	genuine := must(d.World().SetEntity(ctx, score, []any{0}, []any{2})).Logs[0]
 	must(d.World().SetEntity(ctx, score, []any{0}, []any{3}))
@@ -74,6 +80,7 @@ func TestLogsOfOtherContractsChangeNothing(t *testing.T) {
 }
 
 func TestSubscriberLimits(t *testing.T) {
+	t.Parallel()
 	d := withScores(t)
 	x := open(t, index.Config{Source: remote(d), Limits: index.Limits{Subscribers: 2, SubscriberQueue: 3}})
 	check(x.Sync(ctx))
@@ -92,4 +99,15 @@ func TestSubscriberLimits(t *testing.T) {
 	fails(t, err, "--max-subscriber-queue")
 	idle.Close()
 	must(x.Subscribe())
+}
+
+func TestAnImpatientIndexAnswersWithoutItsChain(t *testing.T) {
+	t.Parallel()
+	proxy, source := provider(t, withScores(t, 1), genesis.World)
+	x := open(t, index.Config{Source: source, MaxWait: time.Hour})
+	same(t, "before", scores(x), "1")
+	check(x.Ready(ctx))
+	proxy.Set(remotetest.Fail(http.StatusUnauthorized))
+	same(t, "after", scores(x), "1")
+	same(t, "readiness", x.Ready(ctx), index.ErrBehind)
 }

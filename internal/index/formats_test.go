@@ -26,6 +26,7 @@ func (unreachable) Wait(ctx context.Context) error {
 }
 
 func TestTheNewestFormatsSample(t *testing.T) {
+	t.Parallel()
 	config := sample(t)
 	config.Source, config.MaxWait = unreachable{}, time.Hour
 	x := open(t, config)

@@ -15,6 +15,9 @@ import (
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/index/indextest"
+	"github.com/tatami/tatami/internal/input"
+	transport "github.com/tatami/tatami/internal/remote"
+	"github.com/tatami/tatami/internal/remote/remotetest"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -86,6 +89,15 @@ func withScores(t *testing.T, points ...int) *tatami.Devnet {
 // remote is a source that is only ever read on demand.
 func remote(d *tatami.Devnet) index.Source {
 	return index.Remote(d.Client().Client(), common.Address{}, time.Hour)
+}
+
+// provider serves a devnet with some faults. Its source is only ever read on demand.
+func provider(t *testing.T, d *tatami.Devnet, world common.Address, faults ...remotetest.Fault) (*remotetest.Proxy, index.Source) {
+	proxy := remotetest.Start(must(d.Listen("127.0.0.1:0")), faults...)
+	t.Cleanup(proxy.Close)
+	client := must(transport.Dial(ctx, must(input.ParseEndpoint(proxy.URL)), transport.Options{Backoff: time.Millisecond}))
+	t.Cleanup(client.Close)
+	return proxy, index.Remote(client, world, time.Hour)
 }
 
 // stored returns the configuration of a new index, on the database that this build tests.

@@ -19,6 +19,7 @@ import (
 )
 
 func TestPagesAddUpToTheFilteredList(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(*seed, 1))
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Row", "uint32 id", "int8 small, int256 wide")
@@ -89,6 +90,7 @@ func checkPages(t *testing.T, name string, list *indexdb.List[*indexdb.Record], 
 }
 
 func TestAlternatives(t *testing.T) {
+	t.Parallel()
 	type list = []indexdb.Condition
 	is := func(field string, value int) indexdb.Condition {
 		return indexdb.Condition{Field: field, Operator: indexdb.Equal, Value: value}
@@ -117,6 +119,7 @@ func TestAlternatives(t *testing.T) {
 }
 
 func TestTextIsOrderedAndMatchedAlike(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Note", "uint32 id", "string text, bytes data")
 	check(d.World().Install(ctx, []schema.Model{m}, nil))
@@ -141,6 +144,7 @@ func TestTextIsOrderedAndMatchedAlike(t *testing.T) {
 }
 
 func TestACursorOutlivesItsRow(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 5, 5, 5, 6)
 	x := open(t, index.Config{Source: remote(d)})
 	var cursor string
@@ -156,6 +160,7 @@ func TestACursorOutlivesItsRow(t *testing.T) {
 }
 
 func TestKeyPatterns(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	one, three := model("One", "int8 a", "bool set"), model("Three", "int8 a, bytes2 b, Mood c", "bool set")
 	check(d.World().Install(ctx, []schema.Model{one, three}, nil))
@@ -180,6 +185,7 @@ func TestKeyPatterns(t *testing.T) {
 
 // An SQL index on a field must not stand in the way of a rewind that removes the field.
 func TestSQLIndexesComeAndGo(t *testing.T) {
+	t.Parallel()
 	d := withScores(t)
 	setEntity := must(d.World().ABI.Function("setEntity", 3))
 	data := must(setEntity.Encode("Score", make([]byte, 32), make([]byte, 32)))

@@ -13,6 +13,7 @@ import (
 )
 
 func TestSingletonsAndTags(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	config, dead := schema.Model{Name: "Config", Fields: members("uint8[2] size")}, schema.Model{Name: "Dead", Keys: members("uint8 id")}
 	check(d.World().Install(ctx, []schema.Model{config, dead}, nil))
@@ -33,6 +34,7 @@ func TestSingletonsAndTags(t *testing.T) {
 }
 
 func TestASystemKeepsTheEventsOfItsEarlierABIs(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	rooms := must(d.World().Rooms(ctx)).Address
 	must(d.World().Send(ctx, "describeSystem", rooms, "rooms", `[{"type":"event","name":"Later","inputs":[]}]`))
@@ -44,6 +46,7 @@ func TestASystemKeepsTheEventsOfItsEarlierABIs(t *testing.T) {
 }
 
 func TestALongArraysHistoryIsWholeAndSmall(t *testing.T) {
+	t.Parallel()
 	const first, pushes = 200, 40
 	d := tatami.ForTest(t, tatami.Config{})
 	m := model("Log", "uint8 id", "uint8[] moves")

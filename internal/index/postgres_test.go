@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -34,6 +35,7 @@ func sample(t *testing.T) index.Config {
 }
 
 func TestSQLSeesOnlyTheIndex(t *testing.T) {
+	t.Parallel()
 	config := stored(t, remote(withScores(t, 1)))
 	name := indextest.Name(config)
 	x := open(t, config)
@@ -78,6 +80,7 @@ func TestSQLSeesOnlyTheIndex(t *testing.T) {
 }
 
 func TestARoleThatCanDoMoreIsRefused(t *testing.T) {
+	t.Parallel()
 	source := remote(withScores(t, 1))
 	for want, grant := range map[string]string{
 		"is a superuser":            "ALTER ROLE %s_reader SUPERUSER",
@@ -104,12 +107,14 @@ func TestARoleThatCanDoMoreIsRefused(t *testing.T) {
 }
 
 func TestPostgresComputesWithWideIntegers(t *testing.T) {
+	t.Parallel()
 	x := open(t, index.Config{Source: remote(withPurses(t))})
 	same(t, "a difference", cell(x, "SELECT max(gold) - min(gold) FROM Purse WHERE id IN (2, 3)"), "1")
 	same(t, "a sum", cell(x, "SELECT sum(gold) FROM Purse"), "-279999999999999999888")
 }
 
 func TestNamesThatPostgresWouldCutDoNotCollide(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	m, twin := model("M", "uint8 id", "Vec "+strings.Repeat("a", 31)), model("M_pkey", "uint8 id", "bool set")
 	m.Fields[0].Type.Members = members("Vec " + strings.Repeat("b", 31))
@@ -120,4 +125,28 @@ func TestNamesThatPostgresWouldCutDoNotCollide(t *testing.T) {
 	read(x, func(v *indexdb.View) {
 		same(t, "a filter", must(must(v.Records("M", []indexdb.Condition{{Field: path + ".y", Operator: indexdb.Equal, Value: 2}}, indexdb.Order{})).Count()), 1)
 	})
+}
+
+func TestAnOutageOfTheDatabase(t *testing.T) {
+	t.Parallel()
+	d := withScores(t, 1)
+	config := stored(t, remote(d))
+	config.MaxWait = time.Hour
+	x := open(t, config)
+	same(t, "before", scores(x), "1")
+	roles := func(statement string) {
+		check(indextest.Run(indextest.Superuser(t), fmt.Sprintf(statement, indextest.Name(config))))
+	}
+	roles(`ALTER ROLE %[1]s_owner NOLOGIN; ALTER ROLE %[1]s_reader NOLOGIN`)
+	roles(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE usename ^@ '%s'`)
+	must(d.World().SetEntity(ctx, score, []any{0}, []any{2}))
+	_, err := x.SQL(ctx, "", "SELECT 1")
+	same(t, "SQL meanwhile", err, indexdb.ErrUnreachable)
+	same(t, "readiness meanwhile", x.Ready(ctx), indexdb.ErrUnreachable)
+
+	roles(`ALTER ROLE %[1]s_owner LOGIN; ALTER ROLE %[1]s_reader LOGIN`)
+	for x.Ready(ctx) != nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	same(t, "afterwards", scores(x), "2")
 }

@@ -41,6 +41,8 @@ type game struct {
 	world     *client.World
 	snapshots []uint64
 	dump      []byte
+	// reorganising is held by the game, except while it waits for the index.
+	reorganising *sync.Mutex
 
 	config  index.Config
 	peer    *index.Index // on PostgreSQL, another process, which the subscriber listens to
@@ -58,24 +60,24 @@ type pastView struct {
 }
 
 func TestIndexEqualsTheWorld(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
-	play(t, d, remote(d), *steps)
+	play(t, d, remote(d), new(sync.Mutex), *steps)
 }
 
 func TestIndexEqualsTheWorldThroughABadProvider(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
+	reorganising := new(sync.Mutex)
 	_, source := provider(t, d, common.Address{},
 		remotetest.Sometimes(*seed, 0.05, remotetest.Fail(http.StatusTooManyRequests)), remotetest.Sometimes(*seed+1, 0.02, remotetest.Cut),
 		remotetest.MaxBatch(40), remotetest.MaxRange(50, -32005), remotetest.Shuffle,
-		remotetest.Sometimes(*seed+2, 0.03, reorganise(d)), remotetest.Sometimes(*seed+3, 0.25, remotetest.Behind(3)))
-	play(t, d, source, *steps/3)
+		remotetest.Sometimes(*seed+2, 0.03, reorganise(d, reorganising)), remotetest.Sometimes(*seed+3, 0.25, remotetest.Behind(3)))
+	play(t, d, source, reorganising, *steps/3)
 }
 
-// reorganising is held by the game, except while it waits for the index.
-var reorganising sync.Mutex
-
 // reorganise replaces the last block by an empty one, between two of the index's requests.
-func reorganise(d *tatami.Devnet) remotetest.Fault {
+func reorganise(d *tatami.Devnet, reorganising *sync.Mutex) remotetest.Fault {
 	return func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
 		if reorganising.TryLock() {
 			if d.Rollback(1) == nil {
@@ -87,10 +89,10 @@ func reorganise(d *tatami.Devnet) remotetest.Fault {
 	}
 }
 
-func play(t *testing.T, d *tatami.Devnet, source index.Source, steps int) {
+func play(t *testing.T, d *tatami.Devnet, source index.Source, reorganising *sync.Mutex, steps int) {
 	reorganising.Lock()
 	defer reorganising.Unlock()
-	g := &game{Rand: rand.New(rand.NewPCG(*seed, 0)), t: t, devnet: d, world: d.World(), config: stored(t, source)}
+	g := &game{Rand: rand.New(rand.NewPCG(*seed, 0)), t: t, devnet: d, world: d.World(), config: stored(t, source), reorganising: reorganising}
 	g.restart()
 	moves := []struct {
 		name   string
@@ -317,9 +319,9 @@ func (g *game) restart() bool {
 // catchUp asks until the index has the head, since a replica that lags shows an older one.
 func (g *game) catchUp() {
 	for tries := 0; tries == 0 || g.stored.Stats().Block.Hash != g.devnet.Head().Hash; tries++ {
-		reorganising.Unlock()
+		g.reorganising.Unlock()
 		err := g.stored.Sync(ctx)
-		reorganising.Lock()
+		g.reorganising.Lock()
 		if tries == 50 {
 			g.t.Fatalf("the index does not catch up: %v", err)
 		}

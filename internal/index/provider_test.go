@@ -1,3 +1,7 @@
+//go:build !postgres
+
+// These are about reading a chain, which is the same on any database. The property test has a bad provider on both.
+
 package index_test
 
 import (
@@ -8,27 +12,12 @@ import (
 	"regexp"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/ethereum/go-ethereum/common"
-
-	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
-	"github.com/tatami/tatami/internal/input"
-	transport "github.com/tatami/tatami/internal/remote"
 	"github.com/tatami/tatami/internal/remote/remotetest"
 	"github.com/tatami/tatami/internal/world/genesis"
 )
-
-// provider serves a devnet with some faults. Its source is only ever read on demand.
-func provider(t *testing.T, d *tatami.Devnet, world common.Address, faults ...remotetest.Fault) (*remotetest.Proxy, index.Source) {
-	proxy := remotetest.Start(must(d.Listen("127.0.0.1:0")), faults...)
-	t.Cleanup(proxy.Close)
-	client := must(transport.Dial(ctx, must(input.ParseEndpoint(proxy.URL)), transport.Options{Backoff: time.Millisecond}))
-	t.Cleanup(client.Close)
-	return proxy, index.Remote(client, world, time.Hour)
-}
 
 // answering gives one reply to every call of a method.
 func answering(method string, reply remotetest.Reply) remotetest.Fault {
@@ -55,9 +44,10 @@ func withoutTimestamps(ctx context.Context, calls []remotetest.Call, next remote
 }
 
 func TestTheIndexCatchesUpThroughAGrudgingProvider(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 1, 2, 3, 4, 5, 6)
 	mined := d.Head().Header.Time
-	check(d.MineBlocks(300))
+	check(d.MineBlocks(170)) // those before the newest 128 are read as ranges
 	must(d.World().SetEntity(ctx, score, []any{6}, []any{7}))
 	for name, faults := range map[string][]remotetest.Fault{
 		"429 and small batches":   {remotetest.Every(15, remotetest.Fail(http.StatusTooManyRequests)), remotetest.MaxBatch(25), withoutTimestamps},
@@ -65,7 +55,7 @@ func TestTheIndexCatchesUpThroughAGrudgingProvider(t *testing.T) {
 		"no batches":              {remotetest.MaxBatch(1)},
 		"a quota for each call":   {quota(25)},
 		"413 to wide ranges":      {remotetest.MaxRange(20, http.StatusRequestEntityTooLarge)},
-		"an error to wide ranges": {remotetest.MaxRange(10, -32005)},
+		"an error to wide ranges": {remotetest.MaxRange(20, -32005)},
 		"null for a transaction":  {remotetest.On("eth_getTransactionByHash", remotetest.First(1, answering("eth_getTransactionByHash", null)))},
 		"no index of hashes":      {answering("eth_getTransactionByHash", null)},
 		"403 to Tatami's methods": {remotetest.On("tatami_genesisLogs", remotetest.Fail(http.StatusForbidden))},
@@ -100,6 +90,7 @@ func quota(calls int64) remotetest.Fault {
 }
 
 func TestAReplicaThatLagsLosesNothing(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 1)
 	proxy, source := provider(t, d, genesis.World)
 	var rewinds atomic.Int32
@@ -127,6 +118,7 @@ func TestAReplicaThatLagsLosesNothing(t *testing.T) {
 }
 
 func TestAReplicaThatLagsFarLosesNothing(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 1, 2, 3)
 	check(d.MineBlocks(130))
 	far := remotetest.On("eth_getLogs", remotetest.First(2, remotetest.Behind(132)))
@@ -138,6 +130,7 @@ func TestAReplicaThatLagsFarLosesNothing(t *testing.T) {
 }
 
 func TestAReorgBetweenTwoRequests(t *testing.T) {
+	t.Parallel()
 	d := withScores(t, 1, 2)
 	var left atomic.Int32
 	_, source := provider(t, d, genesis.World, func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
@@ -159,14 +152,4 @@ func TestAReorgBetweenTwoRequests(t *testing.T) {
 		same(t, fmt.Sprint("after a reorg at request ", at), scores(x), "1,8,9")
 		must(d.Revert(snapshot))
 	}
-}
-
-func TestAnImpatientIndexAnswersWithoutItsChain(t *testing.T) {
-	proxy, source := provider(t, withScores(t, 1), genesis.World)
-	x := open(t, index.Config{Source: source, MaxWait: time.Hour})
-	same(t, "before", scores(x), "1")
-	check(x.Ready(ctx))
-	proxy.Set(remotetest.Fail(http.StatusUnauthorized))
-	same(t, "after", scores(x), "1")
-	same(t, "readiness", x.Ready(ctx), index.ErrBehind)
 }

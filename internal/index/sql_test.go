@@ -24,6 +24,7 @@ func withHeroes(t *testing.T) *tatami.Devnet {
 }
 
 func TestSQLReadsModels(t *testing.T) {
+	t.Parallel()
 	d := withHeroes(t)
 	x := open(t, index.Config{Source: remote(d)})
 	name := map[bool]string{false: `"a\u0000\ufffd"`, true: "\"a\ufffd\ufffd\""}[indextest.Postgres] // whose text has no zero byte
@@ -50,6 +51,7 @@ func withPurses(t *testing.T) *tatami.Devnet {
 }
 
 func TestWideIntegersAreExactInSQL(t *testing.T) {
+	t.Parallel()
 	x := open(t, index.Config{Source: remote(withPurses(t))})
 	for query, want := range map[string]string{
 		`SELECT id FROM Purse WHERE gold = 10000000000000000001`:                                `[{"id":3}]`,
@@ -66,14 +68,14 @@ func TestWideIntegersAreExactInSQL(t *testing.T) {
 		`SELECT id FROM Purse WHERE "gold.rounded" < (SELECT avg("gold.rounded") FROM Purse p)`: `[{"id":4}]`,
 
 		// Through subqueries and aliases, and after min or max.
-		`SELECT id FROM Purse WHERE gold = (SELECT max(gold) FROM Purse)`:                                                                 `[{"id":2}]`,
-		`SELECT id FROM Purse WHERE "gold.exact" IN (SELECT min("gold.exact") FROM Purse)`:                                                `[{"id":4}]`,
-		`WITH t AS (SELECT id, gold g FROM Purse) SELECT * FROM t WHERE 10000000000000000001 < g`:                                         `[{"id":2,"g":"10000000000000000002"}]`,
-		`SELECT h, id + 1 AS n FROM (SELECT id, g AS h FROM (SELECT id, "gold.exact" AS g FROM Purse) a) b WHERE h < 100 ORDER BY h DESC`: `[{"h":"9","n":1},{"h":"-300000000000000000000","n":5}]`,
-		`SELECT max(gold) AS g FROM Purse WHERE id <> 2 GROUP BY id HAVING max(gold) > 0 ORDER BY g`:                                      `[{"g":9},{"g":100},{"g":"10000000000000000001"}]`,
-		`SELECT id FROM Purse GROUP BY id HAVING max("gold.exact") < '101' ORDER BY max("gold.exact")`:                                    `[{"id":4},{"id":0},{"id":1}]`,
-		`SELECT rank() OVER (ORDER BY gold DESC) AS r FROM Purse WHERE gold IS NOT NULL AND id < gold ORDER BY id`:                        `[{"r":4},{"r":3},{"r":1},{"r":2}]`,
-		`SELECT "gold.exact" || ' coins' AS c FROM Purse WHERE id = 3`:                                                                    `[{"c":"10000000000000000001 coins"}]`,
+		`SELECT id FROM Purse WHERE gold = (SELECT max(gold) FROM Purse)`:                                                                              `[{"id":2}]`,
+		`SELECT id FROM Purse WHERE "gold.exact" IN (SELECT min("gold.exact") FROM Purse)`:                                                             `[{"id":4}]`,
+		`WITH t AS (SELECT id, gold g FROM Purse) SELECT * FROM t WHERE 10000000000000000001 < g`:                                                      `[{"id":2,"g":"10000000000000000002"}]`,
+		`SELECT h, id + 1 AS n FROM (SELECT id, g AS h FROM (SELECT id, "gold.exact" AS g FROM Purse) a) b WHERE h NOT IN (9, 100) ORDER BY h LIMIT 2`: `[{"h":"-300000000000000000000","n":5},{"h":"10000000000000000001","n":4}]`,
+		`SELECT max(gold) AS g FROM Purse WHERE id <> 2 GROUP BY id HAVING max(gold) > 0 ORDER BY g`:                                                   `[{"g":9},{"g":100},{"g":"10000000000000000001"}]`,
+		`SELECT id FROM Purse GROUP BY id HAVING max("gold.exact") < '101' ORDER BY max("gold.exact")`:                                                 `[{"id":4},{"id":0},{"id":1}]`,
+		`SELECT rank() OVER (ORDER BY gold DESC) AS r FROM Purse WHERE gold IS NOT NULL AND id < gold ORDER BY id`:                                     `[{"r":4},{"r":3},{"r":1},{"r":2}]`,
+		`SELECT "gold.exact" || ' coins' AS c FROM Purse WHERE id = 3`:                                                                                 `[{"c":"10000000000000000001 coins"}]`,
 		// Arithmetic, with values that fit.
 		`SELECT "gold.exact", g + 1 AS n FROM (SELECT *, "gold.exact" AS g FROM Purse WHERE id = 0) t`:            `[{"gold.exact":"9","n":10}]`,
 		`SELECT id FROM Purse WHERE id < 2 ORDER BY coalesce("gold.exact", 0)`:                                    `[{"id":0},{"id":1}]`,

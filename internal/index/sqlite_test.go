@@ -20,7 +20,9 @@ import (
 )
 
 func TestAFileThatCannotBeUsedIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	source := remote(withScores(t, 1))
+	fails(t, open(t, index.Config{Source: source, Database: t.TempDir()}).Open(), "it is a folder")
 	for want, spoil := range map[string]func(path string){
 		"format version 3":       func(path string) { edit(path, "PRAGMA user_version = 3") },
 		"some other program's":   func(path string) { edit(path, "PRAGMA application_id = 0") },
@@ -42,6 +44,7 @@ func TestAFileThatCannotBeUsedIsLeftAlone(t *testing.T) {
 }
 
 func TestTheNodeKeepsItsIndexBesideItsChain(t *testing.T) {
+	t.Parallel()
 	config := tatami.Config{Chain: node.Config{Dir: t.TempDir()}}
 	path := filepath.Join(config.Chain.Dir, "index.sqlite")
 	rooms := func(d *tatami.Devnet) int {
@@ -65,6 +68,7 @@ func TestTheNodeKeepsItsIndexBesideItsChain(t *testing.T) {
 }
 
 func TestFormatVersion1(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	check(os.CopyFS(dir, os.DirFS("../../testdata/formats/v1/index")))
 	x := open(t, index.Config{Source: unreachable{}, Database: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", MaxWait: time.Hour})
@@ -93,6 +97,7 @@ func edit(path, statements string) {
 }
 
 func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
+	t.Parallel()
 	d := withScores(t)
 	config := index.Config{Source: remote(d), Database: filepath.Join(t.TempDir(), "index.sqlite")}
 	x := open(t, config)
@@ -123,6 +128,7 @@ func TestAStopInsideABlockAppliesEachLogOnce(t *testing.T) {
 }
 
 func TestSQLCannotWriteOrReachFiles(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	other, made := filepath.Join(dir, "other.sqlite"), filepath.Join(dir, "made.sqlite")
 	edit(other, "CREATE TABLE secret (x)")
@@ -144,6 +150,7 @@ func TestSQLCannotWriteOrReachFiles(t *testing.T) {
 }
 
 func TestSQLiteRefusesToRound(t *testing.T) {
+	t.Parallel()
 	x := open(t, index.Config{Source: remote(withPurses(t))})
 	for _, query := range []string{
 		`SELECT max(gold) - min(gold) FROM Purse`, `SELECT sum(gold) FROM Purse`, `SELECT id FROM Purse WHERE gold + 0 = 10000000000000000001`,
@@ -168,6 +175,7 @@ func TestSQLiteRefusesToRound(t *testing.T) {
 }
 
 func TestSQLitesOwnSQL(t *testing.T) {
+	t.Parallel()
 	x := open(t, index.Config{Source: remote(withHeroes(t))})
 	for query, want := range map[string]string{
 		"SELECT name a, CAST(name AS BLOB) a, 1e999 a FROM Hero LIMIT 1;":   `[{"a":"a\u0000\ufffd","a:1":"0x6100ff","a:2":"+Inf"}]`,

@@ -17,6 +17,7 @@ import (
 // Large has the gold of Small, plus 10^19. Each query is asked of both, with its numbers, which are written #0 to #99, raised
 // to match. On Large it must give the same rows, or be refused.
 func TestNoQueryRoundsAWideInteger(t *testing.T) {
+	t.Parallel()
 	d := tatami.ForTest(t, tatami.Config{})
 	small, large := model("Small", "uint8 id", "uint256 gold"), model("Large", "uint8 id", "uint256 gold")
 	check(d.World().Install(ctx, []schema.Model{small, large}, nil))

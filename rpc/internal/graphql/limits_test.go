@@ -43,6 +43,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestWastefulQueriesAreRefusedBeforeTheyRun(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{})
 	doubling := "{ ...f0 } fragment f40 on Query { __typename }"
 	for i := range 40 {
@@ -57,6 +58,7 @@ func TestWastefulQueriesAreRefusedBeforeTheyRun(t *testing.T) {
 }
 
 func TestSyntax(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	const want = `{"a":{"totalCount":0}}`
 	for _, query := range []string{
@@ -84,6 +86,7 @@ func TestSyntax(t *testing.T) {
 }
 
 func TestRoutes(t *testing.T) {
+	t.Parallel()
 	d, off := start(t, tatami.Config{}), start(t, tatami.Config{NoIndex: true})
 	expect := func(d devnet, status int, want, method, path, body string, headers ...string) {
 		t.Helper()

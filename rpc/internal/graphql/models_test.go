@@ -17,6 +17,7 @@ import (
 )
 
 func TestEveryType(t *testing.T) {
+	t.Parallel()
 	m := model("All", "address player", "bool on, int8 tiny, uint32 most, uint64 wide, bytes2 two, bytes blob, string name, Mood mood, Vec vec, Bag bag, Mood[] moods")
 	d := start(t, tatami.Config{}, m)
 	d.set(m, d.Address(0), true, -128, 4294967295, "18446744073709551615", "0xab01", "0x", "Ann", "null", []any{1, -2}, []any{[]any{3}}, []any{"Glad"})
@@ -41,6 +42,7 @@ func TestEveryType(t *testing.T) {
 }
 
 func TestSingletonsTagsAndArrays(t *testing.T) {
+	t.Parallel()
 	board, frozen := model("Board", "uint8 id", "Vec[] path, string[] names, Mood[2][] moods, Bag[1] bags"), model("Frozen", "uint8 id", "bool none")
 	board.Keys, frozen.Fields = nil, nil
 	d := start(t, tatami.Config{}, board, frozen)
@@ -55,6 +57,7 @@ func TestSingletonsTagsAndArrays(t *testing.T) {
 }
 
 func TestWideNumbersAreExactAndInOrder(t *testing.T) {
+	t.Parallel()
 	m := model("Number", "uint8 id", "uint256 u, int256 i")
 	d := start(t, tatami.Config{}, m)
 	above63, top := "9223372036854775809", new(big.Int).Lsh(big.NewInt(1), 255).String()
@@ -81,6 +84,7 @@ func TestWideNumbersAreExactAndInOrder(t *testing.T) {
 }
 
 func TestAnyStringStaysText(t *testing.T) {
+	t.Parallel()
 	m := model("Note", "uint8 id", "string text")
 	d := start(t, tatami.Config{}, m)
 	for id, c := range []struct{ text, json string }{
@@ -104,6 +108,7 @@ func TestAnyStringStaysText(t *testing.T) {
 }
 
 func TestNoNameBreaksTheSchema(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	d.set(score, 1, 2)
 	names := strings.Fields("Query Query_ String entities Subscription ScoreWhereInput ScoreEdge World__Entity World__EntityEdge ModelUnion on null sqlite_schema w1_Score select JSON RoomMessage_")
@@ -129,6 +134,7 @@ func TestNoNameBreaksTheSchema(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsOldRows(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	d.set(score, 1, 2)
 	const query = `{ a: scoreModels(where: {bonus: 0, title: ""}) { edges { node { points bonus title vec { x } tags } } } }`
@@ -142,6 +148,7 @@ func TestAnUpgradeKeepsOldRows(t *testing.T) {
 }
 
 func TestAQuerySeesEveryReceipt(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{Chain: node.Config{MaxLogs: 1}}, score)
 	var players sync.WaitGroup
 	for id := range 4 {
@@ -160,6 +167,7 @@ func TestAQuerySeesEveryReceipt(t *testing.T) {
 }
 
 func TestRoomMessagesAreDecoded(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{})
 	rooms := must(d.World().Rooms(ctx))
 	must(rooms.Send(ctx, "createRoom"))
@@ -173,6 +181,7 @@ func TestRoomMessagesAreDecoded(t *testing.T) {
 }
 
 func TestWorlds(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	d.set(score, 1, 2)
 	snapshot := must(d.Snapshot())
@@ -211,6 +220,7 @@ func TestWorlds(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	d.set(score, 1, 2)
 	d.set(score, 9, 9)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestPagesAtASnapshot(t *testing.T) {
+	t.Parallel()
 	m := model("Unit", "Mood side, uint8 id", "Vec vec, string name")
 	d := start(t, tatami.Config{}, m)
 	set := func(side string, id, x int) []byte {

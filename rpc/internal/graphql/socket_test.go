@@ -12,6 +12,7 @@ import (
 )
 
 func TestSubscribersHearOfDeletesAndRewinds(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	s := d.subscribe(`subscription { a: entityUpdated { keys deleted models { ... on Score { points } } } }`)
 	with := func(points int) string {
@@ -38,6 +39,7 @@ func TestSubscribersHearOfDeletesAndRewinds(t *testing.T) {
 }
 
 func TestEachSubscriptionHearsItsOwn(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{})
 	models := d.subscribe(`subscription { a: modelRegistered(id: "moves") { name version graphqlField } }`)
 	check(d.DeployExample(ctx))
@@ -72,6 +74,7 @@ func TestEachSubscriptionHearsItsOwn(t *testing.T) {
 }
 
 func TestEntitiesAreChosenByModelAndKeyPrefix(t *testing.T) {
+	t.Parallel()
 	seat, hand := model("Seat", "uint32 room, uint32 place", "uint8 n"), model("Hand", "uint32 room, uint32 place", "uint8 n")
 	d := start(t, tatami.Config{}, seat, hand)
 	s := d.subscribe(`subscription { a: entityUpdated(models: ["Seat"], keyPrefix: ["7"]) { keys modelNames } }`)
@@ -86,6 +89,7 @@ func TestEntitiesAreChosenByModelAndKeyPrefix(t *testing.T) {
 }
 
 func TestWhereTakesAlternatives(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	for id := range 4 {
 		d.set(score, id, 10*id)
@@ -97,6 +101,7 @@ func TestWhereTakesAlternatives(t *testing.T) {
 }
 
 func TestASubscriptionKeepsToItsWorld(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{}, score)
 	const query = `subscription { a: entityUpdated { keys } }`
 	newest, fixed := d.subscribe(query), d.greeted("/graphql?world=genesis")
@@ -113,6 +118,7 @@ func TestASubscriptionKeepsToItsWorld(t *testing.T) {
 }
 
 func TestTheSocketProtocol(t *testing.T) {
+	t.Parallel()
 	d := start(t, tatami.Config{RPC: rpc.Config{Limits: rpc.Limits{Filters: 1, RequestBytes: 1000}}})
 	const subscription = `subscription { entityUpdated { id } }`
 	s := d.greeted("/graphql")
