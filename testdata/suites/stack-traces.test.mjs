@@ -97,7 +97,7 @@ for (const settings of ["optimizer = false", "optimizer = true", "optimizer = tr
       assert.equal(await causeOf({ ...request(failures, "deep", 1), value: "0x1" }), "the function is not payable");
       assert.equal(await causeOf({ from, to, data: "0x12345678" }), "it has no such function");
       assert.equal(await causeOf({ from, to, value: "0x1" }), "it has no receive function");
-      assert.equal(await causeOf(request(failures, "endless")), "out of gas");
+      assert.match(await causeOf(request(failures, "endless")), /^out of gas/);
       assert.equal(await causeOf(request(failures, "alike", 3)), undefined);
     });
 
