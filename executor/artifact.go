@@ -7,6 +7,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Artifact is a compiled contract that is built into a program. Each part is decoded when it is first used.
@@ -17,8 +19,8 @@ type Artifact struct {
 }
 
 type artifactFile struct {
-	Code hexutil.Bytes   `json:"deployedBytecode"`
-	ABI  json.RawMessage `json:"abi"`
+	Code hexutil.Bytes  `json:"deployedBytecode"`
+	ABI  jsontext.Value `json:"abi"`
 }
 
 // NewArtifact takes JSON with the members "abi" and "deployedBytecode". If that is malformed, it is a bug, and
@@ -26,7 +28,7 @@ type artifactFile struct {
 func NewArtifact(data []byte) *Artifact {
 	a := new(Artifact)
 	a.file = sync.OnceValue(func() (file artifactFile) {
-		must(json.Unmarshal(data, &file))
+		must(jsonv2.Unmarshal(data, &file)) // every start reads these, and this decoder is the quicker
 		return file
 	})
 	a.abi = sync.OnceValue(func() *abi.ABI {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tatami/tatami"
+	_ "github.com/tatami/tatami/cmd/internal/ballast" // for its effect on the collector
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
 	"github.com/tatami/tatami/cmd/internal/nodecmd"

@@ -97,7 +97,7 @@ func seek(decoder *jsontext.Decoder, name string) (found bool, err error) {
 }
 
 // plainName matches the member names that a message can show without quotes.
-var plainName = regexp.MustCompile(`^[\w$-]{1,66}$`)
+var plainName = regexp.MustCompile(`^[\w$-]+$`)
 
 // placed puts the line of offset and the member's path before cause. It reads the file again to count lines.
 func (s Source) placed(offset int64, pointer jsontext.Pointer, cause error) error {
@@ -109,7 +109,7 @@ func (s Source) placed(offset int64, pointer jsontext.Pointer, cause error) erro
 			path = append(path, "…")
 			break
 		}
-		if !plainName.MatchString(name) {
+		if len(name) > 66 || !plainName.MatchString(name) {
 			name = fmt.Sprintf("%.66q", name)
 		}
 		path = append(path, name)

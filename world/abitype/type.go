@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Kind is a family of types.
@@ -191,6 +192,16 @@ func (t Type) Code() (uint8, bool) {
 
 var arraySuffix = regexp.MustCompile(`^(.+)\[([1-9][0-9]{0,5})?\]$`)
 
+// elementary has the types that are made of no others, by their names.
+var elementary = sync.OnceValue(func() map[string]Type {
+	types := make(map[string]Type, codeString+1)
+	for code := range uint8(codeString + 1) {
+		t, _ := TypeOfCode(code)
+		types[t.ABI()] = t
+	}
+	return types
+})
+
 // ParseType reads a type as Solidity spells it. Named holds the enums and structs that it may refer to.
 func ParseType(text string, named map[string]Type) (Type, error) {
 	if strings.Count(text, "[") > maxParamDepth {
@@ -207,10 +218,8 @@ func ParseType(text string, named map[string]Type) (Type, error) {
 	if text == "uint" || text == "int" {
 		text += "256"
 	}
-	for code := range uint8(codeString + 1) {
-		if t, _ := TypeOfCode(code); t.ABI() == text {
-			return t, nil
-		}
+	if t, ok := elementary()[text]; ok {
+		return t, nil
 	}
 	return Type{}, fmt.Errorf("unknown type %q: use bool, uintN or intN (N from 8 to 256, in steps of 8), address, bytesN, bytes, string, or an enum or struct that is declared", text)
 }

@@ -26,8 +26,6 @@ import (
 	"github.com/tatami/tatami/world/system"
 )
 
-const ballast = 12 << 20
-
 // Game is what a game's own binary adds to the node. Its fields are those of command.Options.
 type Game struct {
 	Name    string
@@ -61,10 +59,6 @@ func (n *Node) SetLogging(enabled bool) { n.printer.setEnabled(enabled) }
 func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) error {
 	// A broken pipe must not kill the process, or a launcher that closes its output would lose the state saved on exit.
 	signal.Ignore(syscall.SIGPIPE)
-
-	// A young chain's heap is so small that the collector would run every few hundred requests. This counts as heap,
-	// but is never touched, so it takes no memory itself.
-	defer runtime.KeepAlive(make([]byte, ballast))
 
 	cfg, err := Config(c)
 	if err != nil {
