@@ -8,8 +8,14 @@ TSC              := testdata/node_modules/.bin/tsc
 NODE_MODULES     := testdata/node_modules/.package-lock.json
 BINARY           := bin/tatami$(shell go env GOEXE)
 SUITES           ?= $(wildcard testdata/suites/*.test.mjs)
-NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-timeout=600000 --test-reporter=spec
+NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+HAS_TESTS        := {{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}
+
+# The race detector watches all but SQLite, whose memory is not Go's, and libraries of arithmetic and compression. It
+# would make those several times slower. The tag spares the compilation of a C library that the store does not use.
+UNWATCHED := modernc.org $(addprefix github.com/,consensys crate-crypto decred golang/snappy klauspost minio)
+RACE      := -race -tags pebblegozstd $(UNWATCHED:%=-gcflags=%/...=-race=false)
 
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
@@ -27,13 +33,13 @@ setup: $(NODE_MODULES)
 
 test: test-go test-clients
 
-# make lint runs go vet.
+# make lint runs go vet. Packages with no tests are left out, as the benchmark alone would compile a whole geth.
 test-go: setup
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./...
+	CGO_ENABLED=1 go test $(RACE) -vet=off -timeout 30m $$(go list -f '$(HAS_TESTS)' ./...)
 
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
-	$(NODE_TEST) --test-concurrency=2 $(SUITES)
+	$(NODE_TEST) $(SUITES)
 
 # Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
 test-browser: setup build
@@ -56,6 +62,7 @@ lint: setup $(GOLANGCI)
 	$(BIOME) ci --error-on-warnings
 	$(TSC) -p rpc/internal/explorer
 	$(TSC) -p rpc/internal/graphql
+	$(TSC) -p cmd/internal/project/internal/bindings/client
 
 format: setup $(GOLANGCI)
 	$(GOLANGCI) fmt ./...
