@@ -8,6 +8,9 @@ import { encodeFunctionData, zeroHash } from "viem";
 import { testdata } from "./paths.mjs";
 import { initProject } from "./project.mjs";
 
+// The shim keeps its answers, so the suites compile the project only once between them.
+process.env.TATAMI_SOLC = join(testdata, "harness/solc-shim.mjs");
+
 /** Resolves with the project, which `initProject` describes. It is not built yet. */
 export async function clientProject() {
   const project = await initProject("client");

@@ -9,7 +9,11 @@ interface Leaf {
   path: string[];
   type: Type;
   parameter: AbiParameter;
+  /** The encodings of values that a key has had. Every hook reads its key again at every block. */
+  words: Map<unknown, string>;
 }
+
+const MAX_WORDS = 10_000;
 
 /** What some of a model's flattened keys must be. A place that is empty takes any key. */
 export type Filter = readonly ({ word: string; text: string } | undefined)[];
@@ -26,7 +30,9 @@ export function includes(wide: Filter, narrow: Filter): boolean {
 function flatten(members: Member[], parent: string[] = []): Leaf[] {
   return members.flatMap(({ name, type }) => {
     const path = [...parent, name];
-    return type.kind === "struct" ? flatten(type.members, path) : [{ path, type, parameter: abiParameter(type) }];
+    return type.kind === "struct"
+      ? flatten(type.members, path)
+      : [{ path, type, parameter: abiParameter(type), words: new Map() }];
   });
 }
 
@@ -73,10 +79,13 @@ export class Codec {
     return filter;
   }
 
-  #encodeKey({ path, parameter }: Leaf, key: Row): string {
+  #encodeKey({ path, parameter, words }: Leaf, key: Row): string {
     const value = valueAt(key, path);
     if (value === undefined) throw new Error(`The key ${path.join(".")} of ${this.model.name} is missing.`);
-    return wordAt(encodeAbiParameters([parameter], [value]), 0).toLowerCase();
+    const word = words.get(value) ?? wordAt(encodeAbiParameters([parameter], [value]), 0).toLowerCase();
+    if (words.size >= MAX_WORDS) words.clear();
+    words.set(value, word);
+    return word;
   }
 
   /**

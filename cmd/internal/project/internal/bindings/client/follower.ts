@@ -1,6 +1,6 @@
 // Decides when the replica takes a step, and tells listeners what came of it.
 import type { Hash, RpcLog } from "viem";
-import { type Block, type Chain, isUnreachable } from "./chain.js";
+import { type Block, type Chain, isUnreachable, pause } from "./chain.js";
 import { detailsOf } from "./errors.js";
 import type { Replica } from "./replica.js";
 import { HeadSocket } from "./socket.js";
@@ -33,7 +33,7 @@ export interface Guess {
 const closed = () => new Error("The game has been closed.");
 
 /** A listener that throws is reported as any uncaught error is, and stops nothing here. */
-export function tell<Args extends unknown[]>(listeners: Iterable<(...args: Args) => void>, ...args: Args): void {
+function tell<Args extends unknown[]>(listeners: Iterable<(...args: Args) => void>, ...args: Args): void {
   for (const listener of listeners) {
     try {
       listener(...args);
@@ -59,6 +59,7 @@ export class Follower {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #running = false;
   #failures = 0;
+  #announced = 0;
   /** What the next step is to do, and who waits for it. */
   #next: { thorough: boolean; head?: Block | undefined; waiters: Waiter[] } | undefined;
 
@@ -129,7 +130,7 @@ export class Follower {
 
   redraw(): void {
     this.#replica.store.commit();
-    tell(this.onChange);
+    this.#announce();
   }
 
   wake(thorough: boolean, head?: Block, waiters: Waiter[] = []): void {
@@ -163,7 +164,10 @@ export class Follower {
       for (const log of logs) tell(this.onLog, log);
       for (const waiter of waiters) waiter.resolve();
     } catch (cause) {
-      if (!this.isClosed && ++this.#failures < FAILURES) return this.wake(true, undefined, waiters);
+      const again = ++this.#failures < FAILURES;
+      // A provider's replica may not have the block yet.
+      if (again && !this.#chain.dev && !this.isClosed) await pause(this.#delay());
+      if (again && !this.isClosed) return this.wake(true, undefined, waiters);
       const error = this.#explain(cause);
       if (!this.isClosed) this.#publish("offline", error);
       this.#stopTimer();
@@ -194,6 +198,11 @@ export class Follower {
     if (now.state !== state || now.source !== source || now.error?.message !== error?.message) {
       this.status = error ? { state, source, error } : { state, source };
     }
+    if (this.status !== now || this.#announced !== this.#replica.store.commits) this.#announce();
+  }
+
+  #announce(): void {
+    this.#announced = this.#replica.store.commits;
     tell(this.onChange);
   }
 }

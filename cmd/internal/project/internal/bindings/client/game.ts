@@ -4,7 +4,7 @@ import { methodsOf, type ReadOptions, type Reads } from "./calls.js";
 import { Chain } from "./chain.js";
 import { codecOf } from "./codec.js";
 import { explainRevert, isRevert, revertDataOf } from "./errors.js";
-import { Follower, type Status, tell } from "./follower.js";
+import { Follower, type Status } from "./follower.js";
 import { Locator } from "./locate.js";
 import { type Message, messageOf } from "./messages.js";
 import { createPlayer, type Player } from "./player.js";
@@ -127,8 +127,8 @@ export class Game<S extends Systems = Systems> {
 
   address(system: keyof S & string): Address {
     const address = this.#session.replica.systems.get(system);
-    if (!address) throw new Error(`The world at ${this.world} has no system ${system}: run tatami migrate.`);
-    return address;
+    if (address) return address;
+    throw this.status.error ?? new Error(`The world at ${this.world} has no system ${system}: run tatami migrate.`);
   }
 
   /** A record, or undefined if the copy has none. */
@@ -183,7 +183,7 @@ export class Game<S extends Systems = Systems> {
     const stop = () => {
       settle();
       replica.remove(parts);
-      tell(follower.onChange);
+      follower.redraw();
     };
     return { loaded, stop };
   }
@@ -208,7 +208,7 @@ export class Game<S extends Systems = Systems> {
     return this.#session.follower.catchUp(true);
   }
 
-  /** Loads everything again, and reads each record from the world itself. That finds what a cheat wrote on anvil. */
+  /** Loads everything again. On a dev chain it reads each record from the world, and so finds what a cheat wrote. */
   reload(): Promise<void> {
     this.#session.replica.distrust();
     return this.catchUp();

@@ -45,7 +45,7 @@ export class Locator {
   }
 
   /** A dev chain may have restarted, or got a fresh world, since the client was built. So there the chain decides. */
-  async find(): Promise<World> {
+  async find(head?: Block): Promise<World> {
     const { id, dev } = this.#chain;
     const choice = this.#choice;
     const known = this.#project.deployments.filter((d) => d.chainId === id);
@@ -53,7 +53,7 @@ export class Locator {
     const recorded = known.filter((d) => !choice || d.name === choice || d.world === given).at(-1);
     const address = given ?? recorded?.world;
 
-    if (dev) await this.#scan();
+    if (dev) await this.#scan(head ?? (await this.#chain.head()));
     const spawned = this.#spawned.find((world) => world.address === address);
     let found: World | undefined = spawned;
     if (!found && address && (await this.#chain.client.getCode({ address }))) {
@@ -78,9 +78,8 @@ export class Locator {
       .at(-1);
   }
 
-  async #scan(): Promise<void> {
+  async #scan(head: Block): Promise<void> {
     const chain = this.#chain;
-    const head = await chain.head();
     let [from, spawned] = [0, [] as Spawned[]];
     if (this.#scanned && (await chain.leadsTo(this.#scanned, head))) {
       [from, spawned] = [this.#scanned.number + 1, [...this.#spawned]];

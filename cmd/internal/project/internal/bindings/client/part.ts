@@ -1,7 +1,7 @@
 // The parts of a world that are copied.
 import type { Hex } from "viem";
 import type { Change } from "./changes.js";
-import { codecOf, type Filter, matches } from "./codec.js";
+import { codecOf, type Filter, includes, matches } from "./codec.js";
 import type { Model, Row } from "./types.js";
 
 /** The records of one model whose keys match. */
@@ -20,6 +20,15 @@ export class Scope {
     this.parts = parts;
     this.models = [...new Set(parts.map((part) => part.model))];
     for (const part of parts) this.#byModel.set(part.model.id, [...(this.#byModel.get(part.model.id) ?? []), part]);
+  }
+
+  with(parts: readonly Part[]): Scope {
+    return new Scope([...new Set([...this.parts, ...parts])]);
+  }
+
+  /** Whether it holds every record of a part. */
+  includes({ model, filter }: Part): boolean {
+    return this.parts.some((own) => own.model === model && includes(own.filter, filter));
   }
 
   /** A part that holds the record, if any does. */

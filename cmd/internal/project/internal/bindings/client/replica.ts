@@ -4,7 +4,7 @@ import type { Address, Hash, RpcLog } from "viem";
 import { checkModel, checkRegistration, namesSystem, OtherModel, readSystems } from "./catalog.js";
 import { type Block, type Chain, ChainMoved } from "./chain.js";
 import { changeOf } from "./changes.js";
-import { codecOf, includes } from "./codec.js";
+import { codecOf } from "./codec.js";
 import { detailsOf } from "./errors.js";
 import { type Locator, NoWorld, type World } from "./locate.js";
 import { type Part, type Records, Scope } from "./part.js";
@@ -48,6 +48,8 @@ export class Replica {
   readonly #wanted = new Set<Part>();
   #loaded = new Scope();
   #stale = true;
+  #reloadAsked = false;
+  /** Whether the user has said that a dev chain's storage is not as its logs tell. */
   #distrustsLogs = false;
   /** The edits that the store shows, or "" if there are none. */
   #edits = "";
@@ -62,10 +64,8 @@ export class Replica {
 
   /** Has the next step load some parts, unless the store has their records already. */
   add(parts: Part[]): void {
-    const held = this.#loaded.parts;
-    const isHeld = ({ model, filter }: Part) => held.some((p) => p.model === model && includes(p.filter, filter));
     for (const part of parts) this.#wanted.add(part);
-    this.#loaded = new Scope([...held, ...parts.filter(isHeld)]);
+    this.#loaded = this.#loaded.with(parts.filter((part) => this.#loaded.includes(part)));
   }
 
   remove(parts: Part[]): void {
@@ -84,13 +84,16 @@ export class Replica {
     return this.#loaded.parts.includes(part);
   }
 
-  /** Has the next step load everything again, and check it against the world's getters. */
+  /** Has the next step load everything again, and on a dev chain check it against the world's getters. */
   distrust(): void {
-    this.#stale = this.#distrustsLogs = true;
+    this.#reloadAsked = true;
+    this.#distrustsLogs = this.#chain.dev;
   }
 
   /** Returns the world's logs that are new. */
   async step(step: Step): Promise<RpcLog[]> {
+    this.#stale ||= this.#reloadAsked;
+    this.#reloadAsked = false;
     try {
       if (!this.#stale && this.world) {
         const logs = await this.#follow(this.world, step);
@@ -106,18 +109,16 @@ export class Replica {
 
   /** Gives undefined if everything must be loaded again. */
   async #follow(world: World, { head, thorough }: Step): Promise<RpcLog[] | undefined> {
+    const [chain, { tip }] = [this.#chain, this.trail];
     const missing = [...this.#wanted].filter((part) => !this.has(part));
-    if (missing.length > 0 || (thorough && this.#chain.dev)) {
-      const [found, edits] = await Promise.all([
-        this.#chain.dev ? this.#locator.find() : world,
-        this.#readEdits(world),
-      ]);
+    let target = !thorough && head && head.parentHash === tip?.hash ? head : await chain.head();
+    if (chain.dev && (thorough || missing.length > 0)) {
+      const [found, edits] = await Promise.all([this.#locator.find(target), this.#readEdits(world)]);
       if (found.address !== world.address || edits !== this.#edits) return undefined;
     }
     const snapshot = missing.length > 0 ? await this.#load(world, missing, this.#edits) : undefined;
+    if (snapshot) target = await chain.head();
 
-    const { tip } = this.trail;
-    const target = !snapshot && !thorough && head && head.parentHash === tip?.hash ? head : await this.#chain.head();
     if (this.#lags(target)) {
       if (snapshot) throw new ChainMoved();
       return [];
@@ -139,7 +140,6 @@ export class Replica {
     const { base, dropped } = await this.trail.fork(this.#chain, target);
     const logs = await this.#advance(world, { base, dropped, target, snapshot, all: true });
     this.#edits = edits;
-    this.#stale = false;
     return logs;
   }
 
@@ -227,9 +227,9 @@ export class Replica {
   }
 
   #take({ scope, byModel }: Records, all: boolean): void {
-    const fresh = scope.parts.filter((part) => this.#wanted.has(part));
+    const fresh = [...this.#wanted].filter((part) => scope.includes(part));
     if (all) this.#clear();
-    this.#loaded = new Scope([...this.#loaded.parts, ...fresh]);
+    this.#loaded = this.#loaded.with(fresh);
     for (const [model, rows] of byModel) {
       for (const [keys, row] of rows) if (this.#loaded.find(model, keys)) this.store.put(model, keys, row);
     }
@@ -244,6 +244,7 @@ export class Replica {
 
   #empty(): void {
     this.#stale = true;
+    this.systems = new Map();
     this.trail.clear();
     this.store.commit(() => this.#clear());
   }

@@ -1,36 +1,26 @@
-// Sends one account's transactions in order, and waits for each until the copy shows it.
+// Sends one account's transactions in order, each with the right nonce.
 import {
-  type Abi,
   type Address,
   BaseError,
-  formatTransactionReceipt,
-  type Hash,
   type Hex,
   keccak256,
   type LocalAccount,
-  numberToHex,
   RpcRequestError,
   type TransactionReceipt,
 } from "viem";
 import { pause } from "./chain.js";
-import { detailsOf, explainRevert, isRevert, lacksFunds, RevertError, revertDataOf } from "./errors.js";
+import { detailsOf, isRevert, lacksFunds, RevertError, revertDataOf } from "./errors.js";
 import { browserLocks, type Session } from "./session.js";
-
-export interface Request {
-  /** What errors call it, such as "actions.move". */
-  name: string;
-  to: Address;
-  data: Hex;
-  /** Its errors are known beside the project's. */
-  abi?: Abi;
-  value?: bigint | undefined;
-  gas?: bigint | undefined;
-  /** In place of the fees that the node suggests. */
-  gasPrice?: bigint | undefined;
-  timeout?: number | undefined;
-  /** Hears of each hash before the node does. */
-  onSigned?: (hash: Hash) => void;
-}
+import {
+  callOf,
+  isKnown,
+  type Request,
+  reverted,
+  type Sent,
+  TIMEOUT,
+  unknownFate,
+  waitUntilShown,
+} from "./transaction.js";
 
 /** Lets a play key be renewed when it can no longer send. */
 export interface Sponsor {
@@ -39,23 +29,13 @@ export interface Sponsor {
   renew(value: bigint): Promise<void>;
 }
 
-interface Sent {
-  hash: Hash;
-  raw: Hex;
-  nonce: number;
-  gas: bigint;
-}
-
-const TIMEOUT = 120_000;
 /** The most gas that a transaction may have since EIP-7825. */
 const GAS_CAP = 2n ** 24n;
 /** A provider may count from a replica that lags, so for this long our own last nonce counts too. */
 const NONCE_MEMORY = 30_000;
-/** A transaction that a provider has not known for this long is given up. */
-const LOST_AFTER = 20_000;
 const NONCE_TRIES = 50;
 
-const isNonceTaken = (error: unknown) => /nonce|underpriced|already (known|imported)/i.test(detailsOf(error));
+const isNonceTaken = (error: unknown) => /nonce|replacement|already (known|imported)/i.test(detailsOf(error));
 const isAnswer = (error: unknown) => error instanceof BaseError && !!error.walk((e) => e instanceof RpcRequestError);
 const needsRenewal = (error: unknown) =>
   lacksFunds(error) || (error instanceof RevertError && /^PlayKey(Expired|NotAllowed)$/.test(error.errorName ?? ""));
@@ -81,8 +61,11 @@ export class Sender {
   async send(request: Request, sponsor?: Sponsor): Promise<TransactionReceipt> {
     const turn = this.#queue.then(async () => {
       const sent = await this.#submit(request, sponsor);
-      const mined = this.#wait(sent, request);
-      const ended: Promise<unknown> = mined.catch(() => {}).then(() => this.#inFlight.delete(ended));
+      const mined = waitUntilShown(this.#session, sent, request);
+      const onFailure = (error: unknown) => {
+        if (!(error instanceof RevertError)) this.#last = undefined; // its nonce may be free again
+      };
+      const ended: Promise<unknown> = mined.catch(onFailure).then(() => this.#inFlight.delete(ended));
       this.#inFlight.add(ended);
       return { mined };
     });
@@ -120,10 +103,10 @@ export class Sender {
     const { chain } = this.#session;
     const estimate = async () => {
       try {
-        return BigInt(await chain.request<Hex>("eth_estimateGas", this.#callOf(request), "pending"));
+        return BigInt(await chain.request<Hex>("eth_estimateGas", callOf(this.#account.address, request), "pending"));
       } catch (error) {
         if (!isRevert(error)) throw error;
-        throw await this.#reverted(request, revertDataOf(error));
+        throw await reverted(this.#session, request, revertDataOf(error));
       }
     };
     const [needed, block, tip] = await Promise.all([
@@ -142,10 +125,6 @@ export class Sender {
     return { gas, type: "eip1559", maxFeePerGas: block.baseFeePerGas * 2n + tip, maxPriorityFeePerGas: tip } as const;
   }
 
-  #callOf({ to, data, value = 0n }: Request) {
-    return { from: this.#account.address, to, data, value: numberToHex(value) };
-  }
-
   async #broadcast(request: Request, terms: Terms): Promise<Sent> {
     const { chain } = this.#session;
     const { address } = this.#account;
@@ -155,7 +134,7 @@ export class Sender {
       for (let tries = 1; ; tries++) {
         const nonce = Math.max(least, await chain.client.getTransactionCount({ address, blockTag: "pending" }));
         const raw = await this.#account.signTransaction({ ...terms, chainId: chain.id, to, data, value, nonce });
-        const sent = { hash: keccak256(raw), raw, nonce, gas: terms.gas };
+        const sent = { hash: keccak256(raw), raw, from: address, gas: terms.gas };
         request.onSigned?.(sent.hash);
         try {
           await this.#deliver(sent, request);
@@ -183,7 +162,7 @@ export class Sender {
       } catch (error) {
         if (isAnswer(error)) {
           // An attempt that got no answer may be what took the nonce. Hardhat's node fails for a revert that it mines.
-          if ((unanswered && isNonceTaken(error)) || (await this.#isKnown(hash))) return;
+          if ((unanswered && isNonceTaken(error)) || (await isKnown(chain, hash))) return;
           throw error;
         }
         if (Date.now() > deadline || follower.isClosed) throw unknownFate(name, hash);
@@ -191,78 +170,12 @@ export class Sender {
       }
     }
   }
-
-  async #isKnown(hash: Hash): Promise<boolean> {
-    return !!(await this.#session.chain.request("eth_getTransactionByHash", hash));
-  }
-
-  async #wait(sent: Sent, request: Request): Promise<TransactionReceipt> {
-    const { chain, follower, replica } = this.#session;
-    const { name, timeout = TIMEOUT } = request;
-    const deadline = Date.now() + timeout;
-    let lastKnown = Date.now();
-    let receipt: TransactionReceipt | undefined;
-
-    const look = async (): Promise<"shown" | "lost" | "waiting"> => {
-      const found = await chain.client.request({ method: "eth_getTransactionReceipt", params: [sent.hash] });
-      receipt = found ? formatTransactionReceipt(found) : undefined;
-      if (receipt || (await this.#isKnown(sent.hash))) lastKnown = Date.now();
-      else if (chain.dev || Date.now() - lastKnown > LOST_AFTER) return "lost";
-      else await chain.request("eth_sendRawTransaction", sent.raw);
-      if (!receipt) return "waiting";
-      if (!replica.trail.has(receipt.blockHash)) await follower.catchUp(false);
-      return replica.trail.has(receipt.blockHash) || (await this.#isBehindTip(receipt)) ? "shown" : "waiting";
-    };
-
-    for (;;) {
-      const state = await look().catch(() => "waiting");
-      if (state === "shown" && receipt) {
-        if (receipt.status === "success") return receipt;
-        throw await this.#explain(receipt, sent, request);
-      }
-      if (state === "lost" || Date.now() > deadline || follower.isClosed) {
-        this.#last = undefined;
-        throw state === "lost"
-          ? new Error(`${name} was dropped by the chain: ${sent.hash}`)
-          : unknownFate(name, sent.hash);
-      }
-      await follower.nextBlock(chain.dev ? 100 : 1_000);
-    }
-  }
-
-  /** Whether the copy has passed a receipt's block, though it did not stop there. */
-  async #isBehindTip({ blockNumber, blockHash }: TransactionReceipt): Promise<boolean> {
-    const { chain, replica } = this.#session;
-    const { tip } = replica.trail;
-    return !!tip && chain.leadsTo({ number: Number(blockNumber), hash: blockHash }, tip);
-  }
-
-  /** A receipt has no revert data. A dev chain traces the transaction, and any other runs the call once more. */
-  async #explain({ blockNumber, gasUsed }: TransactionReceipt, { hash, gas }: Sent, request: Request) {
-    const { chain } = this.#session;
-    const trace = () => chain.request<{ output?: Hex }>("debug_traceTransaction", hash, { tracer: "callTracer" });
-    const rerun = (block: bigint) =>
-      chain.request("eth_call", this.#callOf(request), numberToHex(block)).then(() => undefined, revertDataOf);
-    const traced = chain.dev ? await trace().catch(() => undefined) : undefined;
-    const data = traced ? traced.output : ((await rerun(blockNumber)) ?? (await rerun(blockNumber - 1n)));
-    const silent = gasUsed > gas - gas / 8n ? "out of gas" : undefined;
-    return this.#reverted(request, data, { hash, silent });
-  }
-
-  #reverted({ name, abi = [] }: Request, data: Hex = "0x", mined?: { hash: Hash; silent: string | undefined }) {
-    const { chain, errors, world } = this.#session;
-    return explainRevert(chain, world(), [...abi, ...errors], { call: name, data, ...mined });
-  }
 }
 
 type Terms = { gas: bigint } & (
   | { type: "legacy"; gasPrice: bigint }
   | { type: "eip1559"; maxFeePerGas: bigint; maxPriorityFeePerGas: bigint }
 );
-
-function unknownFate(name: string, hash: Hash): Error {
-  return new Error(`${name} has not been seen mined, though it may yet be: ${hash}`);
-}
 
 const senders = new WeakMap<Session, Map<Address, Sender>>();
 

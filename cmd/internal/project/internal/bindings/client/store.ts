@@ -25,6 +25,7 @@ function isEqual(a: unknown, b: unknown): boolean {
 export class Store {
   /** Applied in order at the end of each commit, and undone at the start of the next. */
   readonly guesses = new Set<{ run: Optimistic; onError(error: unknown): void }>();
+  commits = 0;
   readonly #tables = new Map<Hex, Table>();
   #guessed: Undo[] = [];
   #shown: Undo = new Map();
@@ -61,6 +62,7 @@ export class Store {
 
   /** Runs `write` on the records as the chain has them. A record that ends up as it was stays the same object. */
   commit(write: () => void = () => {}): void {
+    this.commits++;
     for (const undo of this.#guessed.reverse()) this.restore(undo);
     try {
       write();

@@ -1,0 +1,224 @@
+// The client library's copy of the world stays equal to the world. SEED and STEPS choose another run.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
+import { hexToBytes, numberToHex, zeroAddress } from "viem";
+import { churn, seeded } from "../harness/churn.mjs";
+import { clientProject, importClient } from "../harness/client.mjs";
+import { startTatami } from "../harness/devnet.mjs";
+import { scratch } from "../harness/paths.mjs";
+import { startDev } from "../harness/project.mjs";
+import { startProxy } from "../harness/proxy.mjs";
+import { until } from "../harness/run.mjs";
+
+const SEED = Number(process.env.SEED ?? 1);
+const STEPS = Number(process.env.STEPS ?? 50);
+
+const project = await clientProject();
+const dev = await startDev(project.dir);
+after(() => dev.stop());
+assert.match(await dev.settled(), /Migrated world/);
+const generated = await importClient(project);
+const { Position, Unit } = generated;
+const migrated = join(scratch(), "state");
+writeFileSync(migrated, hexToBytes(await dev.rpc("anvil_dumpState")));
+
+/** Waits until `read()` gives what is expected. A failure shows the difference. */
+async function settles(read, expected, message) {
+  await until(message, () => isDeepStrictEqual(read(), expected)).catch(() => {});
+  assert.deepEqual({ [message]: read() }, { [message]: expected });
+}
+
+/** A node of its own with the game, which ends with the test. */
+async function startCopy(t) {
+  const node = await startTatami(["--load-state", migrated]);
+  t.after(() => node.stop());
+  // Or else clients would check their logs against the getters, which would hide a fault.
+  assert.deepEqual(await node.rpc("tatami_storageEdits", zeroAddress), { edits: 0, loads: 0, slots: {} });
+  return node;
+}
+
+async function open(t, options, { connect } = generated) {
+  const game = await connect(options);
+  t.after(() => game.close());
+  return game;
+}
+
+/**
+ * Takes random steps, and after each compares several clients with the world's getters. They are left to find out by
+ * themselves, unless `prod` has them catch up first. Resolves with the names of what was done.
+ */
+async function exercise(t, { hosted = false, library = generated, prod = false, only }) {
+  const random = seeded(SEED);
+  const node = await startCopy(t);
+  const proxy = await startProxy(node, { hosted });
+  t.after(proxy.stop);
+  const probe = await open(t, { url: node.url, models: [] });
+  const world = await churn(node, generated, { world: probe.world, rooms: probe.address("rooms") }, random);
+  probe.close();
+  const { actions, done } = world;
+
+  // A provider's socket tells of every change, so there nothing else may. A dev chain sends nothing when it reverts.
+  const socket = { pollingInterval: hosted ? 3_600_000 : 100 };
+  const polling = { socket: false, pollingInterval: 100 };
+  const [index, logs] = [{ index: hosted ? proxy.url : undefined }, { index: false }];
+  const clients = [
+    { name: "index, socket", options: { ...index, ...socket }, version: 2 },
+    { name: "index, polling", options: { ...index, ...polling }, version: 1, inParts: true },
+    { name: "logs, socket", options: { ...logs, ...socket }, version: 0, inParts: true },
+    { name: "logs, polling", options: { ...logs, ...polling }, version: 2 },
+  ].filter(({ name }) => !only || name === only);
+
+  const halves = [];
+  async function start(client) {
+    client.game?.close();
+    client.unit = world.versions[client.version];
+    client.models = world.models.map((model) => (model === Unit ? client.unit : model));
+    const models = client.models.filter((model) => !client.inParts || model !== client.unit);
+    const game = await open(t, { url: proxy.url, models, ...client.options }, library);
+    assert.equal(game.status.source, client.name.split(",")[0]);
+    const isWhole = () => game.get(generated.Config)?.opened === game.get(generated.Closing)?.closed;
+    game.subscribe(isWhole, (whole) => whole || halves.push(client.name));
+    Object.assign(client, { game, parts: [] });
+    if (client.inParts) addPart(client);
+  }
+  function addPart({ game, parts, unit }) {
+    const keys = [{ room: 0 }, { room: 1 }, { cell: { x: -3, tag: "0x00ff" } }][random(3)];
+    parts.push({ keys, sync: game.sync([unit], keys) });
+  }
+
+  function expected({ version, inParts, parts }, records) {
+    const holds = (unit) => parts.some(({ keys }) => isDeepStrictEqual({ ...unit, ...keys }, unit));
+    const asVersion = ({ note = "0x", gold = 0n, tags = [], ...first }) =>
+      [first, { ...first, note }, { ...first, note, gold, tags }][version];
+    return { ...records, Unit: records.Unit.filter((unit) => !inParts || holds(unit)).map(asVersion) };
+  }
+  async function check(step) {
+    const records = await world.read();
+    for (const client of clients) {
+      const { game, models, name } = client;
+      const shown = () => Object.fromEntries(models.map((model) => [model.name, game.list(model)]));
+      if (prod) await game.catchUp().then(() => assert.deepEqual(shown(), expected(client, records)));
+      await settles(shown, expected(client, records), `seed ${SEED}, step ${step}: ${name}`);
+    }
+    assert.deepEqual(halves, [], "half a transaction was shown");
+  }
+
+  const weights = { writes: 10, block: 1, gap: 1, rooms: 3, upgrade: 1, snapshot: 3, revert: 2, reorg: 2 };
+  const draws = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
+  let highest = 0;
+  async function act(step) {
+    // After a cheat every rewind loads the world again, so the first half has none.
+    const cheats = !hosted && step > STEPS / 2 && random(6) === 0;
+    await actions[cheats ? "cheat" : draws[random(draws.length)]]();
+    // A public chain leaves a branch only for a longer one.
+    const height = await world.height();
+    if (hosted && height < highest) await node.rpc("anvil_mine", numberToHex(highest - height + 1));
+    highest = await world.height();
+  }
+
+  await actions.snapshot();
+  for (let i = 0; i < 5; i++) await actions.writes();
+  await Promise.all(clients.map(start));
+  for (let step = 0; step < STEPS; step++) {
+    const client = clients[random(clients.length)];
+    const [upset, burst] = [random(12), 1 + random(3)];
+    const pending = upset === 0 ? start(client) : undefined;
+    if (upset === 1 || upset === 2) {
+      proxy.down = upset === 2;
+      proxy.cut();
+      done.add("cut");
+    }
+    if (upset === 3 && client.inParts) addPart(client);
+    if (upset === 4) client.parts.shift()?.sync.stop();
+    for (let i = 0; i < burst; i++) await act(step);
+    proxy.down = false;
+    await pending;
+    await check(step);
+  }
+  return [...done].sort();
+}
+
+const everything = "block cut deleteEntity gap pop push reorg revert rooms setElement setEntity setField upgrade";
+
+test("on a dev chain, the copy equals the world after every step", async (t) => {
+  assert.deepEqual(await exercise(t, {}), `cheat ${everything}`.split(" ").sort());
+});
+
+test("behind a provider, the copy equals the world after every step", async (t) => {
+  assert.deepEqual(await exercise(t, { hosted: true }), everything.split(" "));
+});
+
+for (const [what, ...fault] of [
+  ["a pop that leaves its element", "codec.ts", 'change.op !== "element"', 'change.op === "push"'],
+  ["a reorg that is not undone", "replica.ts", "if (stop.undo) store.restore", "if (!stop.undo) store.restore"],
+]) {
+  test(`the comparison catches ${what}`, async (t) => {
+    const library = await importClient(project, fault);
+    await assert.rejects(exercise(t, { library, prod: true, only: "logs, polling" }), { operator: "deepStrictEqual" });
+  });
+}
+
+test("a replica that lags, or that gives a range short, costs no record", async (t) => {
+  const node = await startCopy(t);
+  const proxy = await startProxy(node, { hosted: true, maxRange: 100 });
+  t.after(proxy.stop);
+  const game = await open(t, { url: proxy.url, models: [Position], socket: false, pollingInterval: 3_600_000 });
+  const me = await (await open(t, { url: node.url, models: [] })).signIn();
+  const old = numberToHex(game.block);
+  for (let i = 0; i < 3; i++) await me.systems.actions.spawn();
+
+  const lagging = (method, change) => (call, forward) =>
+    forward(call.method === method ? { ...call, params: change(...call.params) } : call);
+  proxy.intercept = lagging("eth_getLogs", (filter) => [
+    filter.toBlock ? { ...filter, fromBlock: old, toBlock: old } : filter,
+  ]);
+  await game.catchUp();
+  assert.equal(game.list(Position)[0].vec.x, 30);
+  proxy.intercept = lagging("eth_getBlockByNumber", (tag) => [tag === "latest" ? old : tag, false]);
+  await game.catchUp();
+  assert.equal(game.list(Position)[0].vec.x, 30);
+});
+
+test("the copy is emptied by a node that restarts empty, and follows it from there", async (t) => {
+  const proxy = await startProxy(await startCopy(t));
+  t.after(proxy.stop);
+  const game = await open(t, { url: proxy.url });
+  const me = await game.signIn();
+  await Promise.all([me.systems.actions.spawn(), me.systems.actions.spawn()]);
+  const state = () => [game.status.state, game.status.error?.message, game.list(Position).map(({ vec }) => vec.x)];
+
+  await proxy.node.stop();
+  await settles(state, ["offline", `No node answers at ${new URL(proxy.url).host}.`, [20]], "stopped");
+  const node = await startTatami();
+  t.after(() => node.stop());
+  proxy.node = node;
+  await settles(state, ["offline", "The game has no world on chain 31337: run tatami migrate.", []], "restarted");
+  await assert.rejects(me.systems.shop.pay({ value: 1n }), /no world on chain 31337/);
+  await project.tatami("migrate", "--rpc-url", node.url);
+  await game.catchUp();
+  await me.systems.actions.spawn();
+  assert.deepEqual(state(), ["live", undefined, [10]]);
+  await until("the socket", () => proxy.sockets() === 1);
+  game.close();
+  await until("the socket to close", () => proxy.sockets() === 0);
+});
+
+test("the copy moves to a fresh world of dev, unless its world was chosen", async (t) => {
+  const game = await open(t, { url: dev.url, models: [Position] });
+  const chosen = await open(t, { url: dev.url, world: "client" });
+  const outdated = await open(t, { url: dev.url });
+  const me = await game.signIn();
+  await me.systems.actions.spawn();
+
+  assert.match(await dev.settled(() => project.edit("tatami.toml", "int64 debt", "int32 debt")), /world client_2/);
+  await Promise.all([game.catchUp(), chosen.catchUp()]);
+  assert.notEqual(game.world, chosen.world);
+  assert.deepEqual([game.list(Position).length, chosen.list(Position).length], [0, 1]);
+  await me.systems.actions.spawn();
+  assert.equal(game.list(Position)[0].vec.x, 10);
+  await assert.rejects(outdated.catchUp(), /model Bag has other keys or fields than this client/);
+  assert.deepEqual([outdated.status.state, outdated.list(Position)], ["offline", []]);
+});
