@@ -20,7 +20,7 @@ RACE      := -race -tags pebblegozstd $(UNWATCHED:%=-gcflags=%/...=-race=false)
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
-.PHONY: bench bench-explorer build dist setup test test-go test-clients test-browser test-postgres lint format generate
+.PHONY: bench bench-explorer build check-platforms dist setup test test-go test-clients test-browser test-postgres lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -28,6 +28,10 @@ build:
 # Release archives, in dist/. Needs git, zip and shasum. One platform: make dist PLATFORMS=linux/amd64
 dist:
 	.ci/dist $(PLATFORMS)
+
+# Checks that the other platforms of make dist compile. Fewer collections save time.
+check-platforms:
+	GOGC=300 go run ./cmd/internal/platforms $(filter-out $(shell go env GOOS)/$(shell go env GOARCH),$(PLATFORMS))
 
 setup: $(NODE_MODULES)
 
