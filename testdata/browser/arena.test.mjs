@@ -29,7 +29,7 @@ async function openTab(t, context, site) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on(
     "request",
-    (request) => /^http:\/\/(localhost|127\.0\.0\.1):/.test(request.url()) || faults.push(request.url()),
+    (request) => /^(blob:)?http:\/\/(localhost|127\.0\.0\.1):/.test(request.url()) || faults.push(request.url()),
   );
   t.after(() => assert.deepEqual(faults, []));
   await page.goto(site.url);
@@ -45,9 +45,16 @@ async function newContext(t, options) {
 /** Installs an EIP-6963 wallet for one of a node's accounts, and returns the list of what it has asked its user. */
 async function installWallet(context, node, account) {
   const prompts = [];
+  let connected = false;
   await context.exposeFunction("askWallet", (method, params) => {
-    if (/^wallet_|send|sign|request/i.test(method)) prompts.push(method);
-    return /^eth_(requestA|a)ccounts$/.test(method) ? { result: [account] } : node.request(method, params);
+    // A wallet asks only the first time whether a site may see the account.
+    if (method === "eth_requestAccounts" && !connected) {
+      prompts.push(method);
+      connected = true;
+    }
+    if (/^eth_(requestA|a)ccounts$/.test(method)) return { result: connected ? [account] : [] };
+    if (/^wallet_|send|sign/i.test(method)) prompts.push(method);
+    return node.request(method, params);
   });
   await context.addInitScript(() => {
     async function request({ method, params }) {
@@ -75,8 +82,8 @@ async function playMatch(ann, rival) {
   await ann.keyboard.press("Enter");
   await headline(ann, /^Waiting for a rival$/);
   await rival.getByLabel("Your name").fill(markup);
-  await shows(named(rival, "listitem", "Room 0"), /1 of 4 Ann/);
-  await button(rival, "Join · 0.001 ETH").tap();
+  await shows(named(rival, "listitem", "Room 0"), /1 of 4 · 0.001 ETH Ann/);
+  await button(rival, "Join").tap();
   await button(ann, "Start with 2 players").click();
 
   const press = async (move, key) => {

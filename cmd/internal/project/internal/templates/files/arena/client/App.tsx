@@ -116,6 +116,7 @@ export function Connecting({ problem }: { problem?: string }) {
     <main className="card notice">
       <h1>Looking for the arena…</h1>
       {problem && <p role="alert">{problem}</p>}
+      {problem && import.meta.env.DEV && <p>Is “tatami dev” running? This page keeps trying.</p>}
     </main>
   );
 }

@@ -72,11 +72,12 @@ export function Board({ match, fighters, self }: Props) {
       ))}
       {moves.map((move) => {
         const label = `${move.leap ? "Leap" : "Step"} ${move.word}`;
+        const shoves = fighters.some(({ x, y, status }) => status === Status.Standing && x === move.x && y === move.y);
         return (
           <button
             type="button"
             key={label}
-            className={move.leap ? "leap" : "step"}
+            className={`${move.leap ? "leap" : "step"} ${shoves ? "shove" : ""}`}
             style={at(move)}
             aria-label={label}
             onClick={() => play(move)}

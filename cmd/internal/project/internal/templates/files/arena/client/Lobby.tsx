@@ -13,12 +13,18 @@ export function Lobby({ typed, rename }: { typed: string; rename: (name: string)
   return (
     <main className="lobby">
       <section>
+        <div className="faces">
+          {[0, 1, 2, 3].map((seat) => (
+            <i key={seat} className={`face seat-${seat}`} />
+          ))}
+        </div>
         <h1>Be the last one on the mat.</h1>
         <ul className="rules">
           <li>Take turns to step. The mat that you leave falls away.</li>
           <li>Land on a rival to shove them, into a hole if you can.</li>
           <li>Twice a match you can leap two mats.</li>
-          <li>With nowhere to go, you are out. The winner takes every fee.</li>
+          <li>With nowhere to go, you are out.</li>
+          <li>The winner takes every entry fee.</li>
         </ul>
         <form
           onSubmit={(event) => {
@@ -62,7 +68,10 @@ function RoomRow({ match: { room, phase, fee } }: { match: RecordOf<typeof Match
   return (
     <li aria-label={`Room ${room}`}>
       <div>
-        <strong>Room {room}</strong> <small>{phase === Phase.Fighting ? "fighting" : `${fighters.length} of 4`}</small>
+        <strong>Room {room}</strong>
+        <p>
+          {phase === Phase.Fighting ? "Fighting" : `${fighters.length} of 4`} · {ether(fee)}
+        </p>
         <div className="names">
           {fighters.map(({ seat, name }) => (
             <bdi key={seat} className={`seat-${seat}`}>
@@ -75,7 +84,7 @@ function RoomRow({ match: { room, phase, fee } }: { match: RecordOf<typeof Match
         <a href={`#${room}`}>{seated ? "Return" : "Watch"}</a>
       ) : (
         <button type="button" disabled={session.busy} onClick={() => session.act(() => join(session, room, fee))}>
-          Join · {ether(fee)}
+          Join
         </button>
       )}
     </li>

@@ -19,7 +19,7 @@ export function Room({ room }: { room: number }) {
   const { game, me, busy, act } = session;
   const match = useRecord(game, Match, { room });
   const fighters = useList(game, Fighter, { room });
-  const now = useChainTime(game);
+  const now = useChainTime(game, match?.phase === Phase.Fighting);
   if (!match) {
     return (
       <main className="card notice">
@@ -36,6 +36,8 @@ export function Room({ room }: { room: number }) {
   const paid = self?.status === Status.Ready;
   const secondsLeft = now && match.deadline - now;
   const winner = fighters.find(({ player }) => player === match.winner)?.name ?? shorten(match.winner);
+  const standing = fighting && self?.status === Status.Standing;
+  const leaving = standing ? "Give up and leave" : paid ? "Leave with your fee" : "Leave";
 
   function headline() {
     if (mover) return mover === self ? "Your move" : [<bdi key="name">{mover.name}</bdi>, " to move"];
@@ -73,18 +75,6 @@ export function Room({ room }: { room: number }) {
           Room {room}{" "}
           <small>Prize {ether(match.phase === Phase.Waiting ? match.fee * BigInt(ready.length) : match.prize)}</small>
         </h2>
-        <ul className="rows" aria-label="Players">
-          {fighters.map((fighter) => (
-            <li key={fighter.seat} className={`seat-${fighter.seat}`} aria-current={fighter === mover}>
-              <i className="face" />
-              <div>
-                <bdi>{fighter.name}</bdi> {fighter === self && <small>you</small>}
-                <p>{STATUSES[fighter.status] ?? (fighting ? `Leaps: ${fighter.leaps}` : "Winner")}</p>
-              </div>
-              {fighter.wins > 0 && <span title="Wins">★ {fighter.wins}</span>}
-            </li>
-          ))}
-        </ul>
 
         {!fighting &&
           !self &&
@@ -100,21 +90,32 @@ export function Room({ room }: { room: number }) {
           mover !== self &&
           (secondsLeft ?? 0) < 0 &&
           button("Call time", () => me.systems.arena.timeOut([room]))}
-        {self ? (
-          button(fighting && self.status === Status.Standing ? "Give up and leave" : "Leave", leave, "quiet")
-        ) : (
-          <a href="#lobby">Back to the lobby</a>
-        )}
-        {fighting && self && <p>Tap a marked mat, or use the arrow keys. Hold Shift to leap.</p>}
+
+        <ul className="rows" aria-label="Players">
+          {fighters.map((fighter) => (
+            <li key={fighter.seat} className={`seat-${fighter.seat}`} aria-current={fighter === mover}>
+              <i className="face" />
+              <div>
+                <bdi>{fighter.name}</bdi> {fighter === self && <small>you</small>}
+                <p>{STATUSES[fighter.status] ?? (fighting ? `Leaps: ${fighter.leaps}` : "Winner")}</p>
+              </div>
+              {fighter.wins > 0 && <span title="Wins">★ {fighter.wins}</span>}
+            </li>
+          ))}
+        </ul>
+
+        {self ? button(leaving, leave, "quiet") : <a href="#lobby">Back to the lobby</a>}
+        {standing && <p>Tap a dot to step or a ring to leap. Or use the arrow keys, with Shift to leap.</p>}
       </aside>
     </main>
   );
 }
 
 /** The time of the next block, in seconds. That of the last one will not do: an idle devnet mines none. */
-function useChainTime(game: Game) {
+function useChainTime(game: Game, wanted: boolean) {
   const [now, setNow] = useState<number>();
   useEffect(() => {
+    if (!wanted) return setNow(undefined);
     const tick = () =>
       game.client.getBlock({ blockTag: "pending" }).then(
         ({ timestamp }) => setNow(Number(timestamp)),
@@ -123,6 +124,6 @@ function useChainTime(game: Game) {
     const timer = setInterval(tick, 1000);
     tick();
     return () => clearInterval(timer);
-  }, [game]);
+  }, [game, wanted]);
   return now;
 }
