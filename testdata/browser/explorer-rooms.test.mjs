@@ -70,7 +70,7 @@ test("a member pays to join and leaves, and the creator closes the room", async 
   await go(page, "#/rooms");
   await settles(rows(page, "Rooms", 0, 3), [
     ["Room 1", "open", "0"],
-    ["Room 0", "closed", "0 · 2 left"],
+    ["Room 0", "closed", "0 here · 2 left"],
   ]);
   await named(page, "link", "Open").click();
   await settles(rows(page, "Rooms", 0, 2), [["Room 1", "open"]]);

@@ -33,7 +33,7 @@ export async function search(page, text) {
 
 /** Starts `tatami index` on the game's node, until the test ends. */
 export async function startIndex(t) {
-  const flags = ["--rpc-url", game.node.url, "--port", "0", "--poll", "50ms", "--explorer-rate", "1000"];
+  const flags = ["--rpc-url", game.node.url, "--port", "0", "--poll", "50ms"];
   const index = await start(await tatamiPath(), ["index", ...flags]);
   t.after(() => index.stop());
   return index;

@@ -272,7 +272,15 @@ test("the GraphQL console runs a query, keeps a subscription through a restart, 
   const hearsOf = (account) =>
     settles(
       async () => {
-        await tatami(["execute", "actions", "spawn", "--impersonate", devAccount(account).address, "--rpc-url", node.url]);
+        await tatami([
+          "execute",
+          "actions",
+          "spawn",
+          "--impersonate",
+          devAccount(account).address,
+          "--rpc-url",
+          node.url,
+        ]);
         return result.innerText();
       },
       new RegExp(`entityUpdated[^]*${devAccount(account).address}`, "i"),

@@ -2,6 +2,7 @@
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";
+import "./styles/tables.css";
 import "./styles/views.css";
 import "./styles/contracts.css";
 import { type ComponentType, type JSX, render } from "preact";

@@ -24,9 +24,12 @@ function Verb({ change }: { change: Change }): JSX.Element | null {
 
 function ModelOf({ change }: { change: Change }): JSX.Element {
   return (
-    <span class="nowrap">
-      <a href={href("models", change.model)}>{change.model}</a> <Verb change={change} />
-    </span>
+    <>
+      <a class="entity model" href={href("models", change.model)} title={change.model}>
+        {change.model}
+      </a>{" "}
+      <Verb change={change} />
+    </>
   );
 }
 
@@ -40,7 +43,7 @@ function ChangeRows({ world, change, lead }: { world: World; change: Change; lea
         <tr key={name} class={i > 0 ? "continued" : undefined}>
           {i === 0 &&
             lead.map((cell, column) => (
-              <td key={column} rowSpan={rows.length}>
+              <td key={column} rowSpan={rows.length} class={column === lead.length - 1 ? "whole" : undefined}>
                 {cell}
               </td>
             ))}
@@ -49,7 +52,9 @@ function ChangeRows({ world, change, lead }: { world: World; change: Change; lea
             {i === rows.length - 1 && more}
           </td>
           <td class="value before">{before && <ValueView {...before} />}</td>
-          <td class="value">{after && <ValueView {...after} />}</td>
+          <td class="value" data-label={before && "→"}>
+            {after && <ValueView {...after} />}
+          </td>
         </tr>
       ))}
     </>
@@ -61,7 +66,7 @@ const valueHead = ["Field", "Before", "After"];
 /** A transaction's changes. */
 export function ChangeTable({ world, changes }: { world: World; changes: Change[] }): JSX.Element {
   return (
-    <Table label="Changes" head={["Model", "Entity", ...valueHead]}>
+    <Table class="flowing" label="Changes" head={["Model", "Entity", ...valueHead]}>
       {changes.map((change) => {
         const lead = [
           <ModelOf key="model" change={change} />,
@@ -82,12 +87,12 @@ interface HistoryProps {
 /** An entity's changes, each with when it was made, in which transaction and by whom. */
 export function HistoryTable({ world, changes, origins }: HistoryProps): JSX.Element {
   return (
-    <Table label="Changes" head={["When", "Transaction", "Model", ...valueHead]}>
+    <Table class="flowing" label="Changes" head={["When", "Transaction", "Model", ...valueHead]}>
       {changes.map((change) => {
         const origin = origins.get(change.transactionHash);
         const lead = [
           <Fragment key="when">
-            <p class="nowrap">{dateTime(secondsOf(change.createdAt))} </p>
+            <p class="stamp">{dateTime(secondsOf(change.createdAt))} </p>
             <p class="stamp">
               block <BlockLink number={change.blockNumber} />
             </p>
@@ -107,29 +112,27 @@ export function HistoryTable({ world, changes, origins }: HistoryProps): JSX.Ele
 function ChangeLine({ world, change }: { world: World; change: Change }): JSX.Element {
   const found = change.after ? differences(findModel(world, change.model), change) : [];
   return (
-    <li>
+    <li class="row">
       <a class="entity" href={href("entities", change.entityId)}>
         {change.model} <span class="muted">{keysText(keysOf(world, change))}</span>
       </a>
-      <span class="row">
-        <Verb change={change} />
-        {found.slice(0, 4).map(({ name, before, after }) => (
-          <span key={name}>
-            <span class="muted">{name} </span>
-            {before && (
-              <Fragment key="before">
-                <span class="before">
-                  <ValueView {...before} brief quoted />
-                </span>
-                <Icon name="to" label="becomes" />
-              </Fragment>
-            )}
-            {after ? <ValueView {...after} brief quoted /> : <span class="muted">removed</span>}
-          </span>
-        ))}
-        {found.length > 4 && <span class="muted">…</span>}
-        {change.before && change.after && found.length === 0 && <span class="muted">unchanged</span>}
-      </span>
+      <Verb change={change} />
+      {found.slice(0, 4).map(({ name, before, after }) => (
+        <span key={name}>
+          <span class="muted">{name} </span>
+          {before && (
+            <Fragment key="before">
+              <span class="before">
+                <ValueView {...before} brief quoted />
+              </span>
+              <Icon name="to" label="becomes" />
+            </Fragment>
+          )}
+          {after ? <ValueView {...after} brief quoted /> : <span class="muted">removed</span>}
+        </span>
+      ))}
+      {found.length > 4 && <span class="muted">…</span>}
+      {change.before && change.after && found.length === 0 && <span class="muted">unchanged</span>}
     </li>
   );
 }

@@ -38,9 +38,16 @@ export function View({ title, kind, about, actions, children }: ViewProps): JSX.
   );
 }
 
-export function Card({ title, note, children }: Parent & { title: string; note?: ComponentChildren }): JSX.Element {
+interface CardProps extends Parent {
+  title: string;
+  note?: ComponentChildren;
+  /** Among tiles, it takes a row for itself. */
+  whole?: boolean;
+}
+
+export function Card({ title, note, whole, children }: CardProps): JSX.Element {
   return (
-    <section class="card" aria-label={title}>
+    <section class={whole ? "card whole" : "card"} aria-label={title}>
       <header>
         <h2>{title}</h2>
         {note !== undefined && <span class="muted">{note}</span>}

@@ -59,13 +59,14 @@ export function RecordTable({ model, rows, order, sortLink }: Props): JSX.Elemen
     const direction = params.some(({ name }) => name === order?.field) ? order?.direction : undefined;
     return (
       <th key={isKey || params[0]?.name} aria-sort={direction && (direction === "ASC" ? "ascending" : "descending")}>
-        {isKey && <Icon name="key" />}
-        {params.map((param) => (
+        {params.map((param, i) => (
           <a key={param.name} href={isComparable(param) ? sortLink(param.name) : undefined}>
+            {isKey && i === 0 && <Icon name="key" />}
             {param.name} <span class="type">{typeName(param)}</span>
             {order?.field === param.name && <Icon name={direction === "ASC" ? "up" : "down"} />}
           </a>
         ))}
+        {params.length === 0 && "Entity"}
       </th>
     );
   };
@@ -82,7 +83,14 @@ export function RecordTable({ model, rows, order, sortLink }: Props): JSX.Elemen
             const text = String(field?.value);
             return (
               <td key={param.name}>
-                <div class="cell" title={param.type === "string" ? visible(text.slice(0, 1000)) : undefined}>
+                <div
+                  class="cell"
+                  title={
+                    /^(string|u?int\d+)$/.test(param.type) && text.length > 20
+                      ? visible(text.slice(0, 1000))
+                      : undefined
+                  }
+                >
                   <Flash on={text}>{field && <ValueView {...field} />}</Flash>
                 </div>
               </td>

@@ -27,7 +27,7 @@ const sections: Section[] = [
   { label: "Systems", icon: "systems", paths: ["systems"] },
   { label: "Act", icon: "act", paths: ["act"] },
   { label: "Rooms", icon: "rooms", paths: ["rooms"] },
-  { label: "Play keys", icon: "key", paths: ["keys"] },
+  { label: "Keys", icon: "key", paths: ["keys"] },
   { label: "Chain", icon: "chain", paths: ["blocks", "contracts", "transactions", "block", "tx", "address"] },
   { label: "Controls", icon: "controls", paths: ["controls"] },
 ];

@@ -19,7 +19,7 @@ export function TransactionTable({ transactions, block }: { transactions: Transa
   const failed = useLive<Hex[]>(async () => (block ? readFailed(block, hashes) : []), [block, hashes.length]);
   return (
     <>
-      <Table label="Transactions" head={["Transaction", "From", "Call", "Value"]}>
+      <Table class="flowing" label="Transactions" head={["Transaction", "From", "Call", "Value"]}>
         {shown.map(({ hash, from, to, input, value }) => (
           <tr key={hash}>
             <td>

@@ -86,14 +86,14 @@ export function BlocksView({ query }: ViewProps): JSX.Element {
         <Loaded live={live}>
           {({ lines, ...ids }) => (
             <>
-              <Table label="Blocks" head={["Block", "Time", "Transactions", "First call", "Gas used"]}>
+              <Table class="flowing" label="Blocks" head={["Block", "Time", "Transactions", "First call", "Gas used"]}>
                 {lines.toReversed().map(({ block, first, failed }) => (
                   <tr key={block.hash}>
                     <td>
                       <BlockLink number={block.number} />
                     </td>
                     <td class="stamp">{dateTime(block.timestamp)}</td>
-                    <td class="muted">
+                    <td class="muted nowrap">
                       {first && block.transactions.length === 1 ? (
                         <TxLink hash={first.hash} />
                       ) : (
@@ -103,8 +103,10 @@ export function BlocksView({ query }: ViewProps): JSX.Element {
                         <FailedTag count={block.transactions.length > 1 ? failed.length : undefined} />
                       )}
                     </td>
-                    <td>{first && <CallLine to={first.to} input={first.input} />}</td>
-                    <td class="mono">{grouped(block.gasUsed)}</td>
+                    <td class="whole">{first && <CallLine to={first.to} input={first.input} />}</td>
+                    <td class="mono" data-label="gas">
+                      {grouped(block.gasUsed)}
+                    </td>
                   </tr>
                 ))}
               </Table>

@@ -9,7 +9,7 @@ import { counted, shortHex } from "../lib/format";
 import { href } from "../lib/router";
 import { HistoryTable, keysOf } from "../ui/changes";
 import { Card, CursorPager, Empty, Loaded, View } from "../ui/layout";
-import { keysText } from "../ui/records";
+import { isWide, keysText } from "../ui/records";
 import { Copyable, FieldList, Remote } from "../ui/values";
 import { KeysOfAddress } from "./keys";
 import type { ViewProps } from "./props";
@@ -26,7 +26,7 @@ function RecordCards({ world, rows }: { world: World; rows: Row[] }): JSX.Elemen
         );
         return (
           model && (
-            <Card key={name} title={name} note={note}>
+            <Card key={name} title={name} note={note} whole={isWide(model)}>
               <FieldList of={fieldsOf([...model.keys, ...model.fields], value)} />
             </Card>
           )
@@ -50,8 +50,8 @@ export function AddressInWorld({ world, address }: { world: World; address: Hex 
         {([rows, { total }]) =>
           total > 0 && (
             <>
-              <p class="notice spread">
-                <span>
+              <p class="spread">
+                <span class="muted">
                   {rows.length > 0 ? `Its records in the world ${world.name}` : "All its records are deleted."}
                 </span>
                 <a class="nowrap" href={href("entities", entity)}>

@@ -30,7 +30,7 @@ function KeyTable({ world, list, showMore }: { world: World; list: KeyList; show
     caller.run(() => invoke(world.address, functionOf(world.contract, "revokePlayKey"), [key]));
   return (
     <>
-      <Table label="Play keys" head={["Key", "Acts for", "State", "Systems", "Until", "Action"]}>
+      <Table class="flowing" label="Play keys" head={["Key", "Acts for", "State", "Systems", "Until", "Action"]}>
         {list.keys.map((each) => {
           const state = stateOf(each);
           return (
@@ -38,14 +38,18 @@ function KeyTable({ world, list, showMore }: { world: World; list: KeyList; show
               <td>
                 <Address of={each.key} />
               </td>
-              <td>
+              <td data-label="for">
                 <Address of={each.player} />
               </td>
               <td>
                 <span class={tones[state]}>{state}</span>
               </td>
-              <td>{state !== "revoked" && <Addresses of={each.systems} />}</td>
-              <td class="stamp">{state !== "revoked" && dateTime(String(each.expires))}</td>
+              <td class="whole" data-label="in">
+                {state !== "revoked" && <Addresses of={each.systems} />}
+              </td>
+              <td class="stamp" data-label="until">
+                {state !== "revoked" && dateTime(String(each.expires))}
+              </td>
               <td>
                 {state === "active" &&
                   (sameAddress(sender, each.player) ? (

@@ -41,7 +41,7 @@ function ModelList({ title, models }: { title: string; models: Model[] }): JSX.E
   const list = (params: Model["members"]): JSX.Element => (
     <span class="row">
       {params.map((param) => (
-        <span key={param.name}>
+        <span key={param.name} class="nowrap">
           {param.name} <span class="type">{typeName(param)}</span>
         </span>
       ))}
@@ -49,15 +49,19 @@ function ModelList({ title, models }: { title: string; models: Model[] }): JSX.E
   );
   return (
     <Card title={title}>
-      <Table label={title} head={["Model", "Keys", "Fields", "Records"]}>
+      <Table class="flowing" label={title} head={["Model", "Keys", "Fields", "Records"]}>
         {models.map(({ name, members, keyMembers }) => (
           <tr key={name}>
             <td>
               <a href={href("models", name)}>{name}</a>
             </td>
-            <td>{list(members.slice(0, keyMembers))}</td>
-            <td>{list(members.slice(keyMembers))}</td>
-            <td class="mono">{known?.has(name) ? grouped(known.get(name) ?? 0) : "–"}</td>
+            <td class="whole" data-label="Keys">
+              {list(members.slice(0, keyMembers))}
+            </td>
+            <td class="whole" data-label="Fields">
+              {list(members.slice(keyMembers))}
+            </td>
+            <td data-label="Records">{known?.has(name) ? grouped(known.get(name) ?? 0) : "–"}</td>
           </tr>
         ))}
       </Table>

@@ -31,12 +31,12 @@ export function Rules({ of }: { of: Room }): JSX.Element {
 }
 
 export function State({ of }: { of: Room }): JSX.Element {
-  return of.closed ? <span class="tag">closed</span> : <span class="tag good">open</span>;
+  return of.closed ? <span class="tag warn">closed</span> : <span class="tag good">open</span>;
 }
 
 /** The members who are there, and how many have left. */
 export function headcount({ members, present }: Room): string {
-  return grouped(present) + (present < members ? ` · ${grouped(members - present)} left` : "");
+  return present < members ? `${grouped(present)} here · ${grouped(members - present)} left` : grouped(present);
 }
 
 function Timeline({ world, messages, me }: { world: World; messages: Message[]; me?: number }): JSX.Element {

@@ -51,7 +51,7 @@ function NewRoom({ world, rooms }: { world: World; rooms: Contract }): JSX.Eleme
 
 function RoomTable({ list }: { list: Room[] }): JSX.Element {
   return (
-    <Table label="Rooms" head={["Room", "State", "Members", "Messages", "Rules", "Creator"]}>
+    <Table class="flowing" label="Rooms" head={["Room", "State", "Members", "Messages", "Rules", "Creator"]}>
       {list.map((room) => (
         <tr key={room.id}>
           <td>
@@ -60,12 +60,12 @@ function RoomTable({ list }: { list: Room[] }): JSX.Element {
           <td>
             <State of={room} />
           </td>
-          <td class="mono">{headcount(room)}</td>
-          <td class="mono">{grouped(room.messages)}</td>
-          <td>
+          <td data-label="Members">{headcount(room)}</td>
+          <td data-label="Messages">{grouped(room.messages)}</td>
+          <td data-label="Rules">
             <Rules of={room} />
           </td>
-          <td>
+          <td data-label="Creator">
             <Address of={room.creator} />
           </td>
         </tr>

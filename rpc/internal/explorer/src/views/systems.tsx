@@ -71,23 +71,23 @@ export function SystemsView({ world }: ViewProps): JSX.Element {
       >
         <Loaded live={live} what="Owners and writers">
           {(rights) => (
-            <Table label="Owners and writers" head={["Resource", "Owners", "Writers"]}>
+            <Table class="flowing" label="Owners and writers" head={["Resource", "Owners", "Writers"]}>
               <tr>
-                <td>The world</td>
-                <td>
+                <td class="whole">The world</td>
+                <td data-label="Owners">
                   <Addresses of={worldOwners(rights)} />
                 </td>
                 <td class="muted">Its owners own every model and system too</td>
               </tr>
               {world.models.toReversed().map(({ name }) => (
                 <tr key={name}>
-                  <td>
+                  <td class="whole">
                     <a href={href("models", name)}>{name}</a>
                   </td>
-                  <td>
+                  <td data-label="Owners">
                     <Addresses of={ownersOf(rights, name)} />
                   </td>
-                  <td>
+                  <td data-label="Writers">
                     <Addresses of={writersOf(rights, name)} />
                   </td>
                 </tr>

@@ -26,7 +26,7 @@ function Events({ logs }: { logs: Log[] }): JSX.Element {
   if (logs.length === 0) return <p class="empty">It emitted no event.</p>;
   return (
     <>
-      <Table label="Events" head={["Source", "Event"]}>
+      <Table class="flowing" label="Events" head={["Source", "Event"]}>
         {shown.map((log) => {
           const { source, decoded } = decodeLog(log);
           return (
