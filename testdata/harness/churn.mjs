@@ -104,7 +104,7 @@ export async function churn(node, generated, { world, rooms }, random) {
     return versions.findIndex((model) => model.schema === schema);
   }
 
-  /** A random write, as `[function, args]`. The world refuses some, such as a pop of an empty array. */
+  /** Random writes to one record, each as `[function, args]`. The world refuses some, such as a pop of an empty array. */
   function write(unitVersion, model = pick([Bag, Bag, Unit, Unit, Frozen]), key = pick(keysOf.get(model))) {
     const all = fieldsOf.get(model);
     const fields = model === Unit ? all.slice(0, unitFields[unitVersion]) : all;
@@ -113,25 +113,24 @@ export async function churn(node, generated, { world, rooms }, random) {
     const element = (i) => encoded([elementOf(fields[i])]);
     // A system that was built before an upgrade writes fewer fields.
     const written = model === Unit ? all.slice(0, unitFields[random(unitVersion + 1)]) : all;
-    const whole = () => ["setEntity", [...record, encoded(written)]];
-    const push = (i) => () => ["push", [...record, i, element(i)]];
+    const whole = () => [["setEntity", [...record, encoded(written)]]];
+    const field = (i) => [["setField", [...record, i, encoded([fields[i]])]]];
+    const push = (i) => [["push", [...record, i, element(i)]]];
+    const grow = (i) => (fields[i].type.endsWith("[]") ? some(() => push(i)).flat() : []);
     return pick([
       whole,
       whole,
-      () => ["deleteEntity", record],
-      ...(fields.length > 0 ? upTo(2, () => random(fields.length)) : []).map((i) => () => [
-        "setField",
-        [...record, i, encoded([fields[i]])],
-      ]),
-      ...arrays(/\[\]$/).flatMap((i) => [push(i), push(i), () => ["pop", [...record, i]]]),
-      ...arrays(/\]$/).map((i) => () => ["setElement", [...record, i, random(2), element(i)]]),
+      () => [["deleteEntity", record]],
+      ...upTo(Math.min(fields.length, 2), () => () => field(random(fields.length))),
+      ...arrays(/\[\]$/).flatMap((i) => [() => push(i), () => [...grow(i), ["pop", [...record, i]]]]),
+      ...arrays(/\]$/).map((i) => () => [...grow(i), ["setElement", [...record, i, random(2), element(i)]]]),
     ])();
   }
 
   let count = 0;
   async function writes() {
     const unitVersion = await version();
-    const list = [write(unitVersion), ...some(() => write(unitVersion))];
+    const list = [write(unitVersion), ...some(() => write(unitVersion))].flat();
     const calls = [
       ["setEntity", [Config.id, "0x", Config.encode({ opened: ++count })]],
       ...list,
@@ -201,13 +200,11 @@ export async function churn(node, generated, { world, rooms }, random) {
     },
     async cheat() {
       const { player } = pick((await read()).Bag) ?? {};
-      const [functionName, args] = player ? write(0, Bag, { player }) : [];
-      if (
-        !player ||
-        !(await node.request("eth_call", [{ from: owner, to: world, data: call(functionName, args) }])).result
-      )
-        return;
-      await cheat(node, { from: owner, to: world, abi: worldAbi, functionName, args });
+      if (!player) return;
+      const args = [write(0, Bag, { player }).map((c) => call(...c))];
+      const { error } = await node.request("eth_call", [{ from: owner, to: world, data: call("multicall", args) }]);
+      if (error) return;
+      await cheat(node, { from: owner, to: world, abi: worldAbi, functionName: "multicall", args });
       done.add("cheat");
     },
   };

@@ -61,7 +61,7 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
   const { actions, done } = world;
 
   // A provider's socket tells of every change, so there nothing else may. A dev chain sends nothing when it reverts.
-  const socket = { pollingInterval: hosted ? 3_600_000 : 100 };
+  const socket = { pollingInterval: hosted ? 3_600_000 : undefined };
   const polling = { socket: false, pollingInterval: 100 };
   const [index, logs] = [{ index: hosted ? proxy.url : undefined }, { index: false }];
   const clients = [
@@ -78,7 +78,6 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
     client.models = world.models.map((model) => (model === Unit ? client.unit : model));
     const models = client.models.filter((model) => !client.inParts || model !== client.unit);
     const game = await open(t, { url: proxy.url, models, ...client.options }, library);
-    assert.equal(game.status.source, client.name.split(",")[0]);
     const isWhole = () => game.get(generated.Config)?.opened === game.get(generated.Closing)?.closed;
     game.subscribe(isWhole, (whole) => whole || halves.push(client.name));
     Object.assign(client, { game, parts: [] });
@@ -122,6 +121,7 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
   await actions.snapshot();
   for (let i = 0; i < 5; i++) await actions.writes();
   await Promise.all(clients.map(start));
+  for (const { game, name } of clients) assert.equal(game.status.source, name.split(",")[0]);
   for (let step = 0; step < STEPS; step++) {
     const client = clients[random(clients.length)];
     const [upset, burst] = [random(12), 1 + random(3)];

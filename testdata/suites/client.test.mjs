@@ -311,7 +311,7 @@ describe("accounts", () => {
       wallet_switchEthereumChain: ([to]) => (chainId = Number(to.chainId)),
       eth_sendTransaction([transaction]) {
         wallet.prompts.push(BigInt(transaction.value));
-        if (wallet.refuses) throw Object.assign(new Error("User rejected the request."), { code: 4001 });
+        if (wallet.refuses) return Promise.reject({ code: 4001, message: "User rejected the request." });
         return node.rpc("eth_sendTransaction", transaction);
       },
     };
@@ -369,7 +369,7 @@ describe("accounts", () => {
     await node.rpc("evm_mine");
     assert.equal(await game.resume(), undefined);
     wallet.refuses = true;
-    await assert.rejects(me.systems.actions.spawn(), { code: 4001 });
+    await assert.rejects(me.systems.actions.spawn(), { name: "Error", code: 4001, message: /refused in Test Wallet/ });
     wallet.refuses = false;
     await Promise.all([me.systems.actions.spawn(), me.systems.actions.spawn()]);
     assert.deepEqual([wallet.prompts.length, game.get(Position, { player: bob.address }).vec.x], [4, 20]);

@@ -1,6 +1,6 @@
 // Decides when the replica takes a step, and tells listeners what came of it.
 import type { Hash, RpcLog } from "viem";
-import { type Block, type Chain, isUnreachable, pause } from "./chain.js";
+import { type Block, type Chain, ChainMoved, isUnreachable, pause } from "./chain.js";
 import { detailsOf } from "./errors.js";
 import type { Replica } from "./replica.js";
 import { HeadSocket } from "./socket.js";
@@ -16,8 +16,8 @@ export interface Status {
 
 /** Milliseconds between polls. A dev chain sends nothing when it reverts, so there a socket changes nothing. */
 const POLL = { dev: 250, remote: 1_000, withSocket: 5_000, backOff: 250, longest: 10_000 };
-/** The copy is offline once this many steps in a row have failed. */
-const FAILURES = 3;
+/** The copy is offline once this many steps in a row have failed. One that met a reorg says less. */
+const FAILURES = { usual: 3, moved: 8 };
 
 interface Waiter {
   resolve(): void;
@@ -164,7 +164,7 @@ export class Follower {
       for (const log of logs) tell(this.onLog, log);
       for (const waiter of waiters) waiter.resolve();
     } catch (cause) {
-      const again = ++this.#failures < FAILURES;
+      const again = ++this.#failures < FAILURES[cause instanceof ChainMoved ? "moved" : "usual"];
       // A provider's replica may not have the block yet.
       if (again && !this.#chain.dev && !this.isClosed) await pause(this.#delay());
       if (again && !this.isClosed) return this.wake(true, undefined, waiters);

@@ -15,6 +15,7 @@ export interface Snapshot {
 
 const PAGE = 1_000;
 const INDEX_TIMEOUT = 60_000;
+const INDEX_TRIES = 3;
 const GETTER_BATCH = 250;
 
 /** Applies the logs from a block up to `head`. */
@@ -72,7 +73,18 @@ const pageQuery = `query($model: String!, $keys: [String!], $at: String!, $after
   }
 }`;
 
+/** A reorg or a dropped connection spoils one reading of the index, and logs would take far longer than another. */
 export async function fromIndex(chain: Chain, index: string, world: World, scope: Scope): Promise<Snapshot> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await readIndex(chain, index, world, scope);
+    } catch (error) {
+      if (tries === INDEX_TRIES || (error as Error).name === "TimeoutError") throw error;
+    }
+  }
+}
+
+async function readIndex(chain: Chain, index: string, world: World, scope: Scope): Promise<Snapshot> {
   const url = new URL(index);
   url.pathname = url.pathname.replace(/(\/graphql)?\/?$/, "/graphql");
   url.searchParams.set("world", world.address);

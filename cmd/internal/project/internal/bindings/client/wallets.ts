@@ -18,6 +18,7 @@ interface Announcement {
 
 /** Wallets answer at once, unless they are still loading. */
 const ANSWER_TIME = 100;
+const REFUSED = 4001;
 const UNKNOWN_CHAIN = 4902;
 
 /** The wallets that the browser has. In Node there are none. */
@@ -36,11 +37,20 @@ export async function findWallets(): Promise<Wallet[]> {
   return [...found.values()];
 }
 
+/** A wallet may reject with a plain object. This rejects with an Error, which keeps the `code` of EIP-1193. */
+async function ask({ name, provider }: Wallet, method: string, ...params: unknown[]): Promise<unknown> {
+  try {
+    return await provider.request({ method, params });
+  } catch (cause) {
+    const { code, message = String(cause) } = (cause ?? {}) as { code?: number; message?: string };
+    const text = code === REFUSED ? `The request was refused in ${name}.` : `${name} failed: ${message}`;
+    throw Object.assign(new Error(text, { cause }), { code });
+  }
+}
+
 /** The accounts that the wallet shows this site. The first time, it asks its user to connect. */
-export async function accountsOf({ provider }: Wallet): Promise<Address[]> {
-  return ((await provider.request({ method: "eth_requestAccounts" })) as string[]).map((account) =>
-    getAddress(account),
-  );
+export async function accountsOf(wallet: Wallet): Promise<Address[]> {
+  return ((await ask(wallet, "eth_requestAccounts")) as string[]).map((account) => getAddress(account));
 }
 
 /** Has the wallet send a transaction on our chain. */
@@ -49,7 +59,7 @@ export async function prompt(
   chain: Chain,
   { value, ...call }: { from: Address; to: Address; data: Hex; value: bigint },
 ): Promise<Hash> {
-  const request = (method: string, ...params: unknown[]) => wallet.provider.request({ method, params });
+  const request = (method: string, ...params: unknown[]) => ask(wallet, method, ...params);
   const chainId = numberToHex(chain.id);
   const isThere = async () => Number(await request("eth_chainId")) === chain.id;
   if (!(await isThere())) {
