@@ -91,6 +91,7 @@ func Action(run func(context.Context, *Conn) error) cli.ActionFunc {
 		err = remote.Explain(err)
 		message := err.Error()
 		if conn != nil {
+			err = conn.decodeRevert(err)
 			message = conn.impersonation.reword(conn.Endpoint.Redact(err))
 		}
 		var printErr error

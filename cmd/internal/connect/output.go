@@ -24,6 +24,15 @@ func (conn *Conn) Print(value any, lines ...string) error {
 	return nil
 }
 
+// PrintList is [Conn.Print] for a line for each item. If there is none, it says so on standard error, where a script
+// does not take that for an item.
+func (conn *Conn) PrintList(value any, lines []string, none string) error {
+	if len(lines) == 0 && !conn.CLI.Bool("json") {
+		fmt.Fprintln(conn.CLI.App.ErrWriter, display.Printable(none))
+	}
+	return conn.Print(value, lines...)
+}
+
 func errorJSON(message string, err error) display.Object {
 	failure := display.Object{"message": message}
 	if revert, ok := errors.AsType[*client.RevertError](err); ok {

@@ -17,8 +17,6 @@ import (
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/project"
 	"github.com/tatami/tatami/internal/input"
-	"github.com/tatami/tatami/world/abitype"
-	"github.com/tatami/tatami/world/client"
 )
 
 // projectDefaults is what a project says about its chain and world. Flags and the environment win over it, but
@@ -134,17 +132,6 @@ func (conn *Conn) FirstBlock(world common.Address) uint64 {
 		return 0
 	}
 	return first
-}
-
-// Contract returns one of a world's ordinary contracts, by its name in the project's deployments.json.
-func (conn *Conn) Contract(world *client.World, name string) (client.Contract, bool) {
-	for recordedName, recorded := range conn.deployment(world.Address).Contracts {
-		if strings.EqualFold(name, recordedName) {
-			abi, err := abitype.ParseABI(recorded.ABI)
-			return world.Client().Contract(recorded.Address, abi), err == nil
-		}
-	}
-	return client.Contract{}, false
 }
 
 // recordedWorlds returns those that the chain still has, the last migrated first. Name, if not empty, must be theirs.

@@ -23,7 +23,7 @@ func authCommand() *cli.Command {
 		return &cli.Command{
 			Name: name, Usage: usage, ArgsUsage: "writer|owner RESOURCE ACCOUNT",
 			Description: "A writer's RESOURCE is a model. An owner's may also be a system, or \"world\"; where a name could mean\n" +
-				"two of these, write model:NAME or system:NAME. ACCOUNT is an address, or a system's name.\n\n" +
+				"two of these, write model:NAME or system:NAME. ACCOUNT is an address, or the name of a system or contract.\n\n" +
 				"Example: tatami auth " + name + " writer Position actions",
 			Flags: own, Before: flags.Arguments(3, 3), Action: connect.Action(run),
 		}
@@ -42,7 +42,7 @@ func authCommand() *cli.Command {
 			},
 			{
 				Name: "transfer", Usage: "hand over the world, and all that the account owns in it, at once", ArgsUsage: "ACCOUNT",
-				Description: "ACCOUNT is the new owner's address. Only it can give anything back.\n\n" +
+				Description: "ACCOUNT is the new owner: an address, system:NAME or contract:NAME. Only it can give anything back.\n\n" +
 					"Example: tatami auth transfer 0x70997970C51812dc3A010C7d01b50e0d17dc79C8",
 				Flags: connect.SendFlags(), Before: flags.Arguments(1, 1), Action: connect.Action(transferRights),
 			},
@@ -63,7 +63,7 @@ func changeRight(verb string) func(context.Context, *connect.Conn) error {
 		if err != nil {
 			return err
 		}
-		r, err := readRight(ctx, world, conn.CLI.Args())
+		r, err := readRight(ctx, conn, world)
 		if err != nil {
 			return err
 		}
@@ -99,13 +99,18 @@ func keepAnOwner(ctx context.Context, conn *connect.Conn, world *client.World) e
 }
 
 func transferRights(ctx context.Context, conn *connect.Conn) error {
-	to, err := connect.ParseAddress(conn.CLI.Args().First())
-	if err != nil {
-		return fmt.Errorf("the new owner: %w", err)
+	// One who writes "auth transfer actions" may mean to give that system away, and would lose the world to it.
+	text := conn.CLI.Args().First()
+	if !strings.HasPrefix(text, "0x") && !strings.Contains(text, ":") {
+		return fmt.Errorf("the new owner, which gets the whole world, is an address, system:NAME or contract:NAME, and not %.64q", text)
 	}
 	world, err := conn.WorldToSend(ctx)
 	if err != nil {
 		return err
+	}
+	to, err := findAccount(ctx, conn, world, text)
+	if err != nil {
+		return fmt.Errorf("the new owner: %w", err)
 	}
 	receipts, err := world.Transfer(ctx, to)
 	for _, receipt := range receipts {
@@ -119,7 +124,7 @@ func checkRight(ctx context.Context, conn *connect.Conn) error {
 	if err != nil {
 		return err
 	}
-	r, err := readRight(ctx, world, conn.CLI.Args())
+	r, err := readRight(ctx, conn, world)
 	if err != nil {
 		return err
 	}
@@ -135,7 +140,8 @@ func (r right) isHeld(ctx context.Context, world *client.World) (bool, error) {
 	return err == nil && values[0].(bool), err
 }
 
-func readRight(ctx context.Context, world *client.World, args cli.Args) (r right, err error) {
+func readRight(ctx context.Context, conn *connect.Conn, world *client.World) (r right, err error) {
+	args := conn.CLI.Args()
 	resource := args.Get(1)
 	switch args.First() {
 	case "writer":
@@ -148,7 +154,7 @@ func readRight(ctx context.Context, world *client.World, args cli.Args) (r right
 	if r.resource, err = findResource(ctx, world, resource); err != nil {
 		return r, err
 	}
-	r.account, err = findAccount(ctx, world, args.Get(2))
+	r.account, err = findAccount(ctx, conn, world, args.Get(2))
 	return r, err
 }
 

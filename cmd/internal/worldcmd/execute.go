@@ -110,13 +110,9 @@ func readInvocation(ctx context.Context, conn *connect.Conn, world *client.World
 	c := conn.CLI
 	args := c.Args().Slice()
 	if in.contract = world.Contract; !namesWorld(world, args[0]) {
-		system, err := findSystem(ctx, world, args[0])
-		if contract, ok := conn.Contract(world, args[0]); ok && errors.Is(err, client.ErrNotFound) {
-			system.Contract = contract
-		} else if err != nil {
+		if in.contract, err = findContract(ctx, conn, world, args[0]); err != nil {
 			return in, err
 		}
-		in.contract = system.Contract
 	}
 	if c.IsSet("calldata") {
 		if len(args) > 2 {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -22,13 +24,38 @@ func findModel(ctx context.Context, world *client.World, name string) (client.Mo
 	return model, err
 }
 
-// findAccount reads an address, or the name of a system.
-func findAccount(ctx context.Context, world *client.World, text string) (common.Address, error) {
+// findAccount reads an address, or a name that [findContract] knows.
+func findAccount(ctx context.Context, conn *connect.Conn, world *client.World, text string) (common.Address, error) {
 	if strings.HasPrefix(text, "0x") {
 		return connect.ParseAddress(text)
 	}
-	system, err := findSystem(ctx, world, text)
-	return system.Address, err
+	contract, err := findContract(ctx, conn, world, text)
+	return contract.Address, err
+}
+
+// findContract returns a system, or else one of the project's ordinary contracts. The prefixes system: and contract:
+// say which is meant.
+func findContract(ctx context.Context, conn *connect.Conn, world *client.World, text string) (client.Contract, error) {
+	if name, ok := strings.CutPrefix(text, "system:"); ok {
+		system, err := findSystem(ctx, world, name)
+		return system.Contract, err
+	}
+	name, onlyContract := strings.CutPrefix(text, "contract:")
+	contracts := conn.Contracts(world)
+	notFound := withChoices(fmt.Errorf("contract %.64q is not in the project's deployments.json", name), slices.Sorted(maps.Keys(contracts)))
+	if !onlyContract {
+		system, err := findSystem(ctx, world, name)
+		if !errors.Is(err, client.ErrNotFound) {
+			return system.Contract, err
+		}
+		notFound = err
+	}
+	for known, contract := range contracts {
+		if strings.EqualFold(name, known) {
+			return contract, nil
+		}
+	}
+	return client.Contract{}, notFound
 }
 
 // findSystem returns the system with a name or an address. If there is none, the error lists those there are.

@@ -90,7 +90,7 @@ func listModels(ctx context.Context, conn *connect.Conn) error {
 		list = append(list, modelJSON(model))
 		lines = append(lines, fmt.Sprintf("%-*s  %s: %s", width, model.Name, abitype.Tuple(model.Keys), abitype.Tuple(model.Fields)))
 	}
-	return conn.Print(list, lines...)
+	return conn.PrintList(list, lines, "the world has no models")
 }
 
 func showSchema(_ context.Context, conn *connect.Conn, _ *client.World, model client.Model) error {
@@ -217,7 +217,7 @@ func getAllRecords(ctx context.Context, conn *connect.Conn, world *client.World,
 		}
 		records, lines = append(records, record), append(lines, record.String())
 	}
-	return conn.Print(records, lines...)
+	return conn.PrintList(records, lines, "no records of "+model.Name)
 }
 
 func setRecord(ctx context.Context, conn *connect.Conn, world *client.World, model client.Model) error {

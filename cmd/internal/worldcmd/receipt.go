@@ -21,7 +21,7 @@ import (
 // event is a log as the commands show it.
 type event struct {
 	log     *types.Log
-	decoded client.Decoded // with no Name if the log is of no world or system
+	decoded client.Decoded // with no Name if the log is of an unknown contract
 }
 
 func decodeEvent(ctx context.Context, decoder *client.Decoder, log *types.Log) event {
@@ -71,7 +71,11 @@ func printReceipt(ctx context.Context, conn *connect.Conn, receipt *types.Receip
 	decoder, events := client.NewDecoder(conn.Eth), []event{}
 	lines := []string{fmt.Sprintf("ok  block %d  gas %d  tx %s", receipt.BlockNumber, receipt.GasUsed, receipt.TxHash)}
 	for _, log := range receipt.Logs {
-		events = append(events, decodeEvent(ctx, decoder, log))
+		e := decodeEvent(ctx, decoder, log)
+		if e.decoded.Name == "" {
+			e.decoded = conn.ContractLog(log)
+		}
+		events = append(events, e)
 	}
 	inRoom := slices.ContainsFunc(events, func(e event) bool { return e.decoded.Contract == rooms.Name })
 	for _, e := range events {

@@ -82,7 +82,7 @@ func listRights(ctx context.Context, conn *connect.Conn) error {
 		return err
 	}
 	if conn.CLI.Args().Present() {
-		account, err := findAccount(ctx, world, conn.CLI.Args().First())
+		account, err := findAccount(ctx, conn, world, conn.CLI.Args().First())
 		if err != nil {
 			return err
 		}

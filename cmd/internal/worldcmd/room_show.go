@@ -54,7 +54,7 @@ func listRooms(ctx context.Context, conn *connect.Conn) error {
 		})
 		lines = append(lines, fmt.Sprintf("room %d  present %d  messages %d  rules %s  creator %s", room.ID, room.Present, room.Messages, names[room.Rules], room.Creator))
 	}
-	return conn.Print(list, lines...)
+	return conn.PrintList(list, lines, "no open rooms")
 }
 
 func showMembers(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
@@ -71,7 +71,7 @@ func showMembers(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, r
 		}
 		lines = append(lines, line)
 	}
-	return conn.Print(list, lines...)
+	return conn.PrintList(list, lines, fmt.Sprintf("nobody has joined room %d", room))
 }
 
 func showMessages(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, room uint64) error {
@@ -88,7 +88,7 @@ func showMessages(ctx context.Context, conn *connect.Conn, rooms *client.Rooms, 
 		value, line := presentMessage(message)
 		list, lines = append(list, value), append(lines, line)
 	}
-	return conn.Print(list, lines...)
+	return conn.PrintList(list, lines, fmt.Sprintf("no messages in room %d", room))
 }
 
 func messageIDs(ctx context.Context, c *cli.Context, rooms *client.Rooms, room uint64) (ids []uint64, err error) {
