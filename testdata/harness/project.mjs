@@ -1,6 +1,6 @@
 // Projects in scratch folders, driven through the real binary.
 import assert from "node:assert/strict";
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { start, tatami, tatamiPath } from "./devnet.mjs";
 import { nodeModules, scratch } from "./paths.mjs";
@@ -26,6 +26,14 @@ export function edit(file, from, to) {
     text.replace(from, () => to),
   );
 }
+
+/** The text of a project's TypeScript, which need not be compiled again while it is the same. */
+const typeScriptIn = (dir) =>
+  ["client", "generated"]
+    .flatMap((top) => readdirSync(join(dir, top), { recursive: true }).map((name) => join(dir, top, name)))
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => file + readFileSync(file, "utf8"))
+    .join("\n");
 
 // Gives Go's tools their caches under the scratch HOME of a node.
 const goEnv = async () => JSON.parse(await run("go", ["env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH", "GOENV"]));
@@ -64,6 +72,7 @@ export async function initProject(folder, ...flags) {
     timeout: 600_000,
     env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url, ETH_RPC_URL: "" },
   });
+  let compiled;
   const project = {
     dir,
     url: join(parent, "no-node.ipc"),
@@ -71,7 +80,9 @@ export async function initProject(folder, ...flags) {
     tatami: (...args) => tatami(args, options()),
     json: async (...args) => JSON.parse(await project.tatami(...args, "--json")),
     async play(script = "play") {
-      await run("node", [join(nodeModules, "typescript/bin/tsc")], options());
+      const sources = typeScriptIn(dir);
+      if (sources !== compiled) await run("node", [join(nodeModules, "typescript/bin/tsc")], options());
+      compiled = sources;
       return run("node", [`dist/client/${script}.js`], options());
     },
   };

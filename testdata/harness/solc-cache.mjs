@@ -3,6 +3,9 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+
+setFlagsFromString("--wasm-tiering-budget=1000000000"); // as in cmd/internal/solc
 
 const require = createRequire(import.meta.url);
 const release = require("solc/package.json").version;

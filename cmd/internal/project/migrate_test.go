@@ -31,6 +31,9 @@ type stage struct {
 	setup     string
 	contracts []project.ManifestContract
 	target    project.Target
+	// built is the build of the text builtFrom.
+	built     project.Manifest
+	builtFrom string
 }
 
 func compiled(name string, code []byte, writes ...string) project.ManifestSystem {
@@ -60,9 +63,11 @@ func (s *stage) height() uint64 { return must(s.devnet.Client().BlockNumber(s.Co
 
 func (s *stage) plan() (*project.Migration, error) {
 	s.Helper()
-	write(s.T, s.dir, "tatami.toml", s.toml)
-	p, before := must(project.Open(s.dir)), s.height()
-	built := must(p.Build(s.Context(), project.BuildOptions{}))
+	if s.builtFrom != s.toml {
+		write(s.T, s.dir, "tatami.toml", s.toml)
+		s.built, s.builtFrom = *must(must(project.Open(s.dir)).Build(s.Context(), project.BuildOptions{})), s.toml
+	}
+	built, before := new(s.built), s.height()
 	built.Systems, built.Contracts = s.systems, s.contracts
 	write(s.T, s.dir, "tatami.toml", s.toml+s.setup)
 	m, err := must(project.Open(s.dir)).Plan(s.Context(), built, s.target)

@@ -16,10 +16,17 @@ type Compiler []string
 // Native returns the compiler that is the program at path.
 func Native(path string) Compiler { return Compiler{path, "--standard-json"} }
 
+// V8Flags suit npm's compiler, which is WebAssembly. By default V8 spends as long optimising it as a small project
+// takes to compile. With these it optimises only the functions that run longest.
+const V8Flags = "--wasm-tiering-budget=1000000000"
+
 // NPM returns the compiler that is the npm package in dir, an absolute path. It needs node. The package's own
 // command is of no use here: it exits before its output has drained.
 func NPM(dir string) Compiler {
-	return Compiler{"node", "-e", `process.stdout.write(require(process.argv[1]).compile(fs.readFileSync(0, "utf8")))`, dir}
+	// A node that lacks a flag refuses it on its command line, and only warns of it here.
+	const script = `v8.setFlagsFromString("` + V8Flags + `");
+		process.stdout.write(require(process.argv[1]).compile(fs.readFileSync(0, "utf8")))`
+	return Compiler{"node", "-e", script, dir}
 }
 
 // Settings are those of solc's settings that Tatami can choose itself.

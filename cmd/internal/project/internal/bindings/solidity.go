@@ -3,6 +3,7 @@ package bindings
 import (
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
@@ -17,7 +18,7 @@ const maxLooseKeys = 6
 
 // support is what games import from the world's sources. The twins are left out: they are slow to compile, and
 // are deployed from their bytecode.
-var support = []string{"System.sol", "Rules.sol", "interfaces/*.sol"}
+var support = sync.OnceValue(func() map[string]string { return imports.Builtin("System.sol", "Rules.sol", "interfaces/*.sol") })
 
 // Solidity returns the models' libraries, the events, the ways to other systems, and all that "tatami/…" imports name.
 func Solidity(c *config.Config) Files {
@@ -28,7 +29,7 @@ func Solidity(c *config.Config) Files {
 		"Guarded.sol":     render("Guarded.sol", nil, systemNames(c)),
 		"tatami/Test.sol": render("Test.sol", nil, nil),
 	}
-	for name, source := range imports.Builtin(support...) {
+	for name, source := range support() {
 		files[name] = []byte(Marker + source)
 	}
 	return files

@@ -21,6 +21,7 @@ if (process.argv.includes("--version")) {
 } else if (process.argv.includes("--standard-json")) {
   text(process.stdin).then((input) => {
     const unmarked = input.replaceAll('"content":"\ufeff', '"content":"'); // solc refuses a byte-order mark
+    require("node:v8").setFlagsFromString("V8_FLAGS");
     process.stdout.write(require(folder).compile(unmarked, { import: load }));
   });
 } else {

@@ -108,7 +108,7 @@ var adapter string
 // the name of the one to run. They belong in one folder.
 func (s Solc) Adapter() (files map[string]string, program string) {
 	quoted, _ := json.Marshal(s.Path) // a string always encodes
-	files = map[string]string{"solc.cjs": strings.Replace(adapter, `"PACKAGE"`, string(quoted), 1)}
+	files = map[string]string{"solc.cjs": strings.NewReplacer(`"PACKAGE"`, string(quoted), "V8_FLAGS", solc.V8Flags).Replace(adapter)}
 	if runtime.GOOS == "windows" {
 		files["solc.cmd"] = `@node "%~dp0solc.cjs" %*`
 		return files, "solc.cmd"
