@@ -2,32 +2,26 @@ package project
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum"
-	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/params"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/rehearsal"
-	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 )
-
-// foreignGas is the guess for a transaction that cannot be rehearsed, such as the init of a system in Go.
-const foreignGas = 1_000_000
 
 // Estimate is what a migration is expected to take. Amounts are in wei.
 type Estimate struct {
 	Transactions int
 	Gas          uint64
 	GasPrice     *big.Int
-	Cost         *big.Int
+	// Cost includes RollupFee, which is what an OP Stack chain charges beside gas.
+	Cost, RollupFee *big.Int
 	// Needed is what the account must hold. It is more than Cost, since a node wants each transaction's gas limit
 	// covered at its highest fee.
 	Needed  *big.Int
@@ -36,8 +30,8 @@ type Estimate struct {
 
 // MarshalJSON writes the amounts as decimal strings, as the commands write all wide integers.
 func (e Estimate) MarshalJSON() ([]byte, error) {
-	return fmt.Appendf(nil, `{"transactions":%d,"gas":%d,"gasPrice":"%s","cost":"%s","needed":"%s","balance":"%s"}`,
-		e.Transactions, e.Gas, e.GasPrice, e.Cost, e.Needed, e.Balance), nil
+	return fmt.Appendf(nil, `{"transactions":%d,"gas":%d,"gasPrice":"%s","cost":"%s","rollupFee":"%s","needed":"%s","balance":"%s"}`,
+		e.Transactions, e.Gas, e.GasPrice, e.Cost, e.RollupFee, e.Needed, e.Balance), nil
 }
 
 // Ether writes an amount of wei for people, with no more than about four figures after the leading zeros.
@@ -63,7 +57,11 @@ func (m *Migration) estimate(ctx context.Context, plan *client.Plan) error {
 	if err != nil {
 		return err
 	}
-	costs, err := m.rehearse(ctx, plan, head)
+	local, err := rehearsal.New(ctx, chain, m.ChainID, head)
+	if err != nil {
+		return err
+	}
+	costs, err := m.rehearse(ctx, plan, local, head)
 	if err != nil || plan.Refusal() != nil {
 		return err
 	}
@@ -82,84 +80,15 @@ func (m *Migration) estimate(ctx context.Context, plan *client.Plan) error {
 			}
 		}
 	}
-	return m.price(ctx, head, costs)
+	return m.price(ctx, local, head, costs)
 }
 
-func (m *Migration) rehearse(ctx context.Context, plan *client.Plan, head *types.Header) (costs []rehearsal.Result, err error) {
-	local, err := rehearsal.New(ctx, m.client.Backend(), m.ChainID, head)
-	if err != nil {
-		return nil, err
-	}
-	foreign := false
-	for _, tx := range m.txs {
-		result, err := local.Send(m.client.From(), tx.To, tx.Data)
-		if err != nil {
-			return nil, err
-		}
-		step := tx.Steps[0]
-		switch most := min(head.GasLimit, params.MaxTxGas); {
-		case result.Foreign || foreign && result.Err != nil:
-			// What follows may depend on what this would have done.
-			foreign, result.Used, result.Needed = true, result.Used+foreignGas, result.Needed+foreignGas
-		case result.Err != nil:
-			plan.Refuse("%w", tx.Describe(m.explain(ctx, tx, result)))
-			return nil, nil
-		case result.UsesCreator && step.Kind == "contract":
-			plan.Refuse(`contract %s: its constructor uses msg.sender, which is the CREATE2 deployer and not you: `+
-				`take that address as an argument, and give it "@deployer"`, step.Name)
-		case result.Needed > head.GasLimit:
-			plan.Refuse("%w", tx.Describe(fmt.Errorf("it needs %d gas, and a block holds %d", result.Needed, head.GasLimit)))
-		case !foreign && result.Needed+result.Needed/8 < most: // near a limit, only the node knows
-			tx.Gas = result.Needed
-		}
-		costs = append(costs, result)
-	}
-	if foreign {
-		return costs, nil
-	}
-	for _, init := range m.inits {
-		stranger := common.BytesToAddress([]byte("a stranger to a game"))
-		if result, err := local.Call(stranger, init.system.Address, init.input); err != nil {
-			return nil, err
-		} else if result.Err == nil {
-			plan.Refuse("system %s: anyone could call its init, at any time: give the function the modifier onlyWorld", init.system.Name)
-		}
-	}
-	return costs, nil
-}
-
-// explain says why a transaction failed in rehearsal. The errors of the new code are not on the chain yet.
-func (m *Migration) explain(ctx context.Context, tx *client.Transaction, result rehearsal.Result) error {
-	if !errors.Is(result.Err, vm.ErrExecutionReverted) {
-		return result.Err
-	}
-	var abis [][]byte
-	for _, system := range m.built.Systems {
-		abis = append(abis, system.ABI)
-	}
-	for _, contract := range m.built.Contracts {
-		abis = append(abis, contract.ABI)
-	}
-	for _, text := range abis {
-		abi, err := abitype.ParseABI(text)
-		if err != nil || len(result.Revert) < 4 {
-			continue
-		}
-		if custom, ok := abitype.Find(abi.Errors, result.Revert[:4]); ok {
-			if values, err := abitype.Unpack(custom.Inputs, result.Revert[4:]); err == nil {
-				return &client.RevertError{Data: result.Revert, Reason: custom.Name + "(" + abitype.FormatList(custom.Inputs, values) + ")"}
-			}
-		}
-	}
-	return client.NewDecoder(m.client.Backend()).Revert(ctx, tx.To, result.Revert)
-}
-
-func (m *Migration) price(ctx context.Context, head *types.Header, costs []rehearsal.Result) error {
+func (m *Migration) price(ctx context.Context, local *rehearsal.Chain, head *types.Header, costs []rehearsal.Result) error {
 	fees, err := m.client.Fees(ctx, head)
 	if err != nil {
 		return err
 	}
-	e := &Estimate{Transactions: len(m.txs), GasPrice: fees.Price(head.BaseFee), Cost: new(big.Int), Needed: new(big.Int)}
+	e := &Estimate{Transactions: len(m.txs), GasPrice: fees.Price(head.BaseFee), Cost: new(big.Int), RollupFee: new(big.Int), Needed: new(big.Int)}
 	if e.Balance, err = m.client.Backend().BalanceAt(ctx, m.client.From(), nil); err != nil {
 		return err
 	}
@@ -170,9 +99,19 @@ func (m *Migration) price(ctx context.Context, head *types.Header, costs []rehea
 	}
 	times := func(gas uint64, price *big.Int) *big.Int { return new(big.Int).Mul(new(big.Int).SetUint64(gas), price) }
 	for i, cost := range costs {
-		// The migration's own blocks may raise the base fee, so an eighth is added to what has been spent.
+		limit := client.GasLimit(cost.Needed, head)
+		rollupFee, err := local.RollupFee(types.NewTx(&types.DynamicFeeTx{
+			ChainID: new(big.Int).SetUint64(m.ChainID), Nonce: m.nonce + uint64(i), GasFeeCap: fees.Max, GasTipCap: fees.Tip,
+			Gas: limit, To: &m.txs[i].To, Data: m.txs[i].Data,
+		}))
+		if err != nil {
+			return err
+		}
+		e.RollupFee.Add(e.RollupFee, rollupFee)
+		e.Cost.Add(e.Cost, rollupFee)
+		// Fees may rise while the migration runs, so an eighth is added to what has been spent.
 		needed := new(big.Int).Add(e.Cost, new(big.Int).Rsh(e.Cost, 3))
-		if needed.Add(needed, times(client.GasLimit(cost.Needed, head), fees.Max)); needed.Cmp(e.Needed) > 0 {
+		if needed.Add(needed, times(limit, fees.Max)); needed.Cmp(e.Needed) > 0 {
 			e.Needed = needed
 		}
 		e.Cost.Add(e.Cost, times(cost.Used, e.GasPrice))

@@ -41,10 +41,11 @@ type Migration struct {
 	nonce uint64
 
 	exists bool
-	// recorded is the world in deployments.json, or nil. Overtaken says that another was migrated after it.
-	recorded  *Deployment
-	overtaken bool
-	replaces  string
+	// recorded is the world in deployments.json, or nil.
+	recorded *Deployment
+	replaces string
+	// rechecks says that this is the plan with which a migration checks its result.
+	rechecks bool
 
 	// owned holds the account's systems but for Rooms, and notes those of them that have one.
 	owned  []common.Address
@@ -119,6 +120,7 @@ func (m *Migration) replan(ctx context.Context) (*Migration, error) {
 		target.Name = m.Name
 	}
 	next := &Migration{ChainID: m.ChainID, project: m.project, built: m.built, config: m.config, target: target, client: target.Client, replaces: m.replaces}
+	next.rechecks = true
 	if err := next.prepare(ctx); err != nil || len(next.Steps) > 0 {
 		return next, err
 	}

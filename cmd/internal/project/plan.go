@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -118,18 +117,6 @@ func (m *Migration) planModelsAndSystems(ctx context.Context, plan *client.Plan)
 		systems = append(systems, client.CompiledSystem{Name: s.Name, ClassHash: s.ClassHash, CreationCode: s.CreationCode, ABI: s.ABI, Writes: s.Writes})
 	}
 	return plan.Add(ctx, models, systems)
-}
-
-// planSelection keeps a Tatami node's default world, which its GraphQL and explorer show, the same as the commands'.
-// The node learns which world was migrated last only from the chain.
-func (m *Migration) planSelection(ctx context.Context, plan *client.Plan) error {
-	if !m.overtaken || m.Rehearsal {
-		return nil
-	}
-	if err := m.target.Chain.Client().CallContext(ctx, new(json.RawMessage), "tatami_info"); err == nil {
-		return plan.Select(ctx, m.Name)
-	}
-	return ctx.Err()
 }
 
 func (m *Migration) warn(format string, args ...any) {

@@ -3,6 +3,8 @@ package project_test
 import (
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/world/client"
 )
@@ -21,4 +23,26 @@ func TestAStrangersRoomsAreGrantedNothing(t *testing.T) {
 	s.refused("system rooms belongs to someone else")
 	_, err := world.Client().DeployWorld(ctx, "open")
 	wantError(t, err, "system rooms belongs to someone else")
+}
+
+func TestAMigrationWithNothingToChangeTakesTheDefaultBackFromAnotherProject(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, tatami.Config{})
+	other := s.checkout()
+	other.target.Name = "other"
+	shown := func() common.Address {
+		var data struct {
+			World struct{ Address common.Address }
+		}
+		must(0, s.devnet.Query(t.Context(), "{world {address}}", nil, &data))
+		return data.World.Address
+	}
+	ours := s.migrate().Address
+	if theirs := other.migrate().Address; shown() != theirs {
+		t.Fatalf("the index shows %s, and %s was migrated last", shown(), theirs)
+	}
+	must(0, s.devnet.Client().Client().CallContext(t.Context(), nil, "anvil_mine", 400))
+	if s.migrate("select world game"); shown() != ours {
+		t.Errorf("the index shows %s, and the project's commands use %s", shown(), ours)
+	}
 }

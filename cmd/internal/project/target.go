@@ -69,14 +69,6 @@ func (m *Migration) findWorld(ctx context.Context) error {
 	if i := slices.IndexFunc(all, func(d Deployment) bool { return d.Address == m.World }); i >= 0 {
 		m.recorded, m.replaces, m.firstBlock = &all[i], all[i].Replaces, all[i].FirstBlock
 	}
-	for _, d := range all {
-		if d.Address == m.World {
-			break
-		}
-		if m.overtaken, err = m.hasCode(ctx, d.Address); err != nil || m.overtaken {
-			return err
-		}
-	}
 	return nil
 }
 

@@ -57,8 +57,12 @@ func printPlan(out io.Writer, m *project.Migration) {
 	printResources(out, m)
 	e := m.Estimate
 	price, _ := new(big.Rat).SetFrac(e.GasPrice, big.NewInt(params.GWei)).Float64()
-	fmt.Fprintf(out, "Estimate: %d transactions, %d gas, %s at %.4g gwei. The account needs %s, and has %s.\n",
-		e.Transactions, e.Gas, project.Ether(e.Cost), price, project.Ether(e.Needed), project.Ether(e.Balance))
+	rollup := ""
+	if e.RollupFee.Sign() > 0 {
+		rollup = fmt.Sprintf(", of which %s is the rollup's fee", project.Ether(e.RollupFee))
+	}
+	fmt.Fprintf(out, "Estimate: %d transactions, %d gas, %s at %.4g gwei%s. The account needs %s, and has %s.\n",
+		e.Transactions, e.Gas, project.Ether(e.Cost), price, rollup, project.Ether(e.Needed), project.Ether(e.Balance))
 }
 
 // printResources lists a world's parts, each with its address and class hash.

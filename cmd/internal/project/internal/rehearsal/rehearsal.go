@@ -45,6 +45,8 @@ type Result struct {
 	Foreign bool
 	// UsesCreator says that a contract which the CREATE2 deployer made has stored, hashed or kept the deployer's address.
 	UsesCreator bool
+
+	output []byte
 }
 
 // New begins a rehearsal in the block after head. The chain is read with ctx, for as long as the rehearsal is in use.
@@ -74,10 +76,10 @@ func (c *Chain) Send(from, to common.Address, data []byte) (Result, error) {
 	return result, err
 }
 
-// Call runs a call, and undoes it.
-func (c *Chain) Call(from, to common.Address, data []byte) (Result, error) {
+// call runs a call, and undoes it.
+func (c *Chain) call(to common.Address, data []byte) (Result, error) {
 	defer c.state.RevertToSnapshot(c.state.Snapshot())
-	return c.run(from, to, data)
+	return c.run(common.Address{}, to, data)
 }
 
 func (c *Chain) run(from, to common.Address, data []byte) (result Result, err error) {
@@ -88,7 +90,7 @@ func (c *Chain) run(from, to common.Address, data []byte) (result Result, err er
 	if err = errors.Join(c.state.Error(), err); err != nil {
 		return result, err
 	}
-	result.Used, result.Needed, result.Err = outcome.UsedGas, outcome.MaxUsedGas, outcome.Err
+	result.Used, result.Needed, result.Err, result.output = outcome.UsedGas, outcome.MaxUsedGas, outcome.Err, outcome.Return()
 	if result.Err != nil && result.Revert == nil {
 		result.Revert = outcome.Revert()
 	}
@@ -100,7 +102,7 @@ func (c *Chain) run(from, to common.Address, data []byte) (result Result, err er
 func watch(result *Result, creating bool) *tracing.Hooks {
 	creator := params.DeterministicFactoryAddress[:]
 	hooks := &tracing.Hooks{OnExit: func(depth int, output []byte, _ uint64, err error, reverted bool) {
-		if errors.As(err, new(*vm.ErrInvalidOpCode)) || reverted && bytes.Contains(output, []byte(" is written in Go")) {
+		if errors.As(err, new(*vm.ErrInvalidOpCode)) || reverted && lacksGo(output) {
 			result.Foreign = true
 		}
 		if creating && depth == 1 && err != nil { // the deployer does not pass a constructor's reason on
@@ -128,6 +130,9 @@ func watch(result *Result, creating bool) *tracing.Hooks {
 	}
 	return hooks
 }
+
+// lacksGo reports whether revert data is that of a Go system's code, where it ran as bytecode.
+func lacksGo(revert []byte) bool { return bytes.Contains(revert, []byte(" is written in Go")) }
 
 // reader is the state of the remote chain. The state above it asks for each account and slot once.
 type reader struct {
