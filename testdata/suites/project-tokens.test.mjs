@@ -78,6 +78,9 @@ describe("the tournament", async () => {
     const events = systems.map(({ abi }) => abi.filter(({ type }) => type === "event").map(({ name }) => name));
     assert.deepEqual(events, [["Entered"], ["Won"], []]);
     await assert.rejects(game.tatami("execute", "prizes", "award", "-c", account), /CallerNotAllowed/);
+    const entered = await game.tatami("execute", "lobby", "enter", "--value", "0.01ether");
+    assert.match(entered, /^ +gold\.Transfer\(from: 0x0{40}, to: 0x\w{40}, value: 100\)$/m);
+    await assert.rejects(game.tatami("execute", "arena", "fight", "Rock"), /reverted: ERC20InsufficientAllowance\(/);
   });
 
   test("is verified on Sourcify, which gets only the files that each contract needs", async () => {
@@ -96,6 +99,16 @@ describe("the tournament", async () => {
       ["src/Trophy.sol"],
     );
     assert.equal(trophy.transaction, transaction);
+  });
+
+  test("has the world's own contracts rebuilt, each from the files that a verifier gets", async () => {
+    const lines = async (...args) =>
+      JSON.parse(await verify([...args, "--json"])).contracts.map(({ name, status, note }) => [name, status, note]);
+    assert.deepEqual(await lines("World", "--check"), [["World", "matches", undefined]]);
+    assert.deepEqual(await lines("world", "Executor", "--verifier-url", verifiers.url), [
+      ["world", "verified", undefined],
+      ["Executor", "verified", undefined],
+    ]);
   });
 
   test("is verified through Etherscan's API, whose key is never shown", async () => {

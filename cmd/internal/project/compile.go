@@ -31,7 +31,7 @@ func (p *Project) compile(ctx context.Context, opts BuildOptions) (*solc.Build, 
 	}
 	if exists(p.path(foundryFile)) {
 		if forge, err := p.forge(ctx, opts); err == nil {
-			return p.reuseOr(forge.Fingerprint(), files, func() (*solc.Build, error) { return forge.Build(ctx, files) })
+			return p.reuseOr(lastBuildFile, []any{forge.Fingerprint(), files}, p.hasSourcesOf, func() (*solc.Build, error) { return forge.Build(ctx, files) })
 		} else if !errors.Is(err, tools.ErrNoForge) {
 			return nil, err
 		}
@@ -49,7 +49,7 @@ func (p *Project) compile(ctx context.Context, opts BuildOptions) (*solc.Build, 
 	if err != nil {
 		return nil, err
 	}
-	return p.reuseOr([]any{compiler, settings.Input(nil, files)}, files, func() (*solc.Build, error) {
+	return p.reuseOr(lastBuildFile, []any{compiler, settings.Input(nil, files)}, p.hasSourcesOf, func() (*solc.Build, error) {
 		return compiler.Compiler().Compile(ctx, settings.Input(sources, files))
 	})
 }
@@ -58,16 +58,21 @@ func (p *Project) forge(ctx context.Context, opts BuildOptions) (*foundry.Forge,
 	return foundry.NewForge(ctx, foundry.Options{Dir: p.dir, Scratch: scratchDir, Solc: opts.Solc, Remapping: tatamiRemapping, Write: writeFile})
 }
 
-// reuseOr returns the last build if it had the same settings, files and sources, and otherwise a new one.
-func (p *Project) reuseOr(settings any, files []string, compile func() (*solc.Build, error)) (*solc.Build, error) {
-	described, err := json.Marshal([]any{settings, files})
+// hasSourcesOf reports whether the project's files are still those that a build read.
+func (p *Project) hasSourcesOf(build *solc.Build) bool {
+	return imports.Resolver{Dir: p.dir, Read: readText}.Unchanged(build.Input.Sources)
+}
+
+// reuseOr returns the build in a file if it had the same settings and is current, and otherwise keeps a new one there.
+func (p *Project) reuseOr(file string, settings any, isCurrent func(*solc.Build) bool, compile func() (*solc.Build, error)) (*solc.Build, error) {
+	described, err := json.Marshal(settings)
 	if err != nil {
 		return nil, err
 	}
 	id := crypto.Keccak256Hash(described).Hex()
 	// A file that is missing or unreadable is only a reason to compile.
-	text, _ := os.ReadFile(p.path(lastBuildFile))
-	if last, err := solc.ParseBuildInfo(text); err == nil && last.ID == id && (imports.Resolver{Dir: p.dir, Read: readText}).Unchanged(last.Input.Sources) {
+	text, _ := os.ReadFile(p.path(file))
+	if last, err := solc.ParseBuildInfo(text); err == nil && last.ID == id && isCurrent(last) {
 		return last, nil
 	}
 
@@ -79,5 +84,5 @@ func (p *Project) reuseOr(settings any, files []string, compile func() (*solc.Bu
 	if text, err = json.Marshal(build); err != nil {
 		return nil, err
 	}
-	return build, writeFile(p.path(lastBuildFile), text, 0o644)
+	return build, writeFile(p.path(file), text, 0o644)
 }

@@ -75,7 +75,7 @@ func (p *Project) Check(ctx context.Context, built *Manifest, opts CheckOptions)
 		case len(code) == 0:
 			c.Note = "it is not on the chain: run tatami migrate"
 		case c.builtin != "":
-			if c.compare(code, builtins, builtinFile(c.builtin), c.builtin); c.Matches {
+			if c.compare(code, builtins[c.builtin], builtinFile(c.builtin), c.builtin); c.Matches {
 				c.Note = builtinNote
 			} else {
 				c.Note = "another release of Tatami deployed it: verify with that one, or migrate"

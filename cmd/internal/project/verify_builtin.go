@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
 	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
@@ -51,32 +53,42 @@ func worldContracts(ctx context.Context, opts CheckOptions) ([]Checked, error) {
 	return all, err
 }
 
-// buildBuiltins compiles the world's own contracts that are among names. That takes one release of solc. Without it,
-// the build holds the code that this program was released with, and the note says so.
-func (p *Project) buildBuiltins(ctx context.Context, opts BuildOptions, names []string) (build *solc.Build, note string, err error) {
-	build = &solc.Build{Contracts: map[string]map[string]solc.Contract{}}
-	sources := map[string]string{}
+// buildBuiltins compiles, by name, those of the world's own contracts that are among names. Each is compiled alone,
+// as a verifier will. That takes one release of solc. Without it, a build holds the code that this program was
+// released with, and the note says so.
+func (p *Project) buildBuiltins(ctx context.Context, opts BuildOptions, names []string) (builds map[string]*solc.Build, note string, err error) {
+	builds = map[string]*solc.Build{}
 	for name, artifact := range builtinArtifacts {
 		if !slices.Contains(names, name) {
 			continue
 		}
-		own := imports.Builtin(name + ".sol")
-		maps.Copy(sources, own)
-		build.Contracts[builtinFile(name)] = map[string]solc.Contract{
-			name: {Code: artifact.Code(), Version: solc.BuiltinVersion, Files: slices.Sorted(maps.Keys(own))},
-		}
+		file, sources := builtinFile(name), imports.Builtin(name+".sol")
+		released := solc.Contract{Code: artifact.Code(), Version: solc.BuiltinVersion, Files: slices.Sorted(maps.Keys(sources))}
+		builds[name] = &solc.Build{Input: solc.Builtin.Input(sources, []string{file}), Contracts: map[string]map[string]solc.Contract{file: {name: released}}}
 	}
-	if build.Input = solc.Builtin.Input(sources, slices.Sorted(maps.Keys(build.Contracts))); len(sources) == 0 {
-		return build, "", nil
+	if len(builds) == 0 {
+		return builds, "", nil
 	}
 
 	release, _, _ := strings.Cut(solc.BuiltinVersion, "+")
 	compiler, err := tools.FindSolc(ctx, p.dir, opts.Solc)
 	if errors.Is(err, tools.ErrNoSolc) || err == nil && compiler.Version != release {
-		return build, fmt.Sprintf("compared with Tatami's own build, since only solc %s can rebuild it", release), nil
+		return builds, fmt.Sprintf("compared with Tatami's own build, since only solc %s can rebuild it", release), nil
 	} else if err != nil {
 		return nil, "", err
 	}
-	build, err = compiler.Compiler().Compile(ctx, build.Input)
-	return build, "", err
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for name, build := range builds {
+		group.Go(func() error {
+			// The input holds the sources, so a kept build of the same input is current.
+			rebuilt, err := p.reuseOr(scratchDir+"/rebuilt/"+name+".json", build.Input, func(*solc.Build) bool { return true },
+				func() (*solc.Build, error) { return compiler.Compiler().Compile(ctx, build.Input) })
+			if err == nil {
+				*build = *rebuilt
+			}
+			return err
+		})
+	}
+	return builds, "", group.Wait()
 }
