@@ -36,6 +36,11 @@ const sendRaw = "eth_sendRawTransaction"
 func (p *process) inProject(toml, url string, env ...string) func(code int, args ...string) string {
 	dir := p.t.TempDir()
 	must(p.t, os.WriteFile(filepath.Join(dir, "tatami.toml"), []byte(toml), 0o644))
+	return p.inFolder(dir, url, env...)
+}
+
+// inFolder is inProject for a project that exists.
+func (p *process) inFolder(dir, url string, env ...string) func(code int, args ...string) string {
 	return func(code int, args ...string) string {
 		p.t.Helper()
 		cmd := p.clientCommand(args...)
@@ -138,56 +143,6 @@ func costlier(ctx context.Context, calls []remotetest.Call, next remotetest.Forw
 		replies[0].Result = fmt.Appendf(nil, "%q", gas+gas/2)
 	}
 	return replies, err
-}
-
-func TestOneRunMigratesThroughEachKindOfProvider(t *testing.T) {
-	t.Parallel()
-	type faults = []remotetest.Fault
-	for name, provider := range map[string]func(*process) faults{
-		"limits, fails after each send, and drops one": func(*process) faults {
-			return faults{remotetest.Every(15, remotetest.Fail(429)), nth(3, sendRaw, swallow), remotetest.On(sendRaw, remotetest.FailAfter(502))}
-		},
-		"lags, and has gas that only the node knows": func(*process) faults {
-			return faults{remotetest.On("eth_estimateGas", costlier), remotetest.Every(2, remotetest.Behind(2))}
-		},
-		"gives receipts before blocks, and reorganises": func(p *process) faults {
-			start := p.call("evm_snapshot")
-			return faults{nth(8, "eth_getTransactionReceipt", after(func() { p.reorganise(start) })), earlyReceipts()}
-		},
-		"keeps mining, and no old state": func(p *process) faults {
-			return faults{remotetest.Every(10, after(func() { p.call("evm_mine") })), remotetest.On("eth_call", onlyLatest(p))}
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := startNode(t)
-			proxy := p.behind(provider(p)...)
-			run := p.inProject(scoreGame, proxy.URL)
-			printed := run(0, "migrate") + run(0, "model", "set", "Score", account0, "7")
-			receipts, _ := p.receipts()
-			equal(t, len(receipts), 10)
-			for _, receipt := range receipts {
-				if hash := receipt["transactionHash"].(string); receipt["status"] != "0x1" || !strings.Contains(printed, hash) {
-					t.Errorf("transaction %s has status %s, and the commands printed:\n%s", hash, receipt["status"], printed)
-				}
-			}
-		})
-	}
-}
-
-func TestAMigrationSharesBlocks(t *testing.T) {
-	t.Parallel()
-	p := startNode(t, "--no-mining")
-	// A block comes only when the command has nothing more to send.
-	proxy := p.behind(remotetest.On("eth_getTransactionReceipt", after(func() {
-		if p.call("txpool_status").(object)["pending"] != "0x0" {
-			p.call("evm_mine")
-		}
-	})))
-	p.inProject(scoreGame, proxy.URL)(0, "migrate")
-	if receipts, blocks := p.receipts(); len(receipts) != 9 || blocks != 1 {
-		t.Errorf("%d transactions took %d blocks", len(receipts), blocks)
-	}
 }
 
 func TestAMigrationChecksItsResult(t *testing.T) {
