@@ -7,10 +7,17 @@ import { devAccount } from "../harness/accounts.mjs";
 import { start, startAnvil, startTatami } from "../harness/devnet.mjs";
 import { exe, root, testdata } from "../harness/paths.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
-import { until } from "../harness/run.mjs";
+import { run, until } from "../harness/run.mjs";
 
-const initGo = (folder, ...flags) => initProject(folder, "--lang", "go", "--checkout", root, ...flags);
 const player = devAccount(0).address;
+
+// Under -trimpath, Go compiles a module anew when it is a dependency, which for Tatami takes most of a minute. In a
+// workspace it takes the packages that the checkout's own build has left in the cache.
+async function initGo(folder, ...flags) {
+  const game = await initProject(folder, "--lang", "go", "--checkout", root, ...flags);
+  await run("go", ["work", "init", ".", root], { cwd: game.dir });
+  return game;
+}
 
 describe("the example game", async () => {
   const game = await initGo("my game");
@@ -19,6 +26,11 @@ describe("the example game", async () => {
   test("builds, and passes its tests", async () => {
     assert.match(await game.tatami("build"), /^system +actions/m);
     assert.match(await game.tatami("test"), /^ok\s+example.com\/my_game/m);
+  });
+
+  test("has all that it needs in go.mod and go.sum, with no workspace", async () => {
+    const packages = await run("go", ["list", "-deps", "-test", "./..."], { cwd: game.dir, env: { GOWORK: "off" } });
+    assert.match(packages, /tatami\/cmd\/command$/m);
   });
 
   for (const [starter, refusal] of [
@@ -86,14 +98,42 @@ test("the duel passes its tests, and is played to its end", async (t) => {
   assert.equal(await dev.stop(), 0);
 });
 
-test("generated Go carries every type and event, and its test world runs the set-up", async () => {
+describe("a project that gets its first system in Go", async () => {
   const game = await initGo("bindings");
   const fixture = join(testdata, "projects/bindings");
   for (const file of ["main.go", "actions.go", "actions_test.go"]) rmSync(join(game.dir, file));
-  for (const file of ["models_test.go", "herald.go", "herald_test.go"])
+  for (const file of ["models_test.go", "herald.go", "herald_test.go", "src/Ledger.sol"])
     cpSync(join(fixture, file), join(game.dir, file));
   const [models] = readFileSync(join(fixture, "tatami.toml"), "utf8").split("[systems.");
+  const solidity = `[systems.ledger]\nsource = "src/Ledger.sol"\n[contracts.till]\nsource = "src/Ledger.sol"\ncontract = "Till"\n`;
   const herald = '[systems.herald]\nsource = "herald.go"\ninit = ["hello", "@deployer"]';
-  writeFileSync(join(game.dir, "tatami.toml"), models + herald);
-  assert.match(await game.tatami("test"), /^ok\s+example.com\/bindings/m);
+  const save = (text) => writeFileSync(join(game.dir, "tatami.toml"), text);
+
+  test("keeps its chain under dev, and the Go calls the Solidity with its types", async (t) => {
+    save(models + solidity);
+    const dev = await startDev(game.dir, ["--mnemonic-random"]);
+    t.after(() => dev.stop());
+    assert.match(await dev.settled(), /Migrated world/);
+    game.url = dev.url;
+    const { transactionHash, blockNumber } = await game.json("execute", "till", "pay", "--value", "5");
+    const accounts = await dev.rpc("eth_accounts");
+
+    const printed = await dev.settled(() => save(models + solidity + herald));
+    assert.match(printed, /moves to the game's own node.*Restarted the node.*init system herald/s);
+    assert.doesNotMatch(printed, /fresh world|Private Keys/);
+    assert.equal(Number((await dev.rpc("eth_getTransactionReceipt", transactionHash)).blockNumber), blockNumber);
+    assert.deepEqual(await dev.rpc("eth_accounts"), accounts);
+
+    assert.deepEqual(await game.json("call", "herald", "relay", "Blunt", "--value", "7"), {
+      takings: "12",
+      kind: "Blunt",
+      note: "-3 [1 2] 42",
+    });
+    await assert.rejects(game.tatami("execute", "herald", "relay", "Blunt"), /reverted: Unpaid\(least: 1\)/);
+    assert.equal(await dev.stop(), 0);
+  });
+
+  test("generated Go carries every type and event, and its test world runs the set-up", async () => {
+    assert.match(await game.tatami("test"), /^ok\s+example.com\/bindings/m);
+  });
 });

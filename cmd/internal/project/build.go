@@ -39,7 +39,7 @@ func (p *Project) Build(ctx context.Context, opts BuildOptions) (*Manifest, erro
 	if err := p.buildSolidity(ctx, opts, m, built); err != nil {
 		return nil, err
 	}
-	if err := p.buildGo(ctx, built); err != nil {
+	if err := p.buildGo(ctx, m, built); err != nil {
 		return nil, err
 	}
 	for _, declared := range p.config.Systems {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/tatami/tatami/cmd/internal/project/internal/bindings"
 	"github.com/tatami/tatami/cmd/internal/project/internal/tools"
 	"github.com/tatami/tatami/cmd/internal/solc"
 	"github.com/tatami/tatami/executor"
@@ -27,6 +30,8 @@ const DescribeCommand = "describe-systems"
 
 // descriptionFormat is the version of what [Describe] writes. A game may be built with an earlier Tatami.
 const descriptionFormat = 1
+
+const goCallsFile = generatedDir + "/" + bindings.GoCallsFile
 
 type description struct {
 	Format  int                 `json:"format"`
@@ -51,16 +56,20 @@ func Describe(out io.Writer, systems []*system.System) error {
 func (p *Project) Binary() string { return p.path(scratchDir + "/game" + tools.Exe) }
 
 // buildGo builds the main package in the project's folder, and adds its systems to built.
-func (p *Project) buildGo(ctx context.Context, built map[string]ManifestSystem) error {
+func (p *Project) buildGo(ctx context.Context, m *Manifest, built map[string]ManifestSystem) error {
 	if !p.HasGo() {
 		return nil
+	}
+	if err := p.generateGoCalls(m, built); err != nil {
+		return err
 	}
 	goTool, err := tools.FindGo()
 	if err != nil {
 		return err
 	}
-	// Without the stamp of the repository's state, the binary changes only when the code does.
-	if _, err := p.output(ctx, goTool, "build", "-buildvcs=false", "-o", p.Binary(), "."); err != nil {
+	// Without the stamp of the repository's state, the binary changes only when the code does. Without a debugger's
+	// tables, it links a third sooner.
+	if _, err := p.output(ctx, goTool, "build", "-buildvcs=false", "-ldflags=-w", "-o", p.Binary(), "."); err != nil {
 		return fmt.Errorf("go build: %w", err)
 	}
 	reply, err := p.output(ctx, p.Binary(), DescribeCommand)
@@ -87,6 +96,31 @@ func (p *Project) buildGo(ctx context.Context, built map[string]ManifestSystem) 
 	return nil
 }
 
+// mixesLanguages reports whether the project has Solidity that its systems in Go may call.
+func (p *Project) mixesLanguages() bool { return p.HasGo() && len(p.solidityFiles()) > 0 }
+
+// generateGoCalls writes the Go that calls the contracts of m, and the Solidity systems, which are in built.
+func (p *Project) generateGoCalls(m *Manifest, built map[string]ManifestSystem) error {
+	if !p.mixesLanguages() {
+		if err := os.Remove(p.path(goCallsFile)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	var systems, contracts []bindings.Contract
+	for _, s := range p.soliditySystems() {
+		systems = append(systems, bindings.Contract{Name: s.Name, ABI: entriesOf(built[s.Name].ABI)})
+	}
+	for _, c := range m.Contracts {
+		contracts = append(contracts, bindings.Contract{Name: c.Name, ABI: entriesOf(c.ABI)})
+	}
+	files, err := bindings.GoCalls(p.config, systems, contracts)
+	if err != nil {
+		return err
+	}
+	return p.writeGenerated(files)
+}
+
 // output runs a program in the project's folder. If that fails, the error holds what it said.
 func (p *Project) output(ctx context.Context, program string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
@@ -99,8 +133,7 @@ func (p *Project) output(ctx context.Context, program string, args ...string) ([
 	return stdout, nil
 }
 
-// ErrGoAbsent is in the error of [Project.Plan] if all that is wrong is that the node cannot run a Go system.
-var ErrGoAbsent = errors.New("a Go system runs only on a Tatami node that was built with it")
+var errGoAbsent = errors.New("a Go system runs only on a Tatami node that was built with it")
 
 // checkGoSystems asks the node to run each Go system's code. Where the Go is absent, that code says so.
 func checkGoSystems(ctx context.Context, chain *ethclient.Client, built *Manifest) error {
@@ -110,7 +143,7 @@ func checkGoSystems(ctx context.Context, chain *ethclient.Client, built *Manifes
 		}
 		err := chain.Client().CallContext(ctx, new(json.RawMessage), "tatami_info")
 		if _, answered := errors.AsType[rpc.Error](err); answered {
-			return fmt.Errorf("system %s is written in Go, and this node is not Tatami: %w; to deploy to other chains, write it in Solidity", s.Name, ErrGoAbsent)
+			return fmt.Errorf("system %s is written in Go, and this node is not Tatami: %w; to deploy to other chains, write it in Solidity", s.Name, errGoAbsent)
 		}
 		type object = map[string]any
 		probe, code := client.ContractAddress(s.CreationCode), hexutil.Bytes(executor.NewClass(s.Name).Code())
@@ -119,7 +152,7 @@ func checkGoSystems(ctx context.Context, chain *ethclient.Client, built *Manifes
 			return fmt.Errorf("asking the node whether it has system %s: %w", s.Name, err)
 		}
 		if strings.Contains(err.Error(), s.Name+" is written in Go") {
-			return fmt.Errorf("system %s is written in Go, and this node lacks it: %w; start the node with tatami dev, or as the game's own binary", s.Name, ErrGoAbsent)
+			return fmt.Errorf("system %s is written in Go, and this node lacks it: %w; start the node with tatami dev, or as the game's own binary", s.Name, errGoAbsent)
 		}
 	}
 	return nil

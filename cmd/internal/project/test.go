@@ -28,7 +28,8 @@ func (p *Project) Test(ctx context.Context, opts TestOptions) error {
 		return errors.New("this project has tests for both forge and go, which take different arguments: run one of them yourself")
 	}
 	err := p.generate()
-	if err == nil && p.hasSetup() {
+	// The set-up, and the calls from Go to Solidity, are generated from what the compiler gives.
+	if err == nil && (p.hasSetup() || p.mixesLanguages() || exists(p.path(goCallsFile))) {
 		_, err = p.Build(ctx, opts.BuildOptions)
 	}
 	if err != nil {
@@ -50,7 +51,8 @@ func (p *Project) Test(ctx context.Context, opts TestOptions) error {
 	if err != nil {
 		return err
 	}
-	return p.runTests("go test", exec.CommandContext(ctx, goTool, "test", "./..."), opts)
+	// Before its first look at the game, vet would analyse each of the 800 packages that a devnet imports.
+	return p.runTests("go test", exec.CommandContext(ctx, goTool, "test", "-vet=off", "./..."), opts)
 }
 
 func (p *Project) runTests(name string, cmd *exec.Cmd, opts TestOptions) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/ethereum/go-ethereum/ethclient"
@@ -41,6 +42,9 @@ type devSession struct {
 	chain  *ethclient.Client
 	// game is the node of a project with Go systems. Any other project's node is in this process.
 	game *gameProcess
+	// leaveNode ends the watch on the node in this process, which then leaves its chain in handover for the game's.
+	leaveNode func()
+	handover  *handover
 	// announced is the world whose addresses were last printed.
 	announced string
 	migrated  migrated
@@ -62,27 +66,46 @@ func runDev(c *cli.Context, game nodecmd.Game) error {
 	if named, err := input.ParseEndpoint(projectURL); err == nil && named.Host() != "" && named.Port() != flags.ListenPort(c) {
 		fmt.Fprintf(c.App.ErrWriter, "Warning: rpc_url in tatami.toml sends commands to %s, not to this node: give them --rpc-url, or dev --port.\n", display.Printable(named.Host()))
 	}
-	if !p.HasGo() {
-		return nodecmd.Run(c, game, func(ctx context.Context, n *nodecmd.Node) error {
-			if err := connect.CheckWorldHardfork(n.Info().Hardfork); err != nil { // a stored chain has its own
-				return err
-			}
-			s.config, s.chain = n.Config(), n.Client()
-			s.watch(ctx)
-			return nil
-		})
+	if p.HasGo() {
+		s.config, err = nodecmd.Config(c)
+	} else if err = nodecmd.Run(c, game, s.runInProcess); s.handover == nil {
+		return err
 	}
+	if err != nil {
+		return err
+	}
+	return s.runOnGame(filepath.Dir(p.Binary()))
+}
 
-	if s.config, err = nodecmd.Config(c); err != nil {
+// runInProcess watches the project until the session ends, or the project gets its first system in Go.
+func (s *devSession) runInProcess(ctx context.Context, n *nodecmd.Node) (err error) {
+	if err := connect.CheckWorldHardfork(n.Info().Hardfork); err != nil { // a stored chain has its own
 		return err
 	}
-	ctx, fail := context.WithCancelCause(c.Context)
+	s.config, s.chain = n.Config(), n.Client()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	s.leaveNode = stop
+	if s.watch(watching); ctx.Err() == nil {
+		s.handover, err = handOver(n)
+	}
+	return err
+}
+
+// runOnGame watches the project with the game's own binary as the node, which keeps its files below dir.
+func (s *devSession) runOnGame(dir string) (err error) {
+	ctx, fail := context.WithCancelCause(s.c.Context)
 	defer fail(nil)
-	if s.game, err = newGameProcess(c, s.config, filepath.Dir(p.Binary()), fail); err != nil {
+	if s.game, err = newGameProcess(s.c, s.config, dir, fail); err != nil {
 		return err
 	}
-	if s.watch(ctx); c.Err() == nil {
-		err = context.Cause(ctx)
+	if s.handover != nil {
+		err, s.handover = s.game.takeOver(s.handover), nil
+	}
+	if err == nil {
+		if s.watch(ctx); s.c.Err() == nil {
+			err = context.Cause(ctx)
+		}
 	}
 	return errors.Join(err, s.game.close())
 }
@@ -92,7 +115,7 @@ func (s *devSession) watch(ctx context.Context) {
 		fmt.Fprintln(s.out, "\nBuilding...")
 		s.report(ctx, s.update(ctx))
 	}, func() {
-		if s.isUndone(ctx) {
+		if ctx.Err() == nil && s.isUndone(ctx) {
 			fmt.Fprintln(s.out, "\nA reset or a revert has undone the migration.")
 			s.report(ctx, s.migrate(ctx, s.migrated.project, s.migrated.built))
 		}
@@ -116,27 +139,33 @@ func (s *devSession) update(ctx context.Context) error {
 		return err
 	}
 	built, err := build(ctx, s.c, p)
+	switch {
+	case err != nil:
+	case s.game != nil:
+		err = s.runLatestGo(ctx, p)
+	case p.HasGo():
+		fmt.Fprintln(s.out, "The project now has a system in Go, so the chain moves to the game's own node.")
+		s.leaveNode()
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	if s.game != nil && (p.HasGo() || s.chain == nil) {
-		if err := s.runLatestGo(ctx, p); err != nil {
-			return err
-		}
-	}
-	err = s.migrate(ctx, p, built)
-	if errors.Is(err, project.ErrGoAbsent) {
-		return errors.New("the project now has a system in Go, which this node lacks: stop tatami dev, and start it again")
-	}
-	return err
+	return s.migrate(ctx, p, built)
 }
 
 // runLatestGo restarts the node if the game's binary has changed.
-func (s *devSession) runLatestGo(ctx context.Context, p *project.Project) error {
-	if !p.HasGo() {
-		return errors.New("the project no longer has a system in Go: stop tatami dev, and start it again")
+func (s *devSession) runLatestGo(ctx context.Context, p *project.Project) (err error) {
+	binary := p.Binary()
+	if !p.HasGo() { // the last system in Go has left the project, so any node will do
+		if s.game.binary != nil {
+			return nil
+		}
+		if binary, err = os.Executable(); err != nil {
+			return err
+		}
 	}
-	started, err := s.game.run(ctx, p.Binary())
+	started, err := s.game.run(ctx, binary)
 	if err != nil || !started {
 		return err
 	}

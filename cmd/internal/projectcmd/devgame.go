@@ -70,6 +70,45 @@ func newGameProcess(c *cli.Context, cfg tatami.Config, dir string, fail func(err
 	return &gameProcess{c: c, flags: flags, scratch: scratch, fail: fail}, nil
 }
 
+// handover is what the node in this process leaves for a game's node that takes its place.
+type handover struct {
+	url string
+	// state is the chain as a state file. It is nil if the node's own store or state file has it.
+	state []byte
+}
+
+// handOver stops a node from serving, so that its chain changes no more.
+func handOver(n *nodecmd.Node) (*handover, error) {
+	h := &handover{url: n.URL()}
+	err := n.Server().Close()
+	if chain := n.Config().Chain; err == nil && chain.Dir == "" && chain.State == "" {
+		h.state, err = n.Node.DumpState(true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("moving the chain to the game's node: %w", err)
+	}
+	return h, nil
+}
+
+// takeOver makes the first start go on with another node's chain, on its port.
+func (g *gameProcess) takeOver(h *handover) error {
+	if err := g.keepURL(h.url); err != nil || h.state == nil {
+		return err
+	}
+	file := filepath.Join(g.scratch, "state.json.gz")
+	g.flags["load-state"] = []string{file} // later starts find the chain in the store, and load nothing
+	return os.WriteFile(file, h.state, 0o600)
+}
+
+// keepURL makes later starts listen where a node has.
+func (g *gameProcess) keepURL(text string) error {
+	address, err := url.Parse(text)
+	if err == nil {
+		g.url, g.flags["port"] = text, []string{address.Port()}
+	}
+	return err
+}
+
 // run starts the binary at path in place of the one that is running, unless they are the same.
 func (g *gameProcess) run(ctx context.Context, path string) (started bool, err error) {
 	binary, err := os.ReadFile(path)
@@ -127,12 +166,7 @@ func (g *gameProcess) awaitURL(ctx context.Context, file string) error {
 	for tick := time.Tick(10 * time.Millisecond); ; {
 		text, err := os.ReadFile(file)
 		if line, whole := bytes.CutSuffix(text, []byte("\n")); whole {
-			g.url = string(line)
-			address, err := url.Parse(g.url)
-			if err == nil {
-				g.flags["port"] = []string{address.Port()}
-			}
-			return err
+			return g.keepURL(string(line))
 		}
 		if err != nil {
 			return err
