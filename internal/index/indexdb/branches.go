@@ -24,8 +24,20 @@ func (s *selection) mayFork(ways []selection) {
 	}
 }
 
-// branches returns selections that together have the same rows, or only this one.
-func (s *selection) branches() []selection {
+// plan asks for the list's SQL indexes. It chooses branches once all have theirs, since each would otherwise scan the table.
+func (s *selection) plan() {
+	s.branches = nil
+	branches, ready := s.split(), true
+	for _, branch := range branches {
+		ready = branch.askForIndex() && ready
+	}
+	if ready && len(branches) > 1 {
+		s.branches = branches
+	}
+}
+
+// split returns selections that together have the same rows, or only this one.
+func (s *selection) split() []selection {
 	branches := []selection{*s}
 	if _, args := s.from(); s.isNarrow() || len(args) > maxBranchArguments {
 		return branches
@@ -50,12 +62,11 @@ func (s *selection) branches() []selection {
 
 // fromFirsts is [selection.from] for the first rows of each branch. Firsts is the ORDER BY and LIMIT that choose them.
 func (s *selection) fromFirsts(bounds []term, firsts string, count int) (from string, args []any) {
-	branches := s.branches()
-	if len(branches) == 1 {
+	if s.branches == nil {
 		return s.from(bounds...)
 	}
-	parts := make([]string, len(branches))
-	for i, branch := range branches {
+	parts := make([]string, len(s.branches))
+	for i, branch := range s.branches {
 		from, own := branch.from(bounds...)
 		parts[i], args = "SELECT * FROM (SELECT "+s.id+from+firsts+") branch", append(append(args, own...), count)
 	}

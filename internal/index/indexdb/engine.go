@@ -40,8 +40,8 @@ type engine interface {
 	row(m *Model, cells []any) []any
 	// reshape makes, changes or drops a model's table. Either model may be nil; if neither is, one extends the other.
 	reshape(c *conn, old, next *Model) error
-	// addIndex makes an SQL index, unless its table has it, or has as many as it may.
-	addIndex(ctx context.Context, c *conn, wanted sqlIndex) error
+	// addIndex makes an SQL index, unless its table has it, or has as many as it may. It reports whether the table then has it.
+	addIndex(ctx context.Context, c *conn, wanted sqlIndex) (has bool, err error)
 	// analyze brings the planner's idea of the tables' sizes up to date.
 	analyze(ctx context.Context, c *conn, worlds catalog) error
 

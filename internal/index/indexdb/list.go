@@ -76,6 +76,8 @@ type selection struct {
 	narrow bool     // terms leave few rows, and the database finds them with no further SQL index
 	keys   []string // if there are any, fixing them all makes it narrow
 	forks  []fork
+	// branches, if plan has chosen any, are read in place of the whole.
+	branches []selection
 	// former are rows that the table no longer has as they were. Only a list in the order of its ids may have them.
 	former []formerRow
 }
@@ -151,9 +153,7 @@ func (l *List[T]) Page(r Range) (page Page, err error) {
 	if r.FromEnd {
 		start, stop, ahead, behind = stop, start, behind, ahead
 	}
-	for _, branch := range l.branches() {
-		branch.askForIndex()
-	}
+	l.plan()
 
 	down := l.descending != r.FromEnd
 	if page.Edges, err = l.walk(start, stop, down, r.Size+1, r.Offset); err != nil {
@@ -259,14 +259,20 @@ func (s *selection) withFormer(edges []Edge, start, stop *cursor.Place, down boo
 	return edges
 }
 
-func (s *selection) askForIndex() {
+// askForIndex asks for the SQL index that the list can be read by. It reports whether that is there, or none is needed.
+func (s *selection) askForIndex() (ready bool) {
 	columns := slices.Compact(slices.Sorted(slices.Values(s.equal)))
 	columns = columns[:min(len(columns), maxIndexColumns)]
 	if s.member != "" && !slices.Contains(columns, s.column.indexed()) {
 		columns = append(columns, s.column.indexed())
 	}
+	if len(columns) == 0 || s.isNarrow() || s.view.Status.Logs < smallIndex {
+		return true
+	}
 	db := s.view.db
-	if len(columns) > 0 && !s.isNarrow() && s.view.Status.Logs >= smallIndex && db.wanted.add(s.view.Catalog[0], sqlIndex{s.table, strings.Join(columns, ", "), s.id}) {
+	isNew, made := db.wanted.add(s.view.Catalog[0], sqlIndex{s.table, strings.Join(columns, ", "), s.id})
+	if isNew {
 		db.config.OnIndexWanted()
 	}
+	return made
 }

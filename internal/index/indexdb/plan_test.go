@@ -48,7 +48,7 @@ func TestPagesSeek(t *testing.T) {
 		{func(v *View) { pagesOf(v.EntitiesByPrefix(must(ParseKeys([]string{player})))) }, `<expr>=\?`, true},
 		{func(v *View) {
 			event := must(v.conn.events([]int64{must(must(v.Events(EventFilter{})).Page(Range{Size: 1})).Edges[0].id}))[0]
-			clear(v.conn.statements)
+			must(0, v.conn.forget())
 			pagesOf(must(v.Events(EventFilter{Keys: must(ParseKeys([]string{"*", player})), System: &event.System})))
 		}, `<expr>=\?`, true},
 		{func(v *View) { pagesOf(must(v.Changes(ChangeFilter{Model: "Moves"}))) }, `model=\?`, false},
@@ -59,9 +59,10 @@ func TestPagesSeek(t *testing.T) {
 		}
 		db := must(Open(t.Context(), Config{Database: filepath.Join(dir, "index.sqlite"), Scope: "every world from block 0", ReadTime: time.Hour, OnIndexWanted: func() {}}))
 		var pages []string
-		for _, err := range []error{
-			db.Read(t.Context(), "", func(v *View) error {
-				v.Status.Logs = smallIndex
+		for range 2 { // the first time asks for the SQL indexes
+			must(0, db.Read(t.Context(), "", func(v *View) error {
+				v.Status.Logs, pages = smallIndex, nil
+				must(0, v.conn.forget())
 				c.read(v)
 				for statement := range v.conn.statements {
 					if strings.Contains(statement, " AS _place") {
@@ -69,12 +70,11 @@ func TestPagesSeek(t *testing.T) {
 					}
 				}
 				return nil
-			}),
-			db.Tune(t.Context()),
-		} {
-			if err != nil || len(pages) == 0 {
-				t.Fatal(c.seeks, pages, err)
-			}
+			}))
+			must(0, db.Tune(t.Context()))
+		}
+		if len(pages) == 0 {
+			t.Fatal("no page was read for", c.seeks)
 		}
 		for _, statement := range pages {
 			plan := planOf(db.writer, statement)

@@ -144,23 +144,25 @@ func (*postgres) reshape(c *conn, old, next *Model) error {
 }
 
 // addIndex holds up the writer and other processes that add one, but no reader.
-func (*postgres) addIndex(_ context.Context, c *conn, wanted sqlIndex) error {
+func (*postgres) addIndex(_ context.Context, c *conn, wanted sqlIndex) (has bool, _ error) {
 	name := fmt.Sprintf("_by_%x", digest(wanted.table+" "+wanted.columns))
 	needless := func() (bool, error) {
 		names, err := c.texts(`SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid = to_regclass(?) AND relname ^@ '_by_'`, wanted.table)
-		return err != nil || len(names) >= maxIndexes || slices.Contains(names, name), err
+		has = slices.Contains(names, name)
+		return err != nil || len(names) >= maxIndexes || has, err
 	}
 	if skip, err := needless(); skip {
-		return err
+		return has, err
 	}
 	defer c.rollback()
 	if err := c.script("BEGIN; LOCK _scope IN ACCESS SHARE MODE; LOCK " + wanted.table + " IN SHARE ROW EXCLUSIVE MODE"); err != nil {
-		return err
+		return false, err
 	}
 	if skip, err := needless(); skip {
-		return err
+		return has, err
 	}
-	return c.script(fmt.Sprintf("CREATE INDEX %s ON %s (%s, %s); ANALYZE %[2]s; COMMIT", name, wanted.table, wanted.columns, wanted.id))
+	err := c.script(fmt.Sprintf("CREATE INDEX %s ON %s (%s, %s); ANALYZE %[2]s; COMMIT", name, wanted.table, wanted.columns, wanted.id))
+	return err == nil, err
 }
 
 func (*postgres) analyze(_ context.Context, c *conn, worlds catalog) error {

@@ -22,23 +22,32 @@ type sqlIndex struct{ table, columns, id string }
 // wantedIndexes passes the SQL indexes that readers could have used to the writer.
 type wantedIndexes struct {
 	mu      sync.Mutex
-	shape   int64 // a rewind may drop tables and columns, so what was asked before it is forgotten
-	asked   map[sqlIndex]bool
+	shape   int64             // a rewind may drop tables and columns, so what was asked before it is forgotten
+	asked   map[sqlIndex]bool // and whether the database is known to have it
 	pending []sqlIndex
 }
 
-// add notes an index that a view could have used, and reports whether it was not yet asked for.
-func (l *wantedIndexes) add(shape int64, wanted sqlIndex) bool {
+// add notes an index that a view could have used, and reports whether it was not yet asked for, and whether it is made.
+func (l *wantedIndexes) add(shape int64, wanted sqlIndex) (isNew, made bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.asked == nil || shape > l.shape || len(l.asked) > 1<<16 {
 		l.shape, l.asked, l.pending = max(shape, l.shape), map[sqlIndex]bool{}, nil
 	}
-	if shape < l.shape || l.asked[wanted] {
-		return false
+	if made, asked := l.asked[wanted]; shape < l.shape || asked {
+		return false, made
 	}
-	l.asked[wanted], l.pending = true, append(l.pending, wanted)
-	return true
+	l.asked[wanted], l.pending = false, append(l.pending, wanted)
+	return true, false
+}
+
+// made notes that the database has an index, unless that has been forgotten meanwhile.
+func (l *wantedIndexes) made(index sqlIndex) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, asked := l.asked[index]; asked {
+		l.asked[index] = true
+	}
 }
 
 func (l *wantedIndexes) take(shape int64) (pending []sqlIndex) {
@@ -65,7 +74,10 @@ func (db *DB) Tune(ctx context.Context) error {
 	c := db.writer
 	err := c.connect(ctx)
 	for i := 0; i < len(wanted) && err == nil; i++ {
-		err = c.addIndex(ctx, c, wanted[i])
+		var has bool
+		if has, err = c.addIndex(ctx, c, wanted[i]); has {
+			db.wanted.made(wanted[i])
+		}
 	}
 	if err == nil && grown {
 		db.analyzed, err = s.Logs, c.analyze(ctx, c, s.worlds)

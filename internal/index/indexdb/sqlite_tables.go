@@ -3,6 +3,7 @@ package indexdb
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tatami/tatami/world/abitype"
@@ -66,11 +67,12 @@ func (c *conn) sqliteIndexes(table string) ([]string, error) {
 	return c.texts(`SELECT name FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? AND name LIKE '% by %'`, table)
 }
 
-func (*sqliteFile) addIndex(ctx context.Context, c *conn, wanted sqlIndex) error {
+func (*sqliteFile) addIndex(ctx context.Context, c *conn, wanted sqlIndex) (bool, error) {
+	name := wanted.table + " by " + strings.ReplaceAll(wanted.columns, `"`, "")
 	names, err := c.sqliteIndexes(wanted.table)
-	if err == nil && len(names) < maxIndexes {
-		name := quote(wanted.table + " by " + strings.ReplaceAll(wanted.columns, `"`, ""))
-		_, err = c.raw.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+name+" ON "+wanted.table+" ("+wanted.columns+")")
+	if err != nil || len(names) >= maxIndexes {
+		return slices.Contains(names, name), err
 	}
-	return err
+	_, err = c.raw.ExecContext(ctx, "CREATE INDEX IF NOT EXISTS "+quote(name)+" ON "+wanted.table+" ("+wanted.columns+")")
+	return err == nil, err
 }
