@@ -98,6 +98,28 @@ func TestHardhat3sBuildInfoIsRead(t *testing.T) {
 	}
 }
 
+func TestCodeThatOutlivesItsArtifactTakesNoIdsFromALaterBuild(t *testing.T) {
+	runtime := code("00", address, "aa")
+	imports := fmt.Sprintf(`"sources": {"B.sol": {"keccak256": "%s"}, "C.sol": {"keccak256": "%[1]s"}, `, crypto.Keccak256Hash(nil))
+	store, _ := project(t, map[string]string{"out/A.sol/A.json": strings.Replace(artifact("A", runtime, "A.sol", ""), `"sources": {`, imports, 1)})
+	build := func(second string) {
+		text := fmt.Sprintf(`{"source_id_to_path": {"0": "A.sol", "1": %q}}`, second)
+		if err := os.WriteFile(filepath.Join(store.dir, "out/build-info/1.json"), []byte(text+strings.Repeat(" ", int(store.version.Load()))), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		store.refresh()
+	}
+	build("B.sol")
+	program := store.Runtime(common.FromHex(runtime))
+	if err := os.RemoveAll(filepath.Join(store.dir, "out/A.sol")); err != nil {
+		t.Fatal(err)
+	}
+	build("C.sol")
+	if second := program.sources()[1]; second != nil && second.path != "B.sol" {
+		t.Errorf("source 1 is taken to be %s", second.path)
+	}
+}
+
 func TestIdsOnWhichBuildsDisagreeAreLeftOut(t *testing.T) {
 	now := time.Now()
 	builds := []build{{map[int]string{0: "A", 1: "B", 2: "D"}, now.Add(-time.Hour)}, {map[int]string{0: "A", 1: "C", 2: "D"}, now}}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -142,7 +143,9 @@ func (f *folder) readForgeArtifact(path string, file *artifactFile) error {
 	if err := readJSON(path, &artifact); err != nil {
 		return err
 	}
-	contract, err := artifact.contract(f.root, file.time, func() []build { return *f.builds.Load() })
+	// Its build's file may not have been written yet, and a later build removes it while the old code is still deployed.
+	atFirst := *f.builds.Load()
+	contract, err := artifact.contract(f.root, file.time, func() []build { return slices.Concat(atFirst, *f.builds.Load()) })
 	if contract != nil {
 		file.contracts = []*Contract{contract}
 	}

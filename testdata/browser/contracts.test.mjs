@@ -247,7 +247,7 @@ test("source and names stay text, and long ones fit a narrow window", async (t) 
   assert.ok((await card(page, "Stack trace").innerText()).includes(`${markup} \\u{1b}[31m`));
   for (const [link, pattern] of [
     [`#/tx/${hash}`, /Call tree .*Odd.sol:6/],
-    [`#/address/${odd.address}`, /Odd.sol:Odd.* failed .* Writes/],
+    [`#/address/${odd.address}`, /Odd.sol:Odd.* Writes .* failed /],
     ["#/contracts", /Odd.sol/],
     ["#/blocks", /sayOdd/],
   ]) {

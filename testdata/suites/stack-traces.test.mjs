@@ -292,6 +292,23 @@ test("a token needs no artifact", async (t) => {
   );
 });
 
+test("a fork lists the tokens that it has changed, and its own transactions", async (t) => {
+  const remote = await startTatami();
+  t.after(() => remote.stop());
+  const token = await deploy(remote, compile("Tokens.sol").Coin, "Gold", 100);
+  const fork = await startTatami(["--fork-url", remote.url]);
+  t.after(() => fork.stop());
+  assert.equal((await fork.rpc("tatami_contract", token.address)).standard, "ERC20");
+  const hash = await fork.rpc("eth_sendTransaction", request(token, "transfer", devAccount(1).address, 1));
+  assert.deepEqual((await fork.rpc("tatami_tokenBalances", from)).balances, [
+    { token: token.address, standard: "ERC20", amount: "0x63", symbol: "Gold", decimals: 18 },
+  ]);
+  const { transactions, next } = await fork.rpc("tatami_addressTransactions", token.address);
+  assert.deepEqual([transactions.map(({ transaction }) => transaction.hash), next], [[hash], null]);
+  assert.equal(await fork.rpc("tatami_failedTransactions", "0x1"), null);
+  assert.deepEqual(await fork.rpc("tatami_failedTransactions", "0x2"), []);
+});
+
 test("in a Hardhat project, custom errors read as on Hardhat's node, and the line is printed", async (t) => {
   const { dir, artifact, cli, env } = await hardhatProject();
   const nodes = await Promise.all([

@@ -25,10 +25,17 @@ export function decodeCall(to: Hex | null | undefined, input: Hex, delegator?: H
 /** The proxy through which forge and `tatami migrate` deploy by CREATE2. Its input is a salt, then init code. */
 const create2Deployer = "0x4e59b44847b379578588920ca78fbf26c0b4956c";
 
+/** Undefined for a message that is no deployment. */
+export function initCodeOf(to: Hex | null | undefined, input: Hex): Hex | undefined {
+  const saltEnd = "0x".length + 64;
+  if (!to) return input;
+  return sameAddress(to, create2Deployer) && input.length > saltEnd ? `0x${input.slice(saltEnd)}` : undefined;
+}
+
 /** The contract that a message deploys, if an artifact has it. */
 export function decodeCreation(to: Hex | null | undefined, input: Hex): Creation | undefined {
-  if (!to) return createdBy(input);
-  return sameAddress(to, create2Deployer) ? createdBy(`0x${input.slice(2 + 64)}`) : undefined;
+  const initCode = initCodeOf(to, input);
+  return initCode && createdBy(initCode);
 }
 
 /** An error travels up from whichever contract raised it. */

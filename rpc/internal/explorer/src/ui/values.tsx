@@ -13,7 +13,7 @@ import {
   type Value,
 } from "../data/abi";
 import { briefName } from "../data/contracts";
-import { decodeCall, decodeCreation, decodeRevert } from "../data/decode";
+import { decodeCall, decodeCreation, decodeRevert, initCodeOf } from "../data/decode";
 import { nameOf } from "../data/names";
 import { isRemote } from "../data/node";
 import { briefTime, dateTime, escaped, grouped, shortHex, visible } from "../lib/format";
@@ -29,7 +29,7 @@ export function Address({ of }: { of: string }): JSX.Element {
   if (of === zeroAddress) return <span class="mono muted">0x0</span>;
   const [address, name] = [getAddress(of), nameOf(of)];
   return (
-    <a class="address" href={href("address", address)} title={address}>
+    <a class={name && name.length > 24 ? "address long" : "address"} href={href("address", address)} title={address}>
       <Swatch of={address} />
       {name ?? <span class="mono">{shortHex(address)}</span>}
     </a>
@@ -249,7 +249,7 @@ export function CallLine({ to, input, delegator }: { to?: Hex | null; input: Hex
       </span>
     );
   }
-  if (!to) return <b>Creates a contract</b>;
+  if (!to || initCodeOf(to, input)) return <b>Creates a contract</b>;
   const decoded = decodeCall(to, input, delegator);
   return (
     <span>

@@ -10,7 +10,7 @@ import { findContract } from "../data/world";
 import { useCell } from "../lib/cell";
 import { counted, ether, grouped, shortHex, visible } from "../lib/format";
 import { actLink, CallForms, functionsOf } from "../ui/call";
-import { Card, Empty, Facts, Loaded, View } from "../ui/layout";
+import { Card, Columns, Empty, Facts, Loaded, View } from "../ui/layout";
 import { Address, Copyable } from "../ui/values";
 import { AddressTransactions, TokenBalances } from "./address-lists";
 import { AddressInWorld } from "./entity";
@@ -67,6 +67,13 @@ function Account({ world, address, query }: Omit<ViewProps, "id"> & { address: H
     </a>
   );
   const hasForms = !system?.abi.length && known?.abi.some(({ type }) => type === "function");
+  const holdings = (
+    <>
+      {onDevnet() && <TokenBalances address={address} />}
+      <AddressInWorld world={world} address={address} />
+      {onDevnet() && <AddressTransactions address={address} query={query} />}
+    </>
+  );
   return (
     <View
       title={nameOf(address) ?? shortHex(address)}
@@ -74,19 +81,14 @@ function Account({ world, address, query }: Omit<ViewProps, "id"> & { address: H
       about={<Copyable text={address} />}
       actions={actions}
     >
-      <div class={hasForms ? "columns" : "stack"}>
-        <div class="stack">
-          <AccountFacts address={address} known={known} />
-          {onDevnet() && <TokenBalances address={address} />}
-          <AddressInWorld world={world} address={address} />
-          {onDevnet() && <AddressTransactions address={address} query={query} />}
-        </div>
-        {hasForms && known && (
-          <div class="stack">
-            <Functions address={address} known={known} />
-          </div>
-        )}
-      </div>
+      <AccountFacts address={address} known={known} />
+      {hasForms && known ? (
+        <Columns side={holdings}>
+          <Functions address={address} known={known} />
+        </Columns>
+      ) : (
+        holdings
+      )}
     </View>
   );
 }

@@ -28,7 +28,7 @@ export function TransactionTable({ transactions, block }: { transactions: Transa
             <td>
               <Sender of={from} />
             </td>
-            <td>
+            <td class="path whole">
               <CallLine to={to} input={input} />
             </td>
             <td class="stamp">{ether(value)}</td>

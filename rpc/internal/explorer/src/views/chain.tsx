@@ -103,7 +103,7 @@ export function BlocksView({ query }: ViewProps): JSX.Element {
                         <FailedTag count={block.transactions.length > 1 ? failed.length : undefined} />
                       )}
                     </td>
-                    <td class="whole">{first && <CallLine to={first.to} input={first.input} />}</td>
+                    <td class="path whole">{first && <CallLine to={first.to} input={first.input} />}</td>
                     <td class="mono" data-label="gas">
                       {grouped(block.gasUsed)}
                     </td>

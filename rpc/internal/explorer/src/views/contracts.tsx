@@ -13,16 +13,16 @@ function ContractTable({ contracts }: { contracts: ListedContract[] }): JSX.Elem
   const [shown, more] = useFirst(contracts);
   return (
     <>
-      <Table label="Contracts" head={["Contract", "Kind", "Source"]}>
+      <Table class="flowing" label="Contracts" head={["Contract", "Kind", "Source"]}>
         {shown.map(({ address, file, standard, implementation }) => (
           <tr key={address}>
-            <td>
+            <td class="path">
               <Address of={address} />
             </td>
             <td>
               {standard && <span class="tag">{standard}</span>} {implementation && <span class="tag">proxy</span>}
             </td>
-            <td class="mono muted path">{visible(file ?? "")}</td>
+            <td class="mono muted path whole">{visible(file ?? "")}</td>
           </tr>
         ))}
       </Table>

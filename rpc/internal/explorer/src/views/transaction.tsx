@@ -156,10 +156,14 @@ function Mined({
           <Stack of={stack} />
         </Card>
       )}
-      <Changes world={world} receipt={receipt} query={query} />
-      <Card title="Events" note={grouped(receipt.logs.length)}>
-        <Events logs={receipt.logs} />
-      </Card>
+      {receipt.status === "0x1" && (
+        <>
+          <Changes world={world} receipt={receipt} query={query} />
+          <Card title="Events" note={grouped(receipt.logs.length)}>
+            <Events logs={receipt.logs} />
+          </Card>
+        </>
+      )}
       {onDevnet() && (
         <Card title="Call tree">
           <Loaded live={traced}>{(frame) => <CallTree frame={frame} places={places} />}</Loaded>
