@@ -7,6 +7,7 @@ import { startAnvil } from "../harness/devnet.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
 import { deadline, run } from "../harness/run.mjs";
 import { linkEachPackage, startVite } from "../harness/vite.mjs";
+import { installWallets } from "./wallets.mjs";
 
 const fee = parseEther("0.001");
 const markup = "<img src=x>&amp;";
@@ -42,33 +43,17 @@ async function newContext(t, options) {
   return context;
 }
 
-/** Installs an EIP-6963 wallet for one of a node's accounts, and returns the list of what it has asked its user. */
-async function installWallet(context, node, account) {
-  const prompts = [];
-  let connected = false;
-  await context.exposeFunction("askWallet", (method, params) => {
+/** A wallet for one of a node's accounts. `prompts` lists what its user has agreed to, unless it is set to `refuse`. */
+function walletOf(node, account) {
+  const wallet = { name: "Purse", prompts: [], refuse: false };
+  wallet.request = ({ method, params }) => {
     // A wallet asks only the first time whether a site may see the account.
-    if (method === "eth_requestAccounts" && !connected) {
-      prompts.push(method);
-      connected = true;
-    }
-    if (/^eth_(requestA|a)ccounts$/.test(method)) return { result: connected ? [account] : [] };
-    if (/^wallet_|send|sign/i.test(method)) prompts.push(method);
-    return node.request(method, params);
-  });
-  await context.addInitScript(() => {
-    async function request({ method, params }) {
-      const { result, error } = await window.askWallet(method, params);
-      if (error) throw error;
-      return result;
-    }
-    const info = { uuid: "1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed", name: "Purse", icon: "data:,", rdns: "example.purse" };
-    const detail = { info, provider: { request, on() {}, removeListener() {} } };
-    addEventListener("eip6963:requestProvider", () =>
-      dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
-    );
-  });
-  return prompts;
+    const asks = method === "eth_requestAccounts" ? wallet.prompts.length === 0 : /^wallet_|send|sign/i.test(method);
+    if (asks && wallet.refuse) return { error: { code: 4001, message: "No." } };
+    if (asks) wallet.prompts.push(method);
+    return /^eth_(requestA|a)ccounts$/.test(method) ? { result: [account] } : node.request(method, params);
+  };
+  return wallet;
 }
 
 const button = (page, name) => page.getByRole("button", { name });
@@ -180,11 +165,16 @@ test("the built page plays on anvil, with 1 s blocks, no index and one prompt fo
   const accounts = await node.rpc("eth_accounts");
   async function signIn(account, options) {
     const context = await newContext(t, options);
-    const prompts = await installWallet(context, node, account);
+    const wallet = walletOf(node, account);
+    await installWallets(wallet)(context);
     const page = await openTab(t, context, site);
+    wallet.refuse = true;
+    await button(page, "Play with Purse").click();
+    await shows(page.getByRole("alert"), /^The request was refused in Purse/);
+    wallet.refuse = false;
     await button(page, "Play with Purse").click();
     assert.equal((await address(page)).toLowerCase(), account);
-    return { page, prompts, account, before: await balance(node, account) };
+    return { page, prompts: wallet.prompts, account, before: await balance(node, account) };
   }
   const [ann, rival] = await Promise.all([signIn(accounts[5]), signIn(accounts[6], phone)]);
 

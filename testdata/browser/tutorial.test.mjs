@@ -1,10 +1,11 @@
 // Follows docs/tutorial.md, block by block. Two things differ from a reader's run: the servers take free ports, and
 // `npm install` links the repository's packages.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { launch, settles } from "../harness/browser.mjs";
+import { tatamiPath } from "../harness/devnet.mjs";
 import { root, scratch } from "../harness/paths.mjs";
 import { edit, install, startDev } from "../harness/project.mjs";
 import { run } from "../harness/run.mjs";
@@ -41,6 +42,7 @@ async function playInTwoTabs(t, site) {
 
 test("the tutorial works as printed", async (t) => {
   const bin = scratch();
+  copyFileSync(await tatamiPath(), join(bin, "tatami")); // spares `go install` the link, if it finds this up to date
   const env = {
     GOBIN: bin,
     PATH: bin + delimiter + process.env.PATH,
@@ -79,6 +81,7 @@ test("the tutorial works as printed", async (t) => {
   }
 
   let checked = 0;
+  const edits = []; // saved together, for one compile
   for (const block of page.matchAll(/^```(\w*)\n(.*?)^```$/gms)) {
     const [, kind, text] = block;
     const file = () => join(cwd, [...page.slice(0, block.index).matchAll(/`([\w/]+\.(?:toml|sol|html))`/g)].at(-1)[1]);
@@ -86,13 +89,14 @@ test("the tutorial works as printed", async (t) => {
       output = "";
       for (const line of text.trim().split(/(?<!\\)\n/)) await command(line);
     } else if (kind === "diff") {
-      output = await dev.settled(() => edit(file(), side(text, "-"), side(text, "+")));
+      edits.push([file(), side(text, "-"), side(text, "+")]);
     } else if (kind === "html") {
       writeFileSync(file(), onOurPort(text));
     } else if (kind === "toml") {
       assert.ok(readFileSync(file(), "utf8").includes(text), `${file()} lacks\n${text}`);
     } else {
       assert.equal(kind, "text");
+      if (edits.length > 0) output = await dev.settled(() => edits.splice(0).map((change) => edit(...change)));
       if (readTab) await settles(readTab, pattern(text));
       else assert.match(output, pattern(onOurPort(text)));
       checked++;
