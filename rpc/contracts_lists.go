@@ -17,9 +17,9 @@ import (
 
 // The explorer asks again after each change to the chain, so these keep every answer cheap.
 const (
-	maxListedContracts = 5000   // that are looked at
-	addressPageSize    = 25     // transactions in a page
-	maxSearchedTxs     = 20_000 // that are looked at for a page
+	maxListedContracts = 5000 // that are looked at
+	addressPageSize    = 25   // transactions in a page
+	maxSearchedTxs     = 5000 // that are looked at for a page
 )
 
 // tatamiLists finds what the explorer lists. It keeps no index, so it costs nothing until it is asked.
