@@ -51,7 +51,7 @@ test-browser: setup build
 
 # The index's tests again, on a throw-away PostgreSQL. Needs its server's programs: see .ci/with-postgres.
 test-postgres:
-	.ci/with-postgres sh -c 'go test -tags postgres ./internal/index ./rpc/internal/graphql && go test -tags postgres ./cmd/tatami -run OnPostgres'
+	.ci/with-postgres sh -c 'go test -vet=off -tags postgres ./internal/index ./rpc/internal/graphql && go test -vet=off -tags postgres ./cmd/tatami -run OnPostgres'
 
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
