@@ -1,5 +1,8 @@
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
 
-// With a relative base, dist/ can be served from any folder of any host.
-export default defineConfig({ base: "./", plugins: [react()] });
+export default defineConfig({
+  base: "./", // so that dist/ can be served from any folder of any host
+  plugins: [react()],
+  build: { chunkSizeWarningLimit: 800 }, // React and viem are most of Vite's default, 500 kB
+});
