@@ -6,7 +6,7 @@ import { devAccount } from "../harness/accounts.mjs";
 import { go, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
 import { startTatami, tatami } from "../harness/devnet.mjs";
 import { initProject } from "../harness/project.mjs";
-import { actAs, browser, game, positions, startIndex, title, visit } from "./explorer.mjs";
+import { actAs, browser, game, positions, search, startIndex, title, visit } from "./explorer.mjs";
 
 test("tatami index serves the explorer, with no dev accounts, no controls and no word of its provider", async (t) => {
   await game.command("execute", "actions", "spawn");
@@ -137,11 +137,22 @@ test("with --no-index it says what is missing, and the rest works", async (t) =>
   await shows(named(page, "list", "Messages"), /anyone there\?/);
 });
 
-test("before Shanghai it says why there is no world", async (t) => {
+test("before Shanghai it says why there is no world, and still shows the chain", async (t) => {
   const node = await startTatami(["--hardfork", "london"]);
   t.after(() => node.stop());
   const page = await open(t, browser, node);
   await shows(page.locator("body"), /There is no world to show: a world needs the Shanghai hardfork/);
+
+  const to = "0x000000000000000000000000000000000000dEaD";
+  const hash = await node.rpc("eth_sendTransaction", { from: devAccount(0).address, to, value: "0xde0b6b3a7640000" });
+  await search(page, hash.slice(0, 20));
+  await shows(title(page), /^Transaction /);
+  await shows(page.getByRole("main"), /Call tree/);
+  await search(page, to);
+  await shows(page.getByRole("main"), /Balance\s*1 ETH/);
+  await search(page, "1");
+  await shows(title(page), /^Block 1$/);
+  assert.equal(await page.getByRole("alert").count(), 0);
 });
 
 test("it reconnects when the node restarts, and every draft stays", async (t) => {

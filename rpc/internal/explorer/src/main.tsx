@@ -28,13 +28,13 @@ import { EntityView } from "./views/entity";
 import { KeysView } from "./views/keys";
 import { ModelView } from "./views/model";
 import { OverviewView } from "./views/overview";
-import type { ViewProps } from "./views/props";
+import type { ChainViewProps, ViewProps } from "./views/props";
 import { RoomsView } from "./views/rooms";
 import { SearchView } from "./views/search";
 import { SystemsView } from "./views/systems";
 import { TransactionView } from "./views/transaction";
 
-const views = new Map<string, ComponentType<ViewProps>>([
+const worldViews = new Map<string, ComponentType<ViewProps>>([
   ["", OverviewView],
   ["models", ModelView],
   ["entities", EntityView],
@@ -42,8 +42,11 @@ const views = new Map<string, ComponentType<ViewProps>>([
   ["act", ActView],
   ["rooms", RoomsView],
   ["keys", KeysView],
-  ["blocks", BlocksView],
   ["transactions", TransactionsView],
+]);
+
+const chainViews = new Map<string, ComponentType<ChainViewProps>>([
+  ["blocks", BlocksView],
   ["contracts", ContractsView],
   ["block", BlockView],
   ["tx", TransactionView],
@@ -62,12 +65,16 @@ function NoView(): JSX.Element {
   );
 }
 
-function Routed({ world }: { world: World }): JSX.Element {
+function Routed({ world }: { world?: World }): JSX.Element {
   const [error] = useErrorBoundary();
   if (error) return <Problem>This view cannot be shown: {messageOf(error)}</Problem>;
   const [name = "", id = ""] = route.value.path;
-  const Current = ((onDevnet() || !["controls", "contracts"].includes(name)) && views.get(name)) || NoView;
-  return <Current world={world} id={id} query={route.value.query} />;
+  if (!onDevnet() && ["controls", "contracts"].includes(name)) return <NoView />;
+  const [OfChain, OfWorld] = [chainViews.get(name), worldViews.get(name)];
+  const { query } = route.value;
+  if (OfChain) return <OfChain world={world} id={id} query={query} />;
+  if (!OfWorld) return <NoView />;
+  return world ? <OfWorld world={world} id={id} query={query} /> : <BlocksView id="" query={query} />;
 }
 
 function App(): JSX.Element {
@@ -78,14 +85,15 @@ function App(): JSX.Element {
   const { data, error } = useCell(world);
   const down = useCell(outage);
   const { path } = useCell(route);
+  const worldless = !!error && !!status.value?.info.noWorld;
   return (
     <Shell world={data}>
-      {error && !down && (
+      {error && !down && !(worldless && chainViews.has(path[0] ?? "")) && (
         <Problem>
           {error} {chosenWorld() && <a href={`./${location.hash}`}>Show the default world</a>}
         </Problem>
       )}
-      {data && <Routed key={[data.address, ...path].join("/")} world={data} />}
+      {(data || worldless) && <Routed key={[data?.address, ...path].join("/")} world={data} />}
       {!data && !error && <p class="empty loading">Reading the world. On a long chain, the index first catches up.</p>}
     </Shell>
   );

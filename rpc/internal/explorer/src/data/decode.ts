@@ -8,7 +8,7 @@ import { findContract, sameAddress, world } from "./world";
 
 function ownAbi(address: Hex | null | undefined): Item[] {
   if (!address) return [];
-  const described = world.value.data && findContract(world.value.data, address)?.abi;
+  const described = findContract(world.value.data, address)?.abi;
   return described?.length ? described : (contractAt(address)?.abi ?? []);
 }
 

@@ -57,12 +57,15 @@ async function inIndex(world: World): Promise<Known[]> {
   ];
 }
 
+const addressesIn = (world: World): Hex[] => [
+  ...[world, ...world.all, ...world.systems].map(({ address }) => address),
+  ...[...world.systems, ...world.models].map((each) => each.class),
+];
+
 /** Whatever starts and ends with these lower-case hex digits. */
-export async function findShortened(world: World, start: string, end: string): Promise<Known[]> {
-  const contracts = [world, ...world.all, ...world.systems].map(({ address }) => address);
-  const classes = [...world.systems, ...world.models].map((each) => each.class);
-  const own = known("Address", [...accounts.value, wallet.value, ...contracts, ...classes]);
-  const [blocks, indexed = []] = await Promise.all([inBlocks(), ifIndexed(inIndex(world))]);
+export async function findShortened(world: World | undefined, start: string, end: string): Promise<Known[]> {
+  const own = known("Address", [...accounts.value, wallet.value, ...(world ? addressesIn(world) : [])]);
+  const [blocks, indexed = []] = await Promise.all([inBlocks(), world && ifIndexed(inIndex(world))]);
   const found = [...own, ...blocks, ...indexed].filter(({ hex }) => hex.startsWith(`0x${start}`) && hex.endsWith(end));
   return [...new Map(found.map((each) => [each.hex, each])).values()];
 }

@@ -191,9 +191,9 @@ export function findModel({ models }: World, name: string): Model | undefined {
 }
 
 /** Finds a system by its name or address, or the world by its address. */
-export function findContract({ systems, contract }: World, id: string): Contract | undefined {
-  if (sameAddress(id, contract.address)) return contract;
-  return systems.find(({ address, name }) => sameAddress(id, address) || sameAddress(id, name));
+export function findContract(world: World | undefined, id: string): Contract | undefined {
+  if (sameAddress(id, world?.address)) return world?.contract;
+  return world?.systems.find(({ address, name }) => sameAddress(id, address) || sameAddress(id, name));
 }
 
 export const isRoomModel = (name: string): boolean =>

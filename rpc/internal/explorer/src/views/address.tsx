@@ -14,7 +14,7 @@ import { Card, Columns, Empty, Facts, Loaded, View } from "../ui/layout";
 import { Address, Copyable } from "../ui/values";
 import { AddressTransactions, TokenBalances } from "./address-lists";
 import { AddressInWorld } from "./entity";
-import type { ViewProps } from "./props";
+import type { ChainViewProps } from "./props";
 
 function AccountFacts({ address, known }: { address: Hex; known?: KnownContract }): JSX.Element {
   const account = useLive(
@@ -57,7 +57,7 @@ function Functions({ address, known }: { address: Hex; known: KnownContract }): 
   );
 }
 
-function Account({ world, address, query }: Omit<ViewProps, "id"> & { address: Hex }): JSX.Element {
+function Account({ world, address, query }: Omit<ChainViewProps, "id"> & { address: Hex }): JSX.Element {
   // Each change to the chain may change the code, and so what `contractAt` says.
   useCell(revision);
   const [system, known] = [findContract(world, address), contractAt(address)];
@@ -70,7 +70,7 @@ function Account({ world, address, query }: Omit<ViewProps, "id"> & { address: H
   const holdings = (
     <>
       {onDevnet() && <TokenBalances address={address} />}
-      <AddressInWorld world={world} address={address} />
+      {world && <AddressInWorld world={world} address={address} />}
       {onDevnet() && <AddressTransactions address={address} query={query} />}
     </>
   );
@@ -93,7 +93,7 @@ function Account({ world, address, query }: Omit<ViewProps, "id"> & { address: H
   );
 }
 
-export function AddressView({ world, id, query }: ViewProps): JSX.Element {
+export function AddressView({ world, id, query }: ChainViewProps): JSX.Element {
   if (isAddress(id, { strict: false })) return <Account world={world} address={getAddress(id)} query={query} />;
   return (
     <View title={shortHex(id)} kind="Address">

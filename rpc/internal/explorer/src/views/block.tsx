@@ -10,7 +10,7 @@ import { FailedTag } from "../ui/failure";
 import { Card, Empty, Facts, Loaded, Pager, Problem, Table, useFirst, View } from "../ui/layout";
 import { Sender } from "../ui/sender";
 import { CallLine, Copyable, Remote, TxLink } from "../ui/values";
-import type { ViewProps } from "./props";
+import type { ChainViewProps } from "./props";
 
 /** `block` is the hash of theirs. Those in the pool have none. */
 export function TransactionTable({ transactions, block }: { transactions: Transaction[]; block?: Hex }): JSX.Element {
@@ -47,7 +47,7 @@ export async function readBlock(id: string): Promise<Block | null> {
   return /^\d{1,15}$/.test(id) ? rpc("eth_getBlockByNumber", numberToHex(Number(id)), true) : null;
 }
 
-export function BlockView({ id }: ViewProps): JSX.Element {
+export function BlockView({ id }: ChainViewProps): JSX.Element {
   const live = useLive(() => readBlock(id), []);
   const number = live.data ? Number(live.data.number) : undefined;
   const links = number !== undefined && {

@@ -16,7 +16,7 @@ import { FailedTag } from "../ui/failure";
 import { Card, CursorPager, Empty, IdPager, idsBefore, Loaded, Table, Tabs, View } from "../ui/layout";
 import { BlockLink, CallLine, TxLink } from "../ui/values";
 import { TransactionTable } from "./block";
-import type { ViewProps } from "./props";
+import type { ChainViewProps, ViewProps } from "./props";
 
 const pageSize = 25;
 
@@ -73,7 +73,7 @@ function Pool(): JSX.Element | null {
   return useCell(status)?.pooled ? <PoolCard /> : null;
 }
 
-export function BlocksView({ query }: ViewProps): JSX.Element {
+export function BlocksView({ query }: ChainViewProps): JSX.Element {
   const live = useLive(async () => {
     const total = Number(await rpc<Hex>("eth_blockNumber")) + 1;
     const ids = idsBefore(numberIn(query, "before"), total, pageSize);

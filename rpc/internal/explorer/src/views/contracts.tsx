@@ -7,7 +7,7 @@ import { visible } from "../lib/format";
 import { Empty, Loaded, Table, useFirst } from "../ui/layout";
 import { Address } from "../ui/values";
 import { ChainView } from "./chain";
-import type { ViewProps } from "./props";
+import type { ChainViewProps } from "./props";
 
 function ContractTable({ contracts }: { contracts: ListedContract[] }): JSX.Element {
   const [shown, more] = useFirst(contracts);
@@ -31,7 +31,7 @@ function ContractTable({ contracts }: { contracts: ListedContract[] }): JSX.Elem
   );
 }
 
-export function ContractsView({ world }: ViewProps): JSX.Element {
+export function ContractsView({ world }: ChainViewProps): JSX.Element {
   const live = useLive(readContracts, []);
   return (
     <ChainView tab="Contracts">

@@ -18,7 +18,7 @@ import { href } from "../lib/router";
 import { actLink } from "../ui/call";
 import { Empty, Loaded, Table, useFirst, View } from "../ui/layout";
 import { readBlock } from "./block";
-import type { ViewProps } from "./props";
+import type { ChainViewProps } from "./props";
 
 interface Match {
   kind: string;
@@ -29,11 +29,11 @@ interface Match {
 const matchIf = (found: unknown, kind: string, label: string, link: string): Match[] =>
   found ? [{ kind, label, link }] : [];
 
-async function hasHistory(world: World, entity: Hex): Promise<boolean> {
-  return !!(await ifIndexed(readChanges(world.address, { entity }, { first: 1 })))?.total;
+async function hasHistory(world: World | undefined, entity: Hex): Promise<boolean> {
+  return !!world && !!(await ifIndexed(readChanges(world.address, { entity }, { first: 1 })))?.total;
 }
 
-async function byHash(world: World, hash: Hex): Promise<Match[]> {
+async function byHash(world: World | undefined, hash: Hex): Promise<Match[]> {
   const [{ transaction }, block, entity] = await Promise.all([
     readSent(hash),
     readBlock(hash),
@@ -46,12 +46,12 @@ async function byHash(world: World, hash: Hex): Promise<Match[]> {
   ];
 }
 
-async function byNumber(world: World, number: bigint): Promise<Match[]> {
+async function byNumber(world: World | undefined, number: bigint): Promise<Match[]> {
   if (number < 0n || number > maxUint256) return [];
   const id = keccak256(numberToHex(number, { size: 32 }));
   const [block, rooms, entity] = await Promise.all([
     readBlock(String(number)),
-    world.rooms ? countRooms(world.rooms) : 0,
+    world?.rooms ? countRooms(world.rooms) : 0,
     hasHistory(world, id),
   ]);
   return [
@@ -61,13 +61,13 @@ async function byNumber(world: World, number: bigint): Promise<Match[]> {
   ];
 }
 
-async function byName(world: World, text: string): Promise<Match[]> {
+async function byName(world: World | undefined, text: string): Promise<Match[]> {
   const named = onDevnet() ? (await readContracts()).contracts : [];
   const address = addressOf(text);
   const all = [
     ...matchIf(address && !findContract(world, address), "Account", text, href("address", address ?? "")),
-    ...world.models.map(({ name }) => ({ kind: "Model", label: name, link: href("models", name) })),
-    ...[...world.systems, world.contract].flatMap((contract) => [
+    ...(world?.models ?? []).map(({ name }) => ({ kind: "Model", label: name, link: href("models", name) })),
+    ...(world ? [...world.systems, world.contract] : []).flatMap((contract) => [
       { kind: "System", label: contract.name, link: actLink(contract) },
       ...contract.abi
         .filter(({ type }) => type === "function")
@@ -88,7 +88,7 @@ async function byName(world: World, text: string): Promise<Match[]> {
 const paths = { Address: "address", Block: "block", Transaction: "tx", Entity: "entities" };
 
 /** `0x1234…cdef`, with three dots or two in place of the ellipsis, or the first six digits or more. */
-async function byShortened(world: World, text: string): Promise<Match[]> {
+async function byShortened(world: World | undefined, text: string): Promise<Match[]> {
   const [, start, end = ""] =
     /^(?:0x)?([0-9a-f]{2,})(?:…|\.{2,3})([0-9a-f]*)$/.exec(text) ?? /^(?:0x)?([0-9a-f]{6,})$/.exec(text) ?? [];
   // Digits alone are a number, far more often than they are the start of a hash.
@@ -97,7 +97,7 @@ async function byShortened(world: World, text: string): Promise<Match[]> {
   return found.map(({ kind, hex }) => ({ kind, label: hex, link: href(paths[kind], hex) }));
 }
 
-async function byValue(world: World, typed: string): Promise<Match[]> {
+async function byValue(world: World | undefined, typed: string): Promise<Match[]> {
   const text = typed.toLowerCase();
   const hex = text.startsWith("0x") ? text : `0x${text}`;
   if (isAddress(hex, { strict: false })) return [{ kind: "Address", label: hex, link: href("address", hex) }];
@@ -111,14 +111,14 @@ async function byValue(world: World, typed: string): Promise<Match[]> {
 }
 
 /** A first word may say what is wanted, as in `block 12`. */
-async function search(world: World, text: string): Promise<Match[]> {
+async function search(world: World | undefined, text: string): Promise<Match[]> {
   const [, word, rest] = /^(block|room|tx|transaction|entity|address|model|system):?\s+(.+)$/i.exec(text) ?? [];
   if (!word || !rest) return byValue(world, text);
   const wanted = word.toLowerCase().replace("tx", "transaction");
   return (await byValue(world, rest)).filter(({ kind }) => kind.toLowerCase().replace("account", "address") === wanted);
 }
 
-function Results({ world, text }: { world: World; text: string }): JSX.Element {
+function Results({ world, text }: { world?: World; text: string }): JSX.Element {
   const live = useLive(() => search(world, text), [world]);
   const [shown, more] = useFirst(live.data ?? []);
   const only = live.data?.length === 1 ? live.data[0]?.link : undefined;
@@ -154,7 +154,7 @@ function Results({ world, text }: { world: World; text: string }): JSX.Element {
   );
 }
 
-export function SearchView({ world, query }: ViewProps): JSX.Element {
+export function SearchView({ world, query }: ChainViewProps): JSX.Element {
   const text = query.get("q") ?? "";
   return (
     <View title={visible(text) || "Search"} kind="Search">

@@ -19,7 +19,7 @@ import { Failure, hasNames, Stack } from "../ui/failure";
 import { Card, CursorPager, Empty, Facts, Loaded, Table, useFirst, View } from "../ui/layout";
 import { Sender } from "../ui/sender";
 import { Address, BlockLink, Copyable, FieldList, Fields, Signature, Text } from "../ui/values";
-import type { ViewProps } from "./props";
+import type { ChainViewProps } from "./props";
 
 function Events({ logs }: { logs: Log[] }): JSX.Element {
   const [shown, more] = useFirst(logs);
@@ -145,7 +145,7 @@ function Mined({
   query,
   transaction,
   receipt,
-}: ViewProps & { transaction: Transaction; receipt: Receipt }): JSX.Element {
+}: ChainViewProps & { transaction: Transaction; receipt: Receipt }): JSX.Element {
   const traced: Live<Frame> = useLive(() => trace(receipt, false), [receipt.blockHash]);
   const { stack, places } = useSources(receipt.transactionHash, traced.data);
   return (
@@ -158,7 +158,7 @@ function Mined({
       )}
       {receipt.status === "0x1" && (
         <>
-          <Changes world={world} receipt={receipt} query={query} />
+          {world && <Changes world={world} receipt={receipt} query={query} />}
           <Card title="Events" note={grouped(receipt.logs.length)}>
             <Events logs={receipt.logs} />
           </Card>
@@ -173,13 +173,13 @@ function Mined({
   );
 }
 
-export function TransactionView(props: ViewProps): JSX.Element {
+export function TransactionView(props: ChainViewProps): JSX.Element {
   const { id } = props;
   const live = useLive(async () => (isHash(id) ? readSent(id) : { transaction: null, receipt: null }), []);
   return (
     <View
       title={`Transaction ${shortHex(id)}`}
-      kind={<a href={href("transactions")}>Chain</a>}
+      kind={<a href={href("blocks")}>Chain</a>}
       about={<Copyable text={id} />}
     >
       <Loaded live={live}>
