@@ -45,11 +45,11 @@ func (p *Project) compile(ctx context.Context, opts BuildOptions) (*solc.Build, 
 	if err != nil {
 		return nil, err
 	}
-	sources, err := imports.Resolver{Dir: p.dir, Remappings: settings.Remappings, Read: readText}.Gather(files)
-	if err != nil {
-		return nil, err
-	}
 	return p.reuseOr(lastBuildFile, []any{compiler, settings.Input(nil, files)}, p.hasSourcesOf, func() (*solc.Build, error) {
+		sources, err := imports.Resolver{Dir: p.dir, Remappings: settings.Remappings, Read: readText}.Gather(files)
+		if err != nil {
+			return nil, err
+		}
 		return compiler.Compiler().Compile(ctx, settings.Input(sources, files))
 	})
 }

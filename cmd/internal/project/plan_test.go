@@ -6,6 +6,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/tatami/tatami"
+	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/client"
 )
 
@@ -45,4 +46,6 @@ func TestAMigrationWithNothingToChangeTakesTheDefaultBackFromAnotherProject(t *t
 	if s.migrate("select world game"); shown() != ours {
 		t.Errorf("the index shows %s, and the project's commands use %s", shown(), ours)
 	}
+	s.target.World = genesis.World
+	s.warns("show the genesis world only until there is another")
 }

@@ -136,15 +136,22 @@ type directive struct {
 var token = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w$]+|;`)
 
 func importsOf(source string) (found []directive) {
-	inImport := false
-	for _, at := range token.FindAllStringIndex(source, -1) {
-		switch text := source[at[0]:at[1]]; {
+	// Imports come first in most files, so most of the text need not be read.
+	last := strings.LastIndex(source, "import")
+	for end, inImport := 0, false; end <= last || inImport; {
+		at := token.FindStringIndex(source[end:])
+		if at == nil {
+			break
+		}
+		start := end + at[0]
+		end += at[1]
+		switch text := source[start:end]; {
 		case slices.Contains([]string{"import", ";"}, text):
 			inImport = text == "import"
 		case inImport && (text[0] == '"' || text[0] == '\''):
 			inner := text[1 : len(text)-1]
 			unescaped, _ := strconv.Unquote(`"` + inner + `"`) // solc reports a faulty escape
-			found = append(found, directive{cmp.Or(unescaped, inner), 1 + strings.Count(source[:at[0]], "\n")})
+			found = append(found, directive{cmp.Or(unescaped, inner), 1 + strings.Count(source[:start], "\n")})
 		}
 	}
 	return found
