@@ -52,10 +52,8 @@ linters:
           files: ["${base-path}/node/*/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/tatami/tatami/internal/budget
             - github.com/tatami/tatami/internal/input
             - github.com/tatami/tatami/internal/jsonfile
-            - github.com/tatami/tatami/internal/limit
             - github.com/tatami/tatami/internal/remote
             - github.com/tatami/tatami/node/internal
           deny: [{ pkg: github.com/tatami/tatami }]
@@ -139,7 +137,7 @@ linters:
             - pkg: github.com/tatami/tatami/cmd/internal/worldcmd
             - pkg: github.com/tatami/tatami/cmd/internal/projectcmd
         sql:
-          files: ["$all", "!${base-path}/internal/index/indexdb/**", "!$test"]
+          files: ["$all", "!${base-path}/internal/index/indexdb/**", "!${base-path}/internal/index/indextest/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: all SQL is in internal/index/indexdb }
             - { pkg: github.com/jackc/pgx, desc: all SQL is in internal/index/indexdb }
