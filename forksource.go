@@ -18,7 +18,7 @@ type forkSource struct {
 	*nodeSource
 	worlds *remoteWorlds
 
-	// The rest is the follower's, and is set by Selection.
+	// Only the index's goroutine uses the fields below. Selection sets them.
 	selected selection
 	hashes   map[uint64]common.Hash // of the remote blocks with logs, so that a rewind need not ask for them
 }

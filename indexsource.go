@@ -19,7 +19,7 @@ type nodeSource struct {
 	// restored says that the chain came from a store or a file, which do not say what storage was set by hand.
 	restored bool
 
-	// As they were when Wait last returned.
+	// What the chain was like when Wait last returned.
 	waited      common.Hash
 	waitedEdits int
 }

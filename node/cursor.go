@@ -69,7 +69,7 @@ func (n *Node) CursorBefore(ctx context.Context, ref BlockRef) (*Cursor, error) 
 	return c, nil
 }
 
-// blocksOnly returns the chain without its states, which one who only follows its blocks should not keep in memory.
+// blocksOnly returns the chain without its states, so that a reader of its blocks does not keep those in memory.
 func (c chain) blocksOnly() *chain {
 	c.history = history{}
 	return &c

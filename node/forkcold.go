@@ -52,8 +52,8 @@ func (c *coldTxs) worthWaiting() error {
 	return nil
 }
 
-// patiently is fetching for an attempt that runs the pool. It waits up to patience for the cold transactions that
-// mayWait tells, and as long as it takes for all else.
+// patiently is Node.fetching for an attempt that runs the pool. It waits up to patience for the cold transactions for
+// which mayWait is true, and as long as it takes for any other read.
 func (n *Node) patiently(ctx context.Context, patience time.Duration, mayWait func(*Tx) bool, attempt func(*coldTxs) error) error {
 	if !n.origins.used.Load() {
 		return n.fetching(ctx, func() error { return attempt(nil) })
@@ -136,7 +136,7 @@ func awaitWarming(ctx context.Context, fetches []*warming, start time.Time, pati
 	return succeeded && time.Since(start) < patience
 }
 
-// notFrom tells the transactions of all senders but one.
+// notFrom returns a predicate that is true for the transactions of every other sender.
 func notFrom(sender common.Address) func(*Tx) bool {
 	return func(tx *Tx) bool { return tx.From != sender }
 }

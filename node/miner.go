@@ -134,10 +134,10 @@ func (n *Node) includeBounded(ctx context.Context, r *run, tx *Tx) error {
 	return err
 }
 
-// mine adds a block to d, unless it would be empty and onlyBusy is set.
-func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool, refused refusals, err error) {
+// mine adds a block to d, unless it would be empty and skipEmpty is set.
+func (n *Node) mine(d *draft, now int64, order Order, skipEmpty bool) (mined bool, refused refusals, err error) {
 	c := d.candidates(order)
-	if onlyBusy && c.Len() == 0 {
+	if skipEmpty && c.Len() == 0 {
 		return false, nil, nil
 	}
 	s := n.nextEnv(&d.view, now)
@@ -152,7 +152,7 @@ func (n *Node) mine(d *draft, now int64, order Order, onlyBusy bool) (mined bool
 		d.pool.remove(tx)
 	}
 	d.refuse(refused)
-	if onlyBusy && len(b.Txs) == 0 {
+	if skipEmpty && len(b.Txs) == 0 {
 		return false, refused, nil
 	}
 	d.add(b)

@@ -72,7 +72,7 @@ func (n *Node) tryPending(ctx context.Context, v *view) (*Block, error) {
 	return b, nil
 }
 
-// parentEnv is wholeEnvAt for one who builds on the block, and so needs all of its header.
+// parentEnv is wholeEnvAt for a caller that builds on the block, and so needs all of its header.
 func (n *Node) parentEnv(ctx context.Context, ref BlockRef) (blockEnv, error) {
 	v := n.view()
 	if ref != Pending || v.pool.size == 0 {

@@ -54,7 +54,7 @@ func (n *Node) find(ctx context.Context, ref BlockRef) (*view, *Block, error) {
 	return v, b, err
 }
 
-// locate is find for one who needs only the block's number.
+// locate is find for a caller that needs only the block's number.
 func (n *Node) locate(ctx context.Context, ref BlockRef) (*view, uint64, error) {
 	v, number, err := n.resolve(ctx, n.view(), ref)
 	if err == nil && !v.chain.has(number) && !v.chain.isBeforePin(number) {

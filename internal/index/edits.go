@@ -70,7 +70,7 @@ func (w *writer) followEdits(ctx context.Context, source Editable) error {
 }
 
 // suspects returns the records that may have changed with no log since the last check, and notes in now what it saw.
-// Once it has been asked, it is only about the entities that have changed since.
+// A repeated check, for which again is set, covers only the entities that have changed since the one before.
 func (w *writer) suspects(ctx context.Context, source Editable, now *editCheck, again bool) (suspects []indexdb.Suspect, err error) {
 	err = w.db.Inspect(ctx, func(v *indexdb.View) error {
 		slots, values := make([][]common.Hash, len(v.Worlds)), []common.Hash(nil)

@@ -9,8 +9,8 @@ import (
 )
 
 // knownKeys are the first keys of the default mnemonic and path: each private key, and the two coordinates of its
-// public key. Deriving the one would take longer than all the rest of a node's start, and without cgo the other takes a
-// table that is slow to unpack. A test holds them equal to the derived ones.
+// public key. Deriving the private keys would take longer than the rest of a node's start, and without cgo the public
+// ones need a table that is slow to unpack. A test holds them equal to the derived ones.
 var knownKeys = [][3]string{
 	{
 		"ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80",

@@ -127,7 +127,7 @@ func (c *Client) Settle(ctx context.Context) error {
 	if c.ReplacePending {
 		return nil
 	}
-	// Both are asked each time, since the chain may drop a transaction, and never mine it.
+	// Both nonces, pending and mined, are read each time, since the chain may drop a transaction, and never mine it.
 	err := poll(ctx, func() (bool, error) {
 		pending, err := c.backend.PendingNonceAt(ctx, c.From())
 		if err != nil {

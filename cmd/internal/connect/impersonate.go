@@ -13,7 +13,7 @@ import (
 )
 
 // impersonation is the chain of a command that sends as an account whose key it lacks. The node makes each transaction
-// from an unsigned one, so its hash is not that one's.
+// from an unsigned one, so the hash on the chain differs from that of the unsigned transaction.
 type impersonation struct {
 	*provider
 	from   common.Address
@@ -68,7 +68,7 @@ func (i *impersonation) reword(message string) string {
 	return message
 }
 
-// requestOf is a transaction as the methods take it that sign on the node.
+// requestOf returns a transaction as JSON-RPC's transaction object, for the node to sign.
 func requestOf(from common.Address, tx *types.Transaction) map[string]any {
 	return map[string]any{
 		"from": from, "to": tx.To(), "data": hexutil.Bytes(tx.Data()), "value": (*hexutil.Big)(tx.Value()),

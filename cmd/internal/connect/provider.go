@@ -83,7 +83,7 @@ func read[T any](ctx context.Context, p *provider, block *big.Int, age time.Dura
 		} else if !errors.As(err, new(rpc.Error)) || strings.Contains(strings.ToLower(err.Error()), "revert") {
 			break
 		}
-		// Or else the node keeps no old state, and has moved on.
+		// Any other refusal may mean that the node has moved on and keeps no old state, so try its new head.
 		head, headErr := p.latest(ctx, 0)
 		if headErr != nil || head.Cmp(block) == 0 {
 			break

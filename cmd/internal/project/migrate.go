@@ -114,7 +114,7 @@ func (m *Migration) replan(ctx context.Context) (*Migration, error) {
 	target, settling := m.target, *m.client
 	settling.ReplacePending = false
 	target.Client, target.Fresh, target.FollowReplaced = &settling, false, false
-	// The first plan has judged that, and deployments.json may not have this migration's own revision.
+	// The first plan has checked for a stale checkout, and deployments.json may lack this migration's own revision.
 	target.AllowStale = true
 	if target.Name = ""; target.World == (common.Address{}) {
 		target.Name = m.Name
@@ -133,7 +133,7 @@ func (m *Migration) send(ctx context.Context, done func(*client.Step)) error {
 	} else if nonce != m.nonce {
 		return errOvertaken
 	}
-	// The record comes first, so that a run that is killed is not taken for someone else's by the next.
+	// Write deployments.json first: if this run is killed, the next must not take its work for a colleague's.
 	var recordErr error
 	if m.exists {
 		if err := m.record(false); err != nil {

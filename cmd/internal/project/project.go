@@ -10,15 +10,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
+	"github.com/tatami/tatami/internal/jsonfile"
 )
 
 // The paths in a project.
@@ -108,8 +107,7 @@ func readText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+	return io.ReadAll(jsonfile.Text(data))
 }
 
 // writeFile replaces a file in one step. It leaves alone one that is as it should be, which spares editors and

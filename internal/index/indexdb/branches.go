@@ -11,16 +11,16 @@ import (
 // Each branch repeats the rest of its filter, so these bound the size of a statement.
 const maxBranches, maxBranchArguments = 16, 1000
 
-// fork is a term that holds if any of some selections does, each of which fixes a column.
-type fork struct {
+// disjunction is an IN or OR term of a selection. Its ways are the alternatives, each of which fixes a column.
+type disjunction struct {
 	term int
 	ways []selection
 }
 
-// mayFork notes that the last term is the same as any of some ways.
-func (s *selection) mayFork(ways []selection) {
+// noteDisjunction records that the last term holds if any of ways does, so that the list can be split on it.
+func (s *selection) noteDisjunction(ways []selection) {
 	if len(ways) > 1 && !slices.ContainsFunc(ways, func(way selection) bool { return len(way.equal) == 0 }) {
-		s.forks = append(s.forks, fork{len(s.terms) - 1, ways})
+		s.disjunctions = append(s.disjunctions, disjunction{len(s.terms) - 1, ways})
 	}
 }
 
@@ -42,7 +42,7 @@ func (s *selection) split() []selection {
 	if _, args := s.from(); s.isNarrow() || len(args) > maxBranchArguments {
 		return branches
 	}
-	for _, f := range s.forks {
+	for _, f := range s.disjunctions {
 		if len(branches)*len(f.ways) > maxBranches {
 			continue
 		}

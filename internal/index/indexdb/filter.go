@@ -92,7 +92,7 @@ func (s *selection) whereAny(m *Model, alternatives [][]Condition) error {
 		terms, ways = append(terms, join(one.terms, " AND ", "1 = 1")), append(ways, one)
 	}
 	s.terms = append(s.terms, join(terms, " OR ", "1 = 0"))
-	s.mayFork(ways)
+	s.noteDisjunction(ways)
 	return nil
 }
 
@@ -186,7 +186,7 @@ func (s *selection) whereIn(col column, cells []any) {
 		for i, cell := range cells {
 			ways[i].whereCell(col, cell)
 		}
-		s.mayFork(ways)
+		s.noteDisjunction(ways)
 	}
 }
 

@@ -69,13 +69,13 @@ type term struct {
 type selection struct {
 	view *View
 	ordering
-	source string // what to read, if it is not the table
-	result string // the column that Load needs
-	terms  []term
-	equal  []string // the columns that terms fix to one value, or to a few
-	narrow bool     // terms leave few rows, and the database finds them with no further SQL index
-	keys   []string // if there are any, fixing them all makes it narrow
-	forks  []fork
+	source       string // what to read, if it is not the table
+	result       string // the column that Load needs
+	terms        []term
+	equal        []string // the columns that terms fix to one value, or to a few
+	narrow       bool     // terms leave few rows, and the database finds them with no further SQL index
+	keys         []string // if there are any, fixing them all makes it narrow
+	disjunctions []disjunction
 	// branches, if plan has chosen any, are read in place of the whole.
 	branches []selection
 	// former are rows that the table no longer has as they were. Only a list in the order of its ids may have them.

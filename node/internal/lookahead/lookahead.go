@@ -13,9 +13,9 @@ package lookahead
 import "github.com/ethereum/go-ethereum/common"
 
 var (
-	// One is also true, and an open lock.
+	// One also reads as true, and as a reentrancy guard that has not been entered.
 	One = common.Hash{31: 1}
-	// Large is a large amount, also in each half of a slot that holds two.
+	// Large reads as a large amount, both as a whole word and in each half of a slot that packs two amounts.
 	Large = common.Hash{6: 0x10, 19: 0x10}
 	// Guesses are what a round's runs give to the values that they lack.
 	Guesses = [...]Guess{{}, {One, One}, {Large, Large}, {Value: One, Entry: Large}}

@@ -15,7 +15,7 @@ var null = json.RawMessage("null")
 
 func asIs(entry json.RawMessage) (json.RawMessage, error) { return entry, nil }
 
-// passed is the question whose entry is the result of one call.
+// passed returns a question that makes one call, and caches its result unchanged.
 func passed(c *call) question {
 	args, _ := json.Marshal(c.args) // they are this package's own: numbers, hashes and addresses
 	return question{key: c.method + " " + strings.ReplaceAll(string(args), `"`, ""), calls: []*call{c}}

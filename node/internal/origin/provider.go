@@ -152,7 +152,7 @@ func (p *provider) sendOnce(ctx context.Context, calls []*call) error {
 	return nil
 }
 
-// failure words an error of the transport's so that it names the provider's host, and no more of its URL.
+// failure rewrites a transport error so that it names the provider's host, and no more of its URL.
 func (p *provider) failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

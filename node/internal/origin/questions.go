@@ -207,7 +207,7 @@ func (q question) entry(p *provider) (entry json.RawMessage, err error) {
 	return line.Bytes(), nil
 }
 
-// checks returns a question's check, for an entry that parse must be able to decode.
+// checks returns a check for a question's cache entry, which refuses whatever parse cannot decode.
 func checks[T any](parse func(json.RawMessage) (T, error)) func(json.RawMessage) error {
 	return func(entry json.RawMessage) error {
 		_, err := parse(entry)
@@ -220,7 +220,7 @@ func decode[T any](entry json.RawMessage) (value T, err error) {
 	return value, err
 }
 
-// into completes a question about history, whose entry is to be decoded into value.
+// into returns q with its check and take set, so that its answer is decoded into value.
 func into[T any](value *T, q question, parse func(json.RawMessage) (T, error)) question {
 	q.check, q.large = checks(parse), true
 	q.take = func(entry json.RawMessage) { *value, _ = parse(entry) } // it has passed the check

@@ -116,7 +116,7 @@ var (
 	Vec2      = abitype.Type{Kind: abitype.Struct, Name: "Vec2", Members: []abitype.Member{{Name: "x", Type: abitype.Type{Kind: abitype.Uint, Size: 4}}, {Name: "y", Type: abitype.Type{Kind: abitype.Int, Size: 4}}}}
 )
 
-// Typed reads a type that may name direction and vec2.
+// Typed parses a type, which may name the enum Direction and the struct Vec2.
 func Typed(text string) abitype.Type {
 	t, err := abitype.ParseType(text, map[string]abitype.Type{"Direction": Direction, "Vec2": Vec2})
 	if err != nil {

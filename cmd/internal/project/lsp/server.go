@@ -1,4 +1,4 @@
-// Package lsp is a language server for tatami.toml. It reports the file's mistakes as it is typed, offers mends for
+// Package lsp is a language server for tatami.toml. It reports the file's mistakes as it is typed, offers fixes for
 // them, and completes keys, types and names.
 package lsp
 

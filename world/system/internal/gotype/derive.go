@@ -1,5 +1,5 @@
 // Package gotype maps Go types to a world's types, and Go values to their ABI encoding and back. Package system
-// sets out the mapping; a game needs this package only to use its types with a client of its own.
+// sets out the mapping.
 //
 // Types are inspected when a [Tuple], [Struct] or [Model] is made, and not when one is used. None of them changes
 // afterwards, so any number of goroutines may share them.
