@@ -8,7 +8,7 @@ import { startTatami } from "../harness/devnet.mjs";
 import { servePage } from "./client-page.mjs";
 
 const MOVES = Number(process.env.MOVES ?? 200);
-const RECORDS = (process.env.RECORDS ?? "10000,100000").split(",").map(Number);
+const RECORDS = (process.env.RECORDS ?? "10000,100000").split(",").filter(Boolean).map(Number);
 const WARM_UP = 20;
 const STARTS = 3;
 const PER_TRANSACTION = 250;
@@ -57,7 +57,8 @@ async function latencies() {
 
 /** Gives Position the records from one count up to another. */
 async function fill(from, to) {
-  const call = (functionName, args) => encodeFunctionData({ abi: worldAbi, functionName, args });
+  const abi = worldAbi.filter(({ name }) => name === "setEntity" || name === "multicall");
+  const call = (functionName, args) => encodeFunctionData({ abi, functionName, args });
   for (let first = from; first < to; first += PER_TRANSACTION) {
     const writes = Array.from({ length: Math.min(PER_TRANSACTION, to - first) }, (_, i) => {
       const [n, vec] = [first + i, { x: first + i, y: 1 }];

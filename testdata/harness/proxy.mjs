@@ -10,7 +10,8 @@ import { text } from "node:stream/consumers";
  * - `url`, and `node`, which may be replaced;
  * - `cut()`: drops every connection. While `down` is set, it drops new ones too;
  * - `intercept(call, forward)`: may be set, to answer JSON-RPC calls over HTTP. If it throws, the connection drops;
- * - `calls`: the methods called so far; `sockets()`: the number of open WebSockets; `stop()`.
+ * - `onSocketData()`: may be set, to hear of each piece that a client has sent on a WebSocket;
+ * - `sockets()`: the number of open WebSockets; `stop()`.
  *
  * With `hosted` it is no dev chain: it serves only `eth_` methods, and logs of at most `maxRange` blocks.
  */
@@ -36,7 +37,6 @@ export async function startProxy(node, { hosted = false, maxRange = 5 } = {}) {
   }
 
   async function answer(call) {
-    proxy.calls.push(call.method);
     return { ...(await (proxy.intercept ?? forward)(call, forward)), jsonrpc: "2.0", id: call.id };
   }
 
@@ -67,6 +67,7 @@ export async function startProxy(node, { hosted = false, maxRange = 5 } = {}) {
     const end = () => [socket.destroy(), upstream.destroy(), upgraded.delete(socket)];
     for (const side of [socket, upstream]) side.on("error", end).on("close", end);
     socket.pipe(upstream).pipe(socket);
+    socket.on("data", () => proxy.onSocketData?.());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
@@ -74,7 +75,6 @@ export async function startProxy(node, { hosted = false, maxRange = 5 } = {}) {
     url: `http://127.0.0.1:${server.address().port}`,
     node,
     down: false,
-    calls: [],
     sockets: () => upgraded.size,
     cut() {
       for (const socket of connections) socket.destroy();

@@ -212,6 +212,21 @@ describe("writes", () => {
     });
   }
 
+  test("are made once if a dev chain's socket drops at any point of them", async () => {
+    const proxy = await behind();
+    const [game, me] = await play({ url: proxy.url, models: [Position], pollingInterval: 3_600_000 });
+    for (let point = 1; point <= 6; point++) {
+      let pieces = 0;
+      proxy.onSocketData = () => pieces++;
+      await until("calls on the socket", () => game.catchUp().then(() => pieces > 1));
+      pieces = 0;
+      proxy.onSocketData = () => ++pieces === point && proxy.cut();
+      await me.systems.actions.spawn();
+      assert.equal(game.get(Position, { player }).vec.x, point * 10);
+    }
+    assert.equal(await game.client.getTransactionCount({ address: player }), 6);
+  });
+
   test("are right behind a provider that counts nonces late and has no pending state", async () => {
     const proxy = await behind({ hosted: true, maxRange: 100 });
     const [game, me] = await play({ url: proxy.url, models: [Position] });

@@ -10,12 +10,18 @@ import {
   numberToHex,
   type PublicClient,
   type RpcLog,
+  type Transport,
 } from "viem";
 
 export interface Block {
   number: number;
   hash: Hash;
   parentHash?: Hash;
+}
+
+export interface RpcCall {
+  method: string;
+  params?: unknown;
 }
 
 export interface LogFilter {
@@ -54,12 +60,22 @@ export class Chain {
   /** Tatami, anvil and Hardhat's node say what they are. */
   dev = false;
   tatami = false;
+  /** A quicker way than HTTP to a dev chain. It gives undefined while it is shut. */
+  shortcut: ((call: RpcCall, byHttp: () => Promise<unknown>) => Promise<unknown> | undefined) | undefined;
 
   constructor(url: string) {
     if (!/^https?:\/\//i.test(url)) throw new Error("The node's URL must begin with http:// or https://.");
     this.url = url;
     const options = { retryDelay: 50, maxResponseBodySize: false } as const;
-    this.client = createPublicClient({ transport: http(url, options), cacheTime: 0 });
+    const transport: Transport = (config) => {
+      const overHttp = http(url, options)(config);
+      const request = (call: RpcCall, options?: object) => {
+        const byHttp = () => overHttp.request(call, options);
+        return (this.dev && this.shortcut?.(call, byHttp)) || byHttp();
+      };
+      return { ...overHttp, request } as ReturnType<Transport>;
+    };
+    this.client = createPublicClient({ transport, cacheTime: 0 });
   }
 
   /** Calls a method that viem has no type for. */

@@ -82,7 +82,9 @@ export class Follower {
   }
 
   listen(url: string): void {
-    this.#socket = new HeadSocket(url, (head) => this.wake(!head, head));
+    const socket = new HeadSocket(url, (head) => this.wake(!head, head));
+    this.#socket = socket;
+    this.#chain.shortcut = (call, byHttp) => socket.request(call, byHttp);
   }
 
   close(): void {

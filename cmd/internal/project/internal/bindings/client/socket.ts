@@ -1,19 +1,24 @@
-// Hears of new blocks over a WebSocket. It only saves waiting for the next poll: nothing is lost while it is down.
+// Hears of new blocks over a WebSocket, and carries calls. It only saves time: nothing is lost while it is down.
+import { RpcRequestError } from "viem";
 import { getWebSocketRpcClient } from "viem/utils";
-import { type Block, blockOf } from "./chain.js";
+import { type Block, blockOf, type RpcCall } from "./chain.js";
 
 const FIRST_RETRY = 250;
 const LAST_RETRY = 60_000;
+/** The methods that are safe to call twice. */
+const READS = /^(eth_(get|call|estimate|max|chainId|blockNumber|gasPrice)|tatami_|web3_|hardhat_metadata)/;
+
+type Socket = Awaited<ReturnType<typeof getWebSocketRpcClient>>;
 
 let sockets = 0;
 
 export class HeadSocket {
-  isOpen = false;
   readonly #url: string;
   /** Called with no block when the socket opens or drops. */
   readonly #onHead: (head?: Block) => void;
   #retry = FIRST_RETRY;
   #stop = () => {};
+  #live: { socket: Socket; reopen(): void } | undefined;
 
   constructor(url: string, onHead: (head?: Block) => void) {
     this.#url = url;
@@ -21,17 +26,34 @@ export class HeadSocket {
     void this.#open();
   }
 
+  get isOpen(): boolean {
+    return !!this.#live;
+  }
+
+  /** Makes a call, or gives undefined if the socket is down. If it fails meanwhile, a read is made again by HTTP. */
+  request(body: RpcCall, byHttp: () => Promise<unknown>): Promise<unknown> | undefined {
+    const live = this.#live;
+    return live?.socket.requestAsync({ body }).then(
+      ({ error, result }) =>
+        error ? Promise.reject(new RpcRequestError({ body: { ...body }, error, url: this.#url })) : result,
+      (error) => {
+        live.reopen();
+        return READS.test(body.method) ? byHttp() : Promise.reject(error);
+      },
+    );
+  }
+
   close(): void {
     this.#stop();
   }
 
   async #open(): Promise<void> {
-    let socket: Awaited<ReturnType<typeof getWebSocketRpcClient>> | undefined;
+    let socket: Socket | undefined;
     let ended = false;
     const end = () => {
       if (ended) return;
       ended = true;
-      this.isOpen = false;
+      this.#live = undefined;
       socket?.close();
     };
     const reopen = () => {
@@ -52,12 +74,13 @@ export class HeadSocket {
       return reopen();
     }
     if (ended) return socket.close();
+    const live = { socket, reopen };
     socket.request({
       body: { method: "eth_subscribe", params: ["newHeads"] },
       onError: reopen,
       onResponse: (response) => {
         if (response.error || ended) return reopen();
-        this.isOpen = true;
+        this.#live ??= live;
         this.#retry = FIRST_RETRY;
         const { params } = response as { params?: { result: Parameters<typeof blockOf>[0] } };
         this.#onHead(params && blockOf(params.result));
