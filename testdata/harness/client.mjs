@@ -27,7 +27,9 @@ let bundles = 0;
  */
 export async function importClient({ dir }, fault) {
   const outfile = join(dir, `dist/bundle${bundles++}.mjs`);
-  const contents = ["game", "models", "events", "rooms", "systems"].map((name) => `export * from "./${name}.ts";`);
+  const contents = ["game", "models", "events", "rooms", "systems", "client/schema"].map(
+    (name) => `export * from "./${name}.ts";`,
+  );
   const plant = ({ onLoad }) =>
     onLoad({ filter: new RegExp(`client.${fault[0]}$`) }, ({ path }) => {
       const source = readFileSync(path, "utf8");

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, beforeEach, describe, test } from "node:test";
-import { getAddress, numberToHex, parseAbi, parseEther } from "viem";
+import { getAddress, hexToBytes, numberToHex, parseAbi, parseEther, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
+import { seeded } from "../harness/churn.mjs";
 import { cheat, clientProject, importClient, memoryStorage } from "../harness/client.mjs";
 import { startAnvil, startTatami } from "../harness/devnet.mjs";
 import { nodeModules } from "../harness/paths.mjs";
@@ -78,6 +79,21 @@ test("the types refuse what is wrong, also in a project without React", async ()
   assert.ok(!existsSync(join(link, "react")));
   const stricter = ["--noUncheckedIndexedAccess", "--noUnusedLocals", "--verbatimModuleSyntax", "--lib", "es2023"];
   await run("node", [join(nodeModules, "typescript/bin/tsc"), "--noEmit", ...stricter], { cwd: project.dir });
+});
+
+test("a spoilt schema is read or refused, and one that is cut short is refused", () => {
+  const random = seeded(1);
+  const bytes = hexToBytes(Bag.schema);
+  for (let length = 0; length < bytes.length; length++) {
+    assert.throws(() => generated.parseSchema(toHex(bytes.slice(0, length))), /schema ends early/);
+  }
+  for (let i = 0; i < 2_000; i++) {
+    try {
+      generated.parseSchema(toHex(bytes.with(random(bytes.length), random(256))));
+    } catch (error) {
+      assert.match(error.message, /schema (ends early|has the unknown type)/);
+    }
+  }
 });
 
 describe("reads", () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { maxUint256, minInt256 } from "viem";
+import { getAddress, maxUint256, minInt256 } from "viem";
 import { Hero_hit, type SharedEvent, Tick } from "../generated/events.js";
+import { connect as connectGame } from "../generated/game.js";
 import {
   Bag,
   type BagData,
@@ -120,7 +121,7 @@ await mined(
   client.writeContract({ ...direct, functionName: "push", args: [...record, items.field, items.encode(sword)] }),
 );
 
-const other = { player: world };
+const other = { player: getAddress(world) };
 await mined(client.writeContract({ ...shop, functionName: "share", args: [other.player] }));
 assert.deepEqual(await Bag.get(client, world, me), { ...bag, pages: [] });
 assert.deepEqual(await Bag.get(client, world, other), {
@@ -143,4 +144,22 @@ assert.deepEqual(
   [hit, {}],
 );
 
+// The client library gives the same records as these readers, from the index and from logs.
+for (const options of [{}, { index: false as const }]) {
+  const game = await connectGame(options);
+  assert.deepEqual(game.get(Config), config);
+  assert.deepEqual(game.list(Hero, { home: key.home, id: 2n }), [{ ...twin, ...hero }]);
+  assert.deepEqual(game.get(Hero, heir), { ...heir, ...(await Hero.get(client, world, heir)) });
+  for (const key of [me, other])
+    assert.deepEqual(game.get(Bag, key), { ...key, ...(await Bag.get(client, world, key)) });
+  const [wideRecord, longRecord] = [game.list(Wide, { k13: 13 })[0], game.list(Long_text)[0]];
+  assert.deepEqual(
+    [wideRecord, longRecord],
+    [
+      { ...wideRecord, ...wide },
+      { ...longRecord, ...long },
+    ],
+  );
+  game.close();
+}
 console.log("checked");
