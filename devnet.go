@@ -145,8 +145,10 @@ func (d *Devnet) Address(i int) common.Address { return d.DevAccounts()[i].Addre
 
 // Transactor returns new options that sign as dev account i, for go-ethereum's contract bindings. It panics if
 // there is no such account.
-func (d *Devnet) Transactor(i int) *bind.TransactOpts {
-	return bind.NewKeyedTransactor(d.DevAccounts()[i].Key, new(big.Int).SetUint64(d.ChainID()))
+func (d *Devnet) Transactor(i int) *bind.TransactOpts { return d.transactorOf(d.DevAccounts()[i]) }
+
+func (d *Devnet) transactorOf(account wallet.Account) *bind.TransactOpts {
+	return bind.NewKeyedTransactor(account.Key, new(big.Int).SetUint64(d.ChainID()))
 }
 
 // MineBlocks mines count blocks. [node.Node.Mine] can also set their times.

@@ -8,8 +8,6 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
-
 	"github.com/tatami/tatami/node"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
@@ -63,7 +61,7 @@ func (d *Devnet) install(ctx context.Context, models []schema.Model, systems []c
 		return err
 	}
 	defer func() { err = errors.Join(err, restore()) }()
-	signer := bind.NewKeyedTransactor(d.owner.Key, new(big.Int).SetUint64(d.ChainID()))
+	signer := d.transactorOf(d.owner)
 	signer.GasPrice = new(big.Int).Lsh(d.Info().GasPrice, 1) // the head's base fee may be far below the next one
 	return d.worldAs(signer).Install(ctx, models, systems)
 }

@@ -3,14 +3,13 @@ package tatami
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum"
 	"github.com/ethereum/go-ethereum/accounts/abi/bind/v2"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
-
-	"fmt"
 
 	"github.com/tatami/tatami/internal/world/example"
 	"github.com/tatami/tatami/internal/world/genesis"
@@ -21,7 +20,7 @@ import (
 // World returns a client for the genesis world that signs as its owner. What it sends is mined at once, whatever
 // the mining mode.
 func (d *Devnet) World() *client.World {
-	return d.worldAs(bind.NewKeyedTransactor(d.owner.Key, new(big.Int).SetUint64(d.ChainID())))
+	return d.worldAs(d.transactorOf(d.owner))
 }
 
 func (d *Devnet) worldAs(signer *bind.TransactOpts) *client.World {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -84,7 +85,7 @@ func (n *Node) archiveOldest(c *chain) (*archiveStep, error) {
 		}
 	}
 	after, finishErr := w.Finish()
-	if err = firstError(err, finishErr); err != nil {
+	if err = cmp.Or(err, finishErr); err != nil {
 		return nil, err
 	}
 	step := &archiveStep{c.archived, after, c.window.link(end - 1), c.history.saved}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"sort"
 
@@ -114,7 +115,7 @@ func (c *chain) sharedWith(other *chain, below uint64) (count uint64, err error)
 		ours, ourErr := c.hash(number)
 		theirs, theirErr := other.hash(number)
 		if err == nil {
-			err = firstError(ourErr, theirErr)
+			err = cmp.Or(ourErr, theirErr)
 		}
 		return ours != theirs
 	}
@@ -126,13 +127,6 @@ func (c *chain) sharedWith(other *chain, below uint64) (count uint64, err error)
 	}
 	same += uint64(sort.Search(int(end-min(end, same)), func(i int) bool { return differs(same + uint64(i)) }))
 	return same - first, err
-}
-
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
 }
 
 // records gives visit the record of every block, oldest first, with or without the way to its old states.

@@ -138,7 +138,7 @@ func (n *Node) setAnswer(ctx context.Context, contract common.Address, amount *b
 		answersWith := func(p place, value common.Hash) bool {
 			state := d.chain.over(d.state)
 			a, err := state.Account(p.address)
-			c.state, c.readError = state.With(a, map[common.Hash]common.Hash{p.slot: value}, false), firstError(c.readError, err)
+			c.state, c.readError = state.With(a, map[common.Hash]common.Hash{p.slot: value}, false), cmp.Or(c.readError, err)
 			result, err := n.try(ctx, c, c.msg.GasLimit, nil)
 			return err == nil && slices.Equal(result.Return(), value[:])
 		}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -83,7 +84,7 @@ func (c *Cursor) Hashes(ctx context.Context, limit int) ([]common.Hash, error) {
 	for ; err == nil && number < d.new.end() && len(hashes) < limit; number++ {
 		var hash common.Hash
 		hash, err = d.new.hash(number)
-		hashes, err = append(hashes, hash), firstError(err, context.Cause(ctx))
+		hashes, err = append(hashes, hash), cmp.Or(err, context.Cause(ctx))
 	}
 	if err != nil {
 		return nil, err

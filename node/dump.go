@@ -16,8 +16,8 @@ import (
 	"github.com/tatami/tatami/node/internal/format"
 )
 
-// MaxDumpBytes bounds what DumpState makes, before it is compressed, and so what LoadState unpacks.
-const MaxDumpBytes = 1 << 30
+// maxDumpBytes bounds what DumpState makes, before it is compressed, and so what LoadState unpacks.
+const maxDumpBytes = 1 << 30
 
 // dumpedMeta is the Meta of a state file's head.
 type dumpedMeta struct {
@@ -55,7 +55,7 @@ func (n *Node) writeState(ctx context.Context, w io.Writer, v *view, history boo
 func (n *Node) DumpState(history bool) ([]byte, error) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	if err := cmp.Or(n.writeState(n.life, &boundedDump{w, MaxDumpBytes}, n.view(), history), w.Close()); err != nil {
+	if err := cmp.Or(n.writeState(n.life, &boundedDump{w, maxDumpBytes}, n.view(), history), w.Close()); err != nil {
 		return nil, err
 	}
 	return packed.Bytes(), nil
@@ -69,7 +69,7 @@ type boundedDump struct {
 
 func (d *boundedDump) Write(text []byte) (int, error) {
 	if d.room -= len(text); d.room < 0 {
-		return 0, fmt.Errorf("the dump is larger than the limit of %d MiB: save it to a file with --dump-state", MaxDumpBytes>>20)
+		return 0, fmt.Errorf("the dump is larger than the limit of %d MiB: save it to a file with --dump-state", maxDumpBytes>>20)
 	}
 	return d.to.Write(text)
 }
@@ -110,7 +110,7 @@ type savedState struct {
 }
 
 func openState(file *io.SectionReader) (s savedState, err error) {
-	if s.text, err = format.Unpack(file, MaxDumpBytes); err != nil {
+	if s.text, err = format.Unpack(file, maxDumpBytes); err != nil {
 		return s, damaged(err)
 	}
 	switch s.own, err = format.ReadState(s.text); {

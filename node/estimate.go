@@ -117,7 +117,10 @@ func (n *Node) raiseGas(ctx context.Context, c *call, gas, most uint64) (uint64,
 		return gas, nil
 	}
 	more, err := n.searchGas(ctx, c, most)
-	return max(gas, more), err
+	if err != nil {
+		return 0, err
+	}
+	return max(gas, more), nil
 }
 
 // searchGas returns the least gas, up to most, with which the call succeeds.

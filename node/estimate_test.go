@@ -60,6 +60,17 @@ func TestEstimateOfWhatOnlyGoCanFit(t *testing.T) {
 	equal(t, "status of a send", n.send(request).Receipt.Status, types.ReceiptStatusSuccessful)
 }
 
+func TestEstimateOfWhatPassesOnlyASecondLater(t *testing.T) {
+	n := start(t, Config{})
+	now := wallTime()
+	// It copies return data that there is none of, unless the time is another.
+	code := program.New().Push(n.nextTime(n.view(), now)).Op(vm.TIMESTAMP, vm.EQ, vm.PUSH0, vm.PUSH0, vm.RETURNDATACOPY)
+	check(t, n.SetCode(stranger, code.Bytes()))
+	gas, err := n.estimate(t.Context(), n.nextEnv(n.view(), now), Request{From: alice, To: &stranger}, true)
+	wantError(t, err, vm.ErrReturnDataOutOfBounds, "out of bounds")
+	equal(t, "gas beside the error", gas, 0)
+}
+
 func TestEstimateRunsFewTimes(t *testing.T) {
 	var runs int
 	counter := executor.NewClass("Counter", executor.Fallback(func(f *executor.Frame, _ executor.Args) []byte {

@@ -103,7 +103,7 @@ func (n *Node) openOrigin(ctx context.Context, f *Fork, hash common.Hash) (*orig
 		CacheDir: f.CacheDir, CacheBytes: f.CacheBytes, NoCache: f.NoCache, OnError: n.report,
 	})
 	if err != nil {
-		return nil, firstError(context.Cause(ctx), providerError(err))
+		return nil, cmp.Or(context.Cause(ctx), providerError(err))
 	}
 	n.origins.used.Store(true)
 	n.origins.open = append(n.origins.open, o)

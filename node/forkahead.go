@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,7 +40,7 @@ func (n *Node) runAhead(ctx context.Context, m *miss) error {
 	a.gas, a.plan.Suspect = guessGas, isGuess
 	for keys := m.keys; ; keys = nil {
 		round, err := n.guessRound(limited, a)
-		if err = firstError(context.Cause(ctx), err); err != nil {
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
 		if keys = append(keys, a.plan.Next(round)...); len(keys) == 0 {
@@ -128,7 +129,7 @@ func (n *Node) settle(ctx context.Context, a *ahead, count int) {
 
 // beginProvisional starts a run that nobody hears of, and that never waits.
 func (n *Node) beginProvisional(s blockEnv) *run {
-	s.remote, s.readTime, s.provisional = remoteState{}, nil, true
+	s.remote, s.readTime, s.forecast, s.provisional = remoteState{}, nil, nil, true
 	r := n.begin(s, nil)
 	r.console.Discard = true
 	return r

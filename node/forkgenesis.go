@@ -88,7 +88,7 @@ func (n *Node) firstChainState(ctx context.Context, o *origin.Origin, r *rules) 
 		pin.genesisLogs, err = n.layContracts(&s, r)
 	}
 	undisturbed := s.state.Top()
-	if err = firstError(err, n.layAccounts(&s)); err != nil {
+	if err = cmp.Or(err, n.layAccounts(&s)); err != nil {
 		return chainState{}, err
 	}
 
@@ -103,7 +103,7 @@ func (n *Node) firstChainState(ctx context.Context, o *origin.Origin, r *rules) 
 		m.state = undisturbed // its transactions must find the dev accounts as they did
 		err := n.mineRemote(ctx, &m, replay)
 		s.state = m.chain.over(m.state)
-		if err = firstError(err, n.layAccounts(&s)); err != nil {
+		if err = cmp.Or(err, n.layAccounts(&s)); err != nil {
 			return chainState{}, fmt.Errorf("cannot fork at transaction %s: %w", pin.fork.Transaction, err)
 		}
 		m.state = s.state.Top()
@@ -154,7 +154,7 @@ func predeployOf(address common.Address, code []byte) Predeploy {
 
 // layAccounts gives a fork its dev accounts, and the Config's Alloc.
 func (n *Node) layAccounts(s *blockEnv) error {
-	return firstError(s.fund(addressesOf(n.config.Accounts), n.config.Balance), s.lay(n.config.Alloc))
+	return cmp.Or(s.fund(addressesOf(n.config.Accounts), n.config.Balance), s.lay(n.config.Alloc))
 }
 
 // fund makes dev accounts of some addresses. They keep their nonces, but lose any code: on public chains the

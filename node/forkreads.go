@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func (s remoteState) fetch(ctx context.Context, keys []remoteKey) error {
 	}
 	defer pauseTimeout(ctx)()
 	if err := s.origin.Fetch(ctx, s.number, wanted); err != nil {
-		return firstError(context.Cause(ctx), providerError(err))
+		return cmp.Or(context.Cause(ctx), providerError(err))
 	}
 	return nil
 }
@@ -264,7 +265,7 @@ func (v *view) keepSenders() error {
 	s := v.headEnv()
 	err := s.need(accountKeys(senders...))
 	for _, sender := range senders {
-		err = firstError(err, v.keepAccount(sender, nil))
+		err = cmp.Or(err, v.keepAccount(sender, nil))
 	}
 	return err
 }

@@ -70,7 +70,7 @@ func startRemoteBlock(s *blockEnv, b *origin.Block) error {
 		}
 		wanted = append(wanted, tx.From, *cmp.Or(tx.To(), &tx.From))
 	}
-	if err := firstError(checkHeader(s.header), s.need(accountKeys(wanted...))); err != nil {
+	if err := cmp.Or(checkHeader(s.header), s.need(accountKeys(wanted...))); err != nil {
 		return err
 	}
 	// The system call that begins a block stores its beacon root under its time.

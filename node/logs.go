@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	if err == nil && tooMany == nil {
 		err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, gather)
 	}
-	if err = firstError(err, tooMany); err != nil {
+	if err = cmp.Or(err, tooMany); err != nil {
 		return nil, err
 	}
 	return logs, nil

@@ -101,7 +101,7 @@ func (n *Node) fillBlock(ctx context.Context, r *run, c *candidates, space *bloc
 			continue
 		}
 		if err := n.includeBounded(ctx, r, tx); err != nil {
-			switch failure := firstError(context.Cause(ctx), r.readError()); {
+			switch failure := cmp.Or(context.Cause(ctx), r.readError()); {
 			case failure == nil:
 				refused[tx] = err
 			case r.cold.passesOver(tx, missIn(failure)):

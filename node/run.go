@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -143,7 +144,7 @@ func (r *run) blockHash(number uint64) (hash common.Hash) {
 }
 
 // readError is the first read of the disk or the origin that failed. The EVM has gone on with a zero in its place.
-func (r *run) readError() error { return firstError(r.session.Err(), r.hashError) }
+func (r *run) readError() error { return cmp.Or(r.session.Err(), r.hashError) }
 
 // recover lets the run go on after a message has failed with a read error.
 func (r *run) recover() {
@@ -174,7 +175,7 @@ func (r *run) apply(ctx context.Context, msg *core.Message) (*core.ExecutionResu
 	r.session.DB.RevertToSnapshot(mark)
 	*r.gas, r.messages = gas, earlier
 	r.console.Take()
-	if err := firstError(context.Cause(ctx), r.readError()); err != nil {
+	if err := cmp.Or(context.Cause(ctx), r.readError()); err != nil {
 		return nil, err
 	}
 	return nil, rejection(err)
