@@ -12,9 +12,10 @@ NODE_TEST        := TATAMI_BIN=$(abspath $(BINARY)) node --test --test-concurren
 PLATFORMS        ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 HAS_TESTS        := {{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}
 
-# The race detector watches all but SQLite, whose memory is not Go's, and libraries of arithmetic and compression. It
-# would make those several times slower. The tag spares the compilation of a C library that the store does not use.
-UNWATCHED := modernc.org $(addprefix github.com/,consensys crate-crypto decred golang/snappy klauspost minio)
+# The race detector watches all but SQLite's C, whose memory is not Go's, and libraries of arithmetic and compression,
+# which it would make several times slower. A package that uses sync.Map must not be listed: the linker may give its
+# unwatched copy to all, which shows as races in encoding/json. The tag spares compiling a C library that is not used.
+UNWATCHED := modernc.org/sqlite/lib modernc.org/libc $(addprefix github.com/,consensys crate-crypto decred golang/snappy klauspost minio)
 RACE      := -race -tags pebblegozstd $(UNWATCHED:%=-gcflags=%/...=-race=false)
 
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
