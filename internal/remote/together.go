@@ -15,7 +15,7 @@ func Together(ctx context.Context) context.Context {
 
 // sendAsAsked is send, for calls that may have been made under [Together].
 func (p *provider) sendAsAsked(ctx context.Context, calls []message) ([]message, error) {
-	together := ctx.Value(togetherKey{}) != nil && p.batch.takes(len(calls))
+	together := ctx.Value(togetherKey{}) != nil && len(calls) > 1 && p.batch.takes(len(calls))
 	replies, failure := p.send(ctx, calls, together)
 	if !together || failure == nil || ctx.Err() != nil || isTimeout(failure) || isRateLimit(failure) || Unreachable(failure) {
 		return replies, failure
