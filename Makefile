@@ -21,7 +21,7 @@ RACE      := -race -tags pebblegozstd $(UNWATCHED:%=-gcflags=%/...=-race=false)
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
-.PHONY: bench bench-explorer build check-platforms dist setup test test-go test-clients test-browser test-postgres lint format generate
+.PHONY: bench bench-client bench-explorer build check-platforms dist setup test test-go test-clients test-browser test-postgres lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -53,6 +53,9 @@ test-browser: setup build
 # The index's tests again, on a throw-away PostgreSQL. Needs its server's programs: see .ci/with-postgres.
 test-postgres:
 	.ci/with-postgres sh -c 'go test -vet=off -tags postgres ./internal/index ./rpc/internal/graphql && go test -vet=off -tags postgres ./cmd/tatami -run OnPostgres'
+
+bench-client: setup build
+	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/client-bench.mjs
 
 bench-explorer: setup build
 	TATAMI_BIN=$(abspath $(BINARY)) node testdata/browser/scale.mjs
