@@ -67,6 +67,16 @@ func TestCodeGetsANameOnlyIfOneFitsBest(t *testing.T) {
 	}
 }
 
+func TestADamagedArtifactIsLeftOutWithNobodyToWarn(t *testing.T) {
+	store, _ := project(t, map[string]string{
+		"out/A.sol/A.json":   artifact("A", code("00", address, "aa"), "A.sol", ""),
+		"out/A.sol/Cut.json": "{",
+	})
+	if contracts := New(store.dir, nil).all(); len(contracts) != 1 || contracts[0].Name != "A" {
+		t.Errorf("the contracts are %v, want only A", contracts)
+	}
+}
+
 func TestOnlyTheTextThatWasCompiledIsRead(t *testing.T) {
 	const text = "contract A {\nfunction f() {}\n}"
 	for onDisk, want := range map[string]bool{text: true, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"): true, text + "// a secret": false} {

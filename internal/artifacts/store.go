@@ -45,8 +45,11 @@ type knownCode struct {
 }
 
 // New returns the store of a project's folder, or of a folder of artifacts. With no dir, it knows only the
-// standards. Warn is told of each file that cannot be used.
+// standards. Warn, unless it is nil, is told of each file that cannot be used.
 func New(dir string, warn func(error)) *Store {
+	if warn == nil {
+		warn = func(error) {}
+	}
 	return &Store{dir: dir, warn: warn, codes: lru.NewBasicLRU[common.Hash, *knownCode](cachedCodes)}
 }
 
