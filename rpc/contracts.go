@@ -19,7 +19,7 @@ import (
 type Artifacts = artifacts.Store
 
 // NewArtifacts returns those of a Foundry, Hardhat or Tatami project's folder. They are read when first needed, and
-// again after each build. Warn is told of a file that cannot be used.
+// again after each build. Warn, unless it is nil, is told of a file that cannot be used.
 func NewArtifacts(dir string, warn func(error)) *Artifacts { return artifacts.New(dir, warn) }
 
 // FailedCall is a client's call or estimate that reverted or halted.
@@ -106,9 +106,7 @@ func (t tatamiContracts) DecodeError(data hexutil.Bytes) *decodedError {
 }
 
 func (t tatamiContracts) StackTrace(ctx context.Context, hash common.Hash) ([]stack.Frame, error) {
-	return t.stackOf(ctx, func(ctx context.Context, next node.NewTracer) error {
-		return t.s.node.TraceTransaction(ctx, hash, next)
-	})
+	return t.stackOf(ctx, t.s.replayOfTx(hash))
 }
 
 // FailedCalls gives the place of each failure in a transaction, also of one that was caught.
@@ -119,12 +117,10 @@ func (t tatamiContracts) FailedCalls(ctx context.Context, hash common.Hash) ([]s
 }
 
 func (t tatamiContracts) StackTraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) ([]stack.Frame, error) {
-	return t.stackOf(ctx, func(ctx context.Context, next node.NewTracer) error {
-		return t.s.node.TraceCall(ctx, r.Request, at.Ref(), wire.Overrides(state, block), next)
-	})
+	return t.stackOf(ctx, t.s.replayOfCall(r.Request, at.Ref(), wire.Overrides(state, block)))
 }
 
-func (t tatamiContracts) stackOf(ctx context.Context, replay func(context.Context, node.NewTracer) error) ([]stack.Frame, error) {
+func (t tatamiContracts) stackOf(ctx context.Context, replay replayFunc) ([]stack.Frame, error) {
 	return answer(inTurn(ctx, t.s, t.s.callMemory(nil), func(ctx context.Context) ([]stack.Frame, error) {
 		frames, err := stack.Of(t.s.config.Artifacts, func(next node.NewTracer) error { return replay(ctx, next) })
 		return append([]stack.Frame{}, frames...), err

@@ -47,9 +47,7 @@ func (d debugAPI) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockI
 		}
 		overrides = wire.Overrides(o.StateOverrides, o.BlockOverrides)
 	}
-	return asOne(d.trace(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return d.s.node.TraceCall(ctx, r.Request, at.Ref(), overrides, next)
-	}, false))
+	return asOne(d.trace(ctx, o, d.s.replayOfCall(r.Request, at.Ref(), overrides), false))
 }
 
 func (d debugAPI) TraceBlockByNumber(ctx context.Context, id wire.BlockID, o *traceOptions) (json.RawMessage, error) {

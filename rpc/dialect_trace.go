@@ -24,9 +24,7 @@ func (h hardhatDebug) TraceTransaction(ctx context.Context, hash common.Hash, o 
 	if o != nil && o.Tracer != "" {
 		return debugAPI(h).TraceTransaction(ctx, hash, o)
 	}
-	return h.steps(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return h.s.node.TraceTransaction(ctx, hash, next)
-	})
+	return h.steps(ctx, o, h.s.replayOfTx(hash))
 }
 
 func (h hardhatDebug) TraceCall(ctx context.Context, r wire.Request, at *wire.BlockID, o *traceOptions) (json.RawMessage, error) {
@@ -38,13 +36,11 @@ func (h hardhatDebug) TraceCall(ctx context.Context, r wire.Request, at *wire.Bl
 		}
 		overrides = wire.Overrides(o.StateOverrides, o.BlockOverrides)
 	}
-	return h.steps(ctx, o, func(ctx context.Context, next node.NewTracer) error {
-		return h.s.node.TraceCall(ctx, r.Request, at.Ref(), overrides, next)
-	})
+	return h.steps(ctx, o, h.s.replayOfCall(r.Request, at.Ref(), overrides))
 }
 
 // steps returns the struct logs of the one transaction that replay runs.
-func (h hardhatDebug) steps(ctx context.Context, o *traceOptions, replay func(context.Context, node.NewTracer) error) (json.RawMessage, error) {
+func (h hardhatDebug) steps(ctx context.Context, o *traceOptions, replay replayFunc) (json.RawMessage, error) {
 	if o == nil {
 		o = new(traceOptions)
 	}

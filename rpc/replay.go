@@ -47,6 +47,10 @@ func (s *Server) replayOfTx(hash common.Hash) replayFunc {
 	return func(ctx context.Context, next node.NewTracer) error { return s.node.TraceTransaction(ctx, hash, next) }
 }
 
+func (s *Server) replayOfCall(r node.Request, at node.BlockRef, o node.Overrides) replayFunc {
+	return func(ctx context.Context, next node.NewTracer) error { return s.node.TraceCall(ctx, r, at, o, next) }
+}
+
 func (s *Server) replayOfBlock(ref node.BlockRef) replayFunc {
 	return func(ctx context.Context, next node.NewTracer) error { return s.node.TraceBlock(ctx, ref, next) }
 }

@@ -117,9 +117,7 @@ func (t traceAPI) ReplayBlockTransactions(ctx context.Context, id wire.BlockID, 
 }
 
 func (t traceAPI) Call(ctx context.Context, r wire.Request, kinds *wire.TraceKinds, at *wire.BlockID, state *wire.StateOverrides, block *wire.BlockOverrides) (json.RawMessage, error) {
-	return asOne(t.replays(ctx, func(ctx context.Context, next node.NewTracer) error {
-		return t.s.node.TraceCall(ctx, r.Request, at.Ref(), wire.Overrides(state, block), next)
-	}, kinds, false))
+	return asOne(t.replays(ctx, t.s.replayOfCall(r.Request, at.Ref(), wire.Overrides(state, block)), kinds, false))
 }
 
 func (t traceAPI) RawTransaction(ctx context.Context, tx wire.Signed, kinds *wire.TraceKinds, at *wire.BlockID) (json.RawMessage, error) {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -75,9 +76,9 @@ func (o *BlockOverrides) UnmarshalJSON(raw []byte) error {
 		return errors.New("the block overrides withdrawals and beaconRoot are not supported")
 	}
 	*o = BlockOverrides{
-		Number: first(in.Number, in.BlockNumber).Ptr(), Time: first(in.Time, in.Timestamp).Ptr(), GasLimit: in.GasLimit.Ptr(),
-		Coinbase: first(in.FeeRecipient, in.Coinbase), PrevRandao: (*common.Hash)(first(in.PrevRandao, in.Random)),
-		Difficulty: in.Difficulty.Int(), BaseFee: first(in.BaseFeePerGas, in.BaseFee).Int(),
+		Number: cmp.Or(in.Number, in.BlockNumber).Ptr(), Time: cmp.Or(in.Time, in.Timestamp).Ptr(), GasLimit: in.GasLimit.Ptr(),
+		Coinbase: cmp.Or(in.FeeRecipient, in.Coinbase), PrevRandao: (*common.Hash)(cmp.Or(in.PrevRandao, in.Random)),
+		Difficulty: in.Difficulty.Int(), BaseFee: cmp.Or(in.BaseFeePerGas, in.BaseFee).Int(),
 		BlobBaseFee: in.BlobBaseFee.Int(), BlockHashes: in.BlockHash,
 	}
 	return nil

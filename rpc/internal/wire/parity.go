@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (k *TraceKinds) UnmarshalJSON(raw []byte) error {
 
 // Options returns what to record, which is the calls if no list was given.
 func (k *TraceKinds) Options() tracer.Options {
-	return tracer.Options(*first(k, &TraceKinds{Calls: true, SkipPrecompiles: true}))
+	return tracer.Options(*cmp.Or(k, &TraceKinds{Calls: true, SkipPrecompiles: true}))
 }
 
 // TracedCall is a pair of a transaction object and the kinds of trace that are wanted of it.

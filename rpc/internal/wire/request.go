@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (r *Request) UnmarshalJSON(raw []byte) error {
 		return err
 	}
 	*r = Request{HasFrom: in.From.address != nil, Request: node.Request{
-		To: in.To.address, ChainID: in.ChainID.Int(), Nonce: in.Nonce.Ptr(), Gas: first(in.Gas, in.GasLimit).Ptr(),
+		To: in.To.address, ChainID: in.ChainID.Int(), Nonce: in.Nonce.Ptr(), Gas: cmp.Or(in.Gas, in.GasLimit).Ptr(),
 		GasPrice: in.GasPrice.Int(), MaxFeePerGas: in.MaxFeePerGas.Int(), MaxPriorityFeePerGas: in.MaxPriorityFeePerGas.Int(),
 		MaxFeePerBlobGas: in.MaxFeePerBlobGas.Int(), Value: in.Value.Int(), AccessList: in.AccessList,
 		BlobHashes: in.BlobHashes, Commitments: in.Commitments, Proofs: in.Proofs,
@@ -129,14 +130,14 @@ func (a *authorization) UnmarshalJSON(raw []byte) error {
 	if in.Address == nil || in.ChainID == nil || in.Nonce == nil {
 		return errors.New("an authorization needs address, chainId and nonce")
 	}
-	parity := first(in.YParity, in.V).Or(0)
+	parity := cmp.Or(in.YParity, in.V).Or(0)
 	if in.YParity == nil && (parity == 27 || parity == 28) {
 		parity -= 27
 	}
 	if parity > 0xff {
 		return fmt.Errorf("an authorization's yParity cannot be %d", parity)
 	}
-	word := func(b *Big) uint256.Int { return *uint256.MustFromBig(first(b, new(Big)).Int()) }
+	word := func(b *Big) uint256.Int { return *uint256.MustFromBig(cmp.Or(b, new(Big)).Int()) }
 	*a = authorization{
 		ChainID: word(in.ChainID), Address: *in.Address, Nonce: uint64(*in.Nonce),
 		V: uint8(parity), R: word(in.R), S: word(in.S),
@@ -215,6 +216,6 @@ func (o *MineOptions) UnmarshalJSON(raw []byte) error {
 
 // Options returns what to mine, which is one block if nothing was given.
 func (o *MineOptions) Options() node.MineOptions {
-	o = first(o, new(MineOptions))
+	o = cmp.Or(o, new(MineOptions))
 	return node.MineOptions{Blocks: o.Blocks.Or(1), Timestamp: o.Timestamp.Ptr()}
 }

@@ -186,13 +186,3 @@ func (id *BlockID) Number(fallback uint64) uint64 {
 	}
 	return *id.number
 }
-
-// first returns the first spelling of a member that the client used.
-func first[T any](spellings ...*T) *T {
-	for _, v := range spellings {
-		if v != nil {
-			return v
-		}
-	}
-	return nil
-}
