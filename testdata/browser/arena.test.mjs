@@ -137,8 +137,24 @@ test("two tabs of one browser play on the devnet", async (t) => {
     await node.rpc("anvil_setBalance", await address(ann), toHex(parseEther("1")));
   });
 
+  await t.test("a refund that an account refuses is collected in the lobby", async () => {
+    const account = await address(ann);
+    await button(ann, "Rematch").click();
+    await headline(ann, /^Waiting for a rival$/);
+    await node.rpc("anvil_setCode", account, "0x5f5ffd"); // reverts
+    await button(ann, "Leave with your fee").click();
+    const collect = button(ann, "Collect 0.001 ETH");
+    await collect.waitFor();
+    await node.rpc("anvil_setCode", account, "0x");
+    const before = await balance(node, account);
+    await collect.click();
+    await collect.waitFor({ state: "detached" });
+    const [{ gasUsed, effectiveGasPrice }] = await node.rpc("eth_getBlockReceipts", "latest");
+    assert.equal(await balance(node, account), before + fee - BigInt(gasUsed) * BigInt(effectiveGasPrice));
+  });
+
   await t.test("the room closes when all have left", async () => {
-    for (const page of [ann, rival]) await button(page, "Leave").click();
+    await button(rival, "Leave").click();
     for (const page of [ann, rival]) await page.getByText("No room is open").waitFor();
   });
 

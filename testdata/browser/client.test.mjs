@@ -45,7 +45,7 @@ const [signIn, resume] = [enter("signIn"), enter("resume")];
 test("each tab is another dev player, and a hook draws only what has changed", async (t) => {
   const open = await openWindow(t);
   const [first, second] = [await open(), await open()];
-  const players = [1, 2].map((index) => devAccount(index).address);
+  const players = [2, 3].map((index) => devAccount(index).address);
   assert.deepEqual(
     [await signIn(first), await resume(second), await signIn(second)],
     [players[0], undefined, players[1]],
@@ -79,6 +79,18 @@ test("each tab is another dev player, and a hook draws only what has changed", a
   await show(1);
   await settles(lines, "10|10|undefined|1|1 in 1|live".split("|"));
   assert.deepEqual(await first.evaluate(() => game.list(RoomSeat).map(({ room }) => room)), [1]);
+});
+
+test("a private window is another dev player, though nobody has moved", async (t) => {
+  const [open, openPrivate] = [await openWindow(t), await openWindow(t)];
+  const tab = await open();
+  const player = await signIn(tab);
+  assert.notEqual(await signIn(await openPrivate()), player);
+
+  await tab.close();
+  const reopened = await open();
+  await settles(() => reopened.evaluate(async () => (await navigator.locks.query()).held), []);
+  assert.equal(await signIn(reopened), player);
 });
 
 test("two tabs share the key that a wallet granted once", async (t) => {

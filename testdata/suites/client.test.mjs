@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, beforeEach, describe, test } from "node:test";
-import { getAddress, hexToBytes, numberToHex, parseAbi, parseEther, toHex } from "viem";
+import { encodeErrorResult, getAddress, hexToBytes, numberToHex, parseAbi, parseEther, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
 import { seeded } from "../harness/churn.mjs";
 import { cheat, clientProject, importClient, memoryStorage } from "../harness/client.mjs";
@@ -304,11 +304,36 @@ describe("a revert", () => {
     const { shop, actions } = me.systems;
     await assert.rejects(actions.move([1]), { name: "RevertError", message: "actions.move reverted: no moves left" });
     await assert.rejects(shop.borrow([5n]), { errorName: "Overdrawn", args: [player, 5n] });
-    await assert.rejects(shop.trespass(), { errorName: "Unauthorized" });
+    await assert.rejects(shop.trespass(), { reason: `Unauthorized(${game.address("shop")}, writer, Config)` });
     await assert.rejects(me.rooms.join(9), { reason: "RoomNotFound(9)" });
     await assert.rejects(me.rooms.join(await me.rooms.create("shop")), { errorName: "WrongFee", args: [FEE, 0n] });
     await assert.rejects(game.read.shop.share([0n]), { reason: "Panic(18)" });
     assert.equal(await game.read.shop.share([3n]), FEE / 3n);
+  });
+
+  test("that would have no reason is foreseen, and says why", async () => {
+    const [game, me] = await play();
+    const { actions } = me.systems;
+    await assert.rejects(actions.move(Direction.Left), {
+      message: "actions.move takes its arguments in one array: [direction].",
+    });
+    await assert.rejects(game.read.shop.share(3n), /shop\.share takes its arguments in one array: \[among\]/);
+    await assert.rejects(actions.move([7]), /takes as direction one of 0 \(None\), 1 \(Left\), .* and not 7\.$/);
+    await assert.rejects(actions.move(["Left"]), /and not Left\.$/);
+    await assert.rejects(actions.spawn({ value: 1n }), /actions\.spawn is not payable/);
+
+    const components = [{ name: "ways", type: "uint8[]", variants: ["Up", "Down"] }];
+    const inputs = [{ name: "paths", type: "tuple[]", components }];
+    const abi = [{ type: "function", name: "walk", stateMutability: "nonpayable", inputs, outputs: [] }];
+    const walk = (ways) => me.write({ address: bob.address, abi, functionName: "walk", args: [[{ ways }]] });
+    await assert.rejects(walk([0, 2]), /takes as ways one of 0 \(Up\), 1 \(Down\), and not 2\.$/);
+    assert.equal((await walk([0, 1])).status, "success");
+  });
+
+  test("names an enum's variant", () => {
+    const abi = [{ type: "error", name: "Blocked", inputs: [{ type: "uint8", variants: ["Up", "Down"] }] }];
+    const error = new RevertError("walk", encodeErrorResult({ abi, errorName: "Blocked", args: [1] }), abi);
+    assert.deepEqual([error.reason, error.args], ["Blocked(Down)", [1]]);
   });
 
   test("of a system that the client was not built with is decoded by the world's ABIs", async () => {

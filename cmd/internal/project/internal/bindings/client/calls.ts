@@ -55,6 +55,43 @@ export interface Call {
   args: readonly unknown[];
 }
 
+/** A parameter in an ABI. `tatami build` adds the names of an enum's variants. */
+export interface Parameter {
+  name?: string | undefined;
+  type: string;
+  variants?: readonly string[] | undefined;
+  components?: readonly Parameter[] | undefined;
+}
+
+/** Refuses, with its cause, a call that the contract would revert with none. */
+export function checkCall({ system, abi, functionName, args = [] }: Call, value?: bigint): void {
+  const name = `${system}.${functionName}`;
+  const overloads = abi.flatMap((item) => (item.type === "function" && item.name === functionName ? [item] : []));
+  const [only, ...others] = overloads.filter(({ inputs }) => inputs.length === args.length);
+  if (!only && overloads.length > 0) {
+    const lists = overloads.map(({ inputs }) => `[${inputs.map((input) => input.name || input.type).join(", ")}]`);
+    throw new Error(`${name} takes its arguments in one array: ${lists.join(" or ")}.`);
+  }
+  if (!only || others.length > 0) return;
+  if (value && only.stateMutability !== "payable") throw new Error(`${name} is not payable, so it takes no value.`);
+  for (const [i, input] of only.inputs.entries()) checkEnums(name, input, args[i]);
+}
+
+function checkEnums(call: string, parameter: Parameter, value: unknown): void {
+  const { name, type, variants, components = [] } = parameter;
+  if (type.endsWith("]")) {
+    const element = { ...parameter, type: type.slice(0, type.lastIndexOf("[")) };
+    for (const item of Array.isArray(value) ? value : []) checkEnums(call, element, item);
+  } else if (variants && !variants[Number(value)]) {
+    const choices = variants.map((variant, i) => `${i} (${variant})`).join(", ");
+    throw new Error(`${call} takes as ${name || "an enum"} one of ${choices}, and not ${String(value)}.`);
+  } else if (typeof value === "object" && value) {
+    for (const [i, member] of components.entries()) {
+      checkEnums(call, member, (value as Record<string, unknown>)[Array.isArray(value) ? i : (member.name ?? i)]);
+    }
+  }
+}
+
 /** Makes an object for each system, with a method for each of its functions of these kinds. */
 export function methodsOf<Options>(
   systems: Systems,

@@ -1,7 +1,10 @@
 // Reverts, and other failures in a few words.
-import { type Abi, type Address, BaseError, decodeErrorResult, type Hash, type Hex, isHex } from "viem";
+import { type Abi, type Address, BaseError, decodeErrorResult, type Hash, type Hex, hexToString, isHex } from "viem";
 import { worldAbi } from "./abi.js";
+import type { Parameter } from "./calls.js";
 import type { Chain } from "./chain.js";
+
+type AbiError = Extract<Abi[number], { type: "error" }>;
 
 const MAX_SYSTEMS = 256n;
 
@@ -21,7 +24,8 @@ export class RevertError extends Error {
     const decoded = decode(abi, data);
     const args = decoded?.args ?? [];
     let reason = data === "0x" ? silent : `unknown error ${data.slice(0, 10)}`;
-    if (decoded) reason = decoded.errorName === "Error" ? String(args[0]) : `${decoded.errorName}(${listOf(args)})`;
+    if (decoded?.errorName === "Error") reason = String(args[0]);
+    else if (decoded) reason = `${decoded.errorName}(${listOf(args, (decoded.abiItem as AbiError).inputs)})`;
     super(`${call} reverted: ${reason}`);
     this.errorName = decoded?.errorName;
     this.args = args;
@@ -31,8 +35,15 @@ export class RevertError extends Error {
   }
 }
 
-function listOf(values: readonly unknown[]): string {
-  return values.map((v) => (typeof v === "object" && v ? `[${listOf(Object.values(v))}]` : String(v))).join(", ");
+function listOf(values: readonly unknown[], types: readonly Parameter[] = []): string {
+  return values.map((value, i) => textOf(value, types[i])).join(", ");
+}
+
+/** An enum is shown by its variant's name, and a `bytes32` that holds a name, such as a model's, by that. */
+function textOf(value: unknown, type?: Parameter): string {
+  if (typeof value === "object" && value) return `[${listOf(Object.values(value))}]`;
+  const text = type?.type === "bytes32" ? hexToString(value as Hex) : "";
+  return /^([A-Za-z]\w*)\0+$/.exec(text)?.[1] ?? type?.variants?.[Number(value)] ?? String(value);
 }
 
 function decode(abi: Abi, data: Hex) {

@@ -1,6 +1,6 @@
 // The library's face: a live copy of a world, and the way to its players.
 import { type Address, formatLog, type Log, type PublicClient, type RpcLog } from "viem";
-import { methodsOf, type ReadOptions, type Reads } from "./calls.js";
+import { checkCall, methodsOf, type ReadOptions, type Reads } from "./calls.js";
 import { Chain } from "./chain.js";
 import { codecOf } from "./codec.js";
 import { explainRevert, isRevert, revertDataOf } from "./errors.js";
@@ -89,6 +89,7 @@ export class Game<S extends Systems = Systems> {
       address: (system) => this.address(system),
     };
     this.read = methodsOf<ReadOptions>(project.systems, ["view", "pure"], async ({ system, ...call }, { account }) => {
+      checkCall({ system, ...call });
       try {
         return await chain.client.readContract({ ...call, address: this.address(system), account });
       } catch (error) {

@@ -13,7 +13,7 @@ import {
   type TransactionReceipt,
   toEventSelector,
 } from "viem";
-import { type Call, type CallOptions, methodsOf, type Writes, type Writing } from "./calls.js";
+import { type Call, type CallOptions, checkCall, methodsOf, type Writes, type Writing } from "./calls.js";
 import { encodeMessage } from "./messages.js";
 import { type Sponsor, senderOf } from "./sender.js";
 import type { Session } from "./session.js";
@@ -82,6 +82,7 @@ export function createPlayer<S extends Systems>(session: Session, identity: Iden
 
   const write: Write = async (call, { optimistic, value, gas, timeout } = {}, address) => {
     if (signedOut) throw new Error("The player has signed out.");
+    checkCall(call, value);
     const [to, data] = [address ?? session.address(call.system), encodeFunctionData(call)];
     const guess = optimistic && session.follower.guess(optimistic);
     const onSigned = (hash: Hash) => guess && Object.assign(guess, { hash });

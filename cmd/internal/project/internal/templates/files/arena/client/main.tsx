@@ -1,6 +1,5 @@
 import { createRoot } from "react-dom/client";
 import { connect } from "../generated/game.js";
-import { Config, Fighter, Match, Owed } from "../generated/models.js";
 import { App, Connecting } from "./App.js";
 import { explain } from "./session.js";
 
@@ -8,8 +7,8 @@ const root = createRoot(document.getElementById("root") as HTMLElement);
 
 async function open() {
   try {
-    // A room's records go when it closes, so these models stay small enough to copy whole.
-    const game = await connect({ url: import.meta.env.VITE_RPC_URL, models: [Config, Match, Fighter, Owed] });
+    // This copies every model. Once the world is large, list those that the page reads in the option `models`.
+    const game = await connect({ url: import.meta.env.VITE_RPC_URL });
     root.render(<App game={game} />);
   } catch (error) {
     root.render(<Connecting problem={explain(error)} />);
