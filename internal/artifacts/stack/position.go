@@ -41,6 +41,7 @@ type activation struct {
 	function *source.Function
 	at, end  int
 	inlined  bool // it was not entered by a jump
+	begun    bool // one of its statements has run, so it can have called itself
 }
 
 func (a activation) overlaps(step *artifacts.Step) bool {
@@ -121,14 +122,15 @@ func withoutInlined(stack []activation) []activation {
 
 // visit moves the position to an instruction that has a function.
 func (p *position) visit(step *artifacts.Step, op vm.OpCode) {
-	here, top := activation{step.Function, step.Start, step.End, !p.called}, p.top()
+	here, top := activation{function: step.Function, at: step.Start, end: step.End, inlined: !p.called}, p.top()
+	here.begun = !here.isAtStart()
 	switch running := p.lastIndex(func(a activation) bool { return a.function == step.Function }); {
 	case len(p.stack) == maxActivations:
-	case top == nil, p.called && here.isAtStart() && (top.function != step.Function || !top.isAtStart()):
+	case top == nil, p.called && here.isAtStart() && (top.function != step.Function || top.begun):
 		p.stack = append(p.stack, here)
 	case running >= 0:
 		if p.stack = p.stack[:running+1]; !here.isAtStart() {
-			p.top().at, p.top().end = here.at, here.end
+			p.top().at, p.top().end, p.top().begun = here.at, here.end, true
 		}
 	default:
 		if caller := p.lastIndex(func(a activation) bool { return a.mayCall(step.Function) }); caller >= 0 {
