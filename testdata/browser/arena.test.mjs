@@ -1,8 +1,8 @@
 // The arena template, played by two pages: under Vite's dev server on the devnet, and as built on anvil.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { parseEther, toHex } from "viem";
-import { launch, named, settles, shows } from "../harness/browser.mjs";
+import { encodeFunctionData, parseAbi, parseEther, toHex } from "viem";
+import { launch, named, open, settles, shows } from "../harness/browser.mjs";
 import { startAnvil } from "../harness/devnet.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
 import { deadline, run } from "../harness/run.mjs";
@@ -115,6 +115,23 @@ test("two tabs of one browser play on the devnet", async (t) => {
   assert.notEqual(await address(ann), await address(rival));
 
   await playMatch(ann, rival);
+
+  await t.test("the explorer shows the match in its room", async (t) => {
+    const explorer = await open(t, browser, node, "#/rooms/0");
+    await shows(named(explorer, "table", "Match"), / 0 Over /);
+    await shows(named(explorer, "table", "Fighter"), /Standing .* Ann/);
+    await named(explorer, "link", "2 records").click();
+    await shows(explorer.getByRole("main"), /room = 0.* Shoved /);
+  });
+
+  await t.test("a refused move has one frame in Arena, though the optimizer shares its decoder", async () => {
+    const { contracts } = await node.rpc("tatami_contracts");
+    const to = contracts.find(({ name, implementation }) => name === "Arena" && implementation).address;
+    const data = encodeFunctionData({ abi: parseAbi(["function move(uint32, uint8, bool)"]), args: [0, 0, false] });
+    const frames = (await node.rpc("tatami_stackTraceCall", { to, data })).filter(({ line }) => line);
+    assert.equal(frames.length, 1);
+    assert.match(frames[0].text, /revert NoMatchUnderWay/);
+  });
 
   await t.test("a silent player loses the rematch, though no block is mined meanwhile", async () => {
     await button(ann, "Rematch").click();

@@ -22,6 +22,7 @@ import { Card, Columns, Empty, Facts, IdPager, idsBefore, Loaded, Problem, Table
 import { Address, Remote, Stamp, Text, ValueView } from "../ui/values";
 import type { ViewProps } from "./props";
 import { Composer, Ending, Join, NoSender } from "./room-forms";
+import { RoomRecords } from "./room-records";
 
 const pageSize = 30;
 const mostEffects = 6;
@@ -183,6 +184,7 @@ export function RoomView({ world, rooms, id, query }: ViewProps & { rooms: Contr
                 )}
                 <Footer rooms={rooms} room={room} seat={seat} />
               </Card>
+              <RoomRecords world={world} room={Number(id)} />
             </Columns>
           );
         }}
