@@ -13,6 +13,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
+	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/cmd/internal/connect"
 	"github.com/tatami/tatami/cmd/internal/display"
 	"github.com/tatami/tatami/cmd/internal/flags"
@@ -62,7 +63,7 @@ func runIndex(c *cli.Context) (err error) {
 	f.Text("host")
 	poll, limits, explorerRate := cmp.Or(f.Duration("poll"), defaultPoll), nodecmd.IndexLimits(f), cmp.Or(f.Count("explorer-rate"), defaultExplorerRate)
 	serving := rpc.Config{
-		Version: c.App.Version, AllowOrigins: f.StringSlice("allow-origin"), AllowHosts: f.StringSlice("allow-host"), Metrics: c.Bool("metrics"),
+		Version: tatami.Version(), AllowOrigins: f.StringSlice("allow-origin"), AllowHosts: f.StringSlice("allow-host"), Metrics: c.Bool("metrics"),
 		Limits: rpc.Limits{RequestBytes: f.Count("max-request-bytes"), ReplyBytes: f.Count("max-reply-bytes"), Filters: f.Count("max-filters")},
 	}
 	if f.Err != nil {
