@@ -52,12 +52,11 @@ func (conn *Conn) recordedContracts() (all []recordedContract) {
 // ContractLog decodes a log of one of the project's ordinary contracts. For any other, the result has no Name.
 func (conn *Conn) ContractLog(log *types.Log) client.Decoded {
 	for _, contract := range conn.recordedContracts() {
-		if contract.address != log.Address || len(log.Topics) == 0 {
+		if contract.address != log.Address {
 			continue
 		}
-		event, found := abitype.Find(contract.abi.Events, log.Topics[0][:])
-		if args, values, err := event.UnpackLog(log.Topics, log.Data); found && err == nil {
-			return client.Decoded{Contract: contract.name, Address: log.Address, Name: event.Name, Args: args, Values: values}
+		if event, values, ok := abitype.DecodeLog(contract.abi.Events, log.Topics, log.Data); ok {
+			return client.Decoded{Contract: contract.name, Address: log.Address, Name: event.Name, Args: event.Inputs, Values: values}
 		}
 	}
 	return client.Decoded{}
@@ -66,12 +65,11 @@ func (conn *Conn) ContractLog(log *types.Log) client.Decoded {
 // decodeRevert spells out a revert that is a custom error of one of the project's ordinary contracts.
 func (conn *Conn) decodeRevert(err error) error {
 	revert, ok := errors.AsType[*client.RevertError](err)
-	if !ok || revert.Custom.Name != "" || len(revert.Data) < 4 {
+	if !ok || revert.Custom.Name != "" {
 		return err
 	}
 	for _, contract := range conn.recordedContracts() {
-		custom, found := abitype.Find(contract.abi.Errors, revert.Data[:4])
-		if values, unpackErr := abitype.Unpack(custom.Inputs, revert.Data[4:]); found && unpackErr == nil {
+		if custom, values, ok := abitype.Decode(contract.abi.Errors, revert.Data); ok {
 			decoded := client.Decoded{Name: custom.Name, Args: custom.Inputs, Values: values}
 			before, after, _ := strings.Cut(err.Error(), revert.Error())
 			return fmt.Errorf("%s%w%s", before, &client.RevertError{Data: revert.Data, Reason: decoded.String(), Custom: decoded}, after)

@@ -102,13 +102,11 @@ func (m *Migration) explain(ctx context.Context, tx *client.Transaction, result 
 	}
 	for _, text := range abis {
 		abi, err := abitype.ParseABI(text)
-		if err != nil || len(result.Revert) < 4 {
+		if err != nil {
 			continue
 		}
-		if custom, ok := abitype.Find(abi.Errors, result.Revert[:4]); ok {
-			if values, err := abitype.Unpack(custom.Inputs, result.Revert[4:]); err == nil {
-				return &client.RevertError{Data: result.Revert, Reason: custom.Name + "(" + abitype.FormatList(custom.Inputs, values) + ")"}
-			}
+		if custom, values, ok := abitype.Decode(abi.Errors, result.Revert); ok {
+			return &client.RevertError{Data: result.Revert, Reason: abitype.FormatCall(custom.Name, custom.Inputs, values)}
 		}
 	}
 	return client.NewDecoder(m.client.Backend()).Revert(ctx, tx.To, result.Revert)

@@ -43,9 +43,7 @@ func build(ctx context.Context, c *cli.Context, p *project.Project) (*project.Ma
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range built.Warnings() {
-		fmt.Fprintln(c.App.ErrWriter, "Warning:", display.Printable(warning))
-	}
+	printWarnings(c.App.ErrWriter, built.Warnings()...)
 	return built, nil
 }
 

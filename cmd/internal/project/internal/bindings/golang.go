@@ -2,7 +2,6 @@ package bindings
 
 import (
 	"fmt"
-	"go/format"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -23,10 +22,7 @@ func Go(c *config.Config) Files {
 		types = append(types, goTypes(m.Members())...)
 	}
 	uses := func(pkg string) bool { return strings.Contains(strings.Join(types, " "), pkg+".") }
-	source, err := format.Source(render("models.go", template.FuncMap{"uses": uses, "type": goType, "tag": goTag, "has": slices.Contains[[]string]}, c))
-	if err != nil {
-		panic(err)
-	}
+	source := renderGo("models.go", template.FuncMap{"uses": uses, "type": goType, "tag": goTag, "has": slices.Contains[[]string]}, c)
 	return Files{"models/models.go": source, "models/events.go": goEvents(c)}
 }
 
