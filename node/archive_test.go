@@ -103,6 +103,9 @@ func TestDiskReadThatFailsIsAnErrorAndNeverAZero(t *testing.T) {
 		filler := make([]byte, 4000)
 		must(random.Read(filler))
 		txs = append(txs, n.send(Request{To: &recorder, Data: append(word(slot%50).Bytes(), filler...), Gas: new(uint64(300_000))}))
+		for i := range uint64(8) { // so that the getter's slots fill many pages
+			check(t, n.SetStorage(getter, word(8*slot+i), word(1)))
+		}
 	}
 	ctx, old := t.Context(), txs[20]
 	at := AtNumber(old.Block.Number())
@@ -137,7 +140,7 @@ func TestDiskReadThatFailsIsAnErrorAndNeverAZero(t *testing.T) {
 			n.blockAt(old.Block.Number())
 			must(n.Call(ctx, Request{To: &getter}, at, Overrides{}))
 			broken.Store(true)
-			return errorOf(n.Call(ctx, Request{From: alice, To: &recorder, Data: word(7).Bytes()}, at, Overrides{}))
+			return errorOf(n.Call(ctx, Request{To: &getter, Data: word(800).Bytes()}, at, Overrides{}))
 		},
 	} {
 		n = n.restart(config) // which empties the caches
