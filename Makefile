@@ -39,8 +39,9 @@ setup: $(NODE_MODULES)
 test: test-go test-clients
 
 # make lint runs go vet. Packages with no tests are left out, as the benchmark alone would compile a whole geth.
+# node's take longest, so they start first.
 test-go: setup
-	CGO_ENABLED=1 go test $(RACE) -vet=off -timeout 30m $$(go list -f '$(HAS_TESTS)' ./...)
+	CGO_ENABLED=1 go test $(RACE) -vet=off -timeout 30m $$(go list -f '$(HAS_TESTS)' ./node ./...)
 
 # One suite: make test-clients SUITES=testdata/suites/viem.test.mjs
 test-clients: setup build
