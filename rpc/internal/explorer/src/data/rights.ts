@@ -18,7 +18,7 @@ export const worldOwners = (all: Permission[]): Hex[] =>
   all.filter(({ resourceKind }) => resourceKind === "world").map(({ account }) => account);
 
 /** The accounts that were granted a role on a resource: a model's name, or a system's address. */
-export function granted(all: Permission[], role: Permission["role"], resource: string): Hex[] {
+function granted(all: Permission[], role: Permission["role"], resource: string): Hex[] {
   const wanted = resource.toLowerCase();
   return all
     .filter((each) => each.resourceKind !== "world" && each.role === role && each.resource.toLowerCase() === wanted)
