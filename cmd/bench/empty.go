@@ -15,7 +15,7 @@ import (
 // bulkMining is what one call of anvil_mine cost.
 type bulkMining struct{ seconds, slowestRead, peakMemory float64 }
 
-// million mines a million empty blocks, with and without --db, and then five million.
+// million mines a million empty blocks, with and without --db, and then ten million.
 func million(b *bench) (err error) {
 	dir, err := os.MkdirTemp("", "tatami-bench-")
 	if err != nil {
@@ -40,13 +40,13 @@ func million(b *bench) (err error) {
 		return err
 	}
 	addMemory("Mining 1,000,000 empty blocks with `--db`: peak memory", withDB)
-	five, err := b.mineEmpty(plain, b.size(5_000_000))
+	ten, err := b.mineEmpty(plain, b.size(10_000_000))
 	if err != nil {
 		return err
 	}
-	const work = "Mining 5,000,000 empty blocks: peak memory"
-	ratio := five.peakMemory / one.peakMemory
-	b.report.others.add(work, mebibytes(five.peakMemory), "1,000,000: "+mebibytes(one.peakMemory), times(ratio))
+	const work = "Mining 10,000,000 empty blocks: peak memory"
+	ratio := ten.peakMemory / one.peakMemory
+	b.report.others.add(work, mebibytes(ten.peakMemory), "1,000,000: "+mebibytes(one.peakMemory), times(ratio))
 	b.report.atMost(work, ratio, 1.3)
 	return nil
 }

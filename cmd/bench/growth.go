@@ -14,7 +14,7 @@ import (
 )
 
 // lengths are the two chains that the rows on growth compare, in turns of the game.
-var lengths = [2]int{10_000, 50_000}
+var lengths = [2]int{10_000, 100_000}
 
 // growth compares a short chain with a long one, each on a node of its own. The nodes take turns at each kind of
 // work, so that a change in the machine's speed falls on both.
