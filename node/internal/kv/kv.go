@@ -64,7 +64,7 @@ func open(dir string, migrations []Migration, disk vfs.FS, temporary bool) (*Sto
 	}
 	s := &Store{dir: dir, lock: lock, temporary: temporary, failed: make(chan struct{})}
 	err = s.guard(func() (err error) {
-		s.db, err = pebble.Open(dir, &pebble.Options{
+		options := &pebble.Options{
 			FS: disk, Logger: logger{s}, DisableWAL: temporary, CacheSize: cacheBytes,
 			// Each table that waits for a compaction adds a read to every seek.
 			L0CompactionThreshold: 2,
@@ -78,10 +78,13 @@ func open(dir string, migrations []Migration, disk vfs.FS, temporary bool) (*Sto
 				},
 				DataCorruption: func(info pebble.DataCorruptionInfo) { s.fail(info.Details) },
 			},
-		})
-		if err != nil {
+		}
+		scheduler := newHeldScheduler()
+		options.Experimental.CompactionScheduler = scheduler
+		if s.db, err = pebble.Open(dir, options); err != nil {
 			return err
 		}
+		scheduler.release()
 		return s.db.Flush() // a new store's first log has an older format: start another
 	})
 	if pebble.IsCorruptionError(err) {
