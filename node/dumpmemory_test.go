@@ -45,8 +45,9 @@ func heapGrowth(work func()) int64 {
 
 func TestSavingAndLoadingTakeNoMemoryForTheChain(t *testing.T) {
 	const blocks, blockBytes, window = 1500, 32 << 10, 1 << 20
-	// A load also fills the buffers and the cache of a new store, about 25 MiB. The file alone is larger than its limit.
-	const toSave, toLoad = blocks * blockBytes / 3, blocks * blockBytes
+	// Each step may fill a store's cache and buffers, about 25 MiB. Pebble keeps those on Go's heap without cgo, and in
+	// every other run under the race detector. To hold the blocks would take all of the limit, and their JSON twice that.
+	const limit = blocks * blockBytes
 	path := scratchFile(t)
 	n := start(t, Config{DumpState: path, StateInterval: time.Hour, HistoryWindow: window})
 	var first *Tx
@@ -54,24 +55,24 @@ func TestSavingAndLoadingTakeNoMemoryForTheChain(t *testing.T) {
 		tx := n.send(Request{To: &recorder, Gas: new(uint64(1e6)), Data: append(word(i%10).Bytes(), make([]byte, blockBytes)...)})
 		first = cmp.Or(first, tx)
 	}
-	small := func(what string, limit int64, work func()) {
+	small := func(what string, work func()) {
 		t.Helper()
 		growth := heapGrowth(work)
 		t.Logf("%s: %.1f MiB", what, float64(growth)/(1<<20))
 		if growth > limit {
-			t.Errorf("%s took %d MiB, for a chain of %d MiB", what, growth>>20, blocks*blockBytes>>20)
+			t.Errorf("%s took %d MiB, for a chain of %d MiB", what, growth>>20, limit>>20)
 		}
 	}
 	var dump []byte
-	small("a dump", toSave, func() { dump = must(n.DumpState(true)) })
-	small("a save", toSave, func() { check(t, n.Close()) })
+	small("a dump", func() { dump = must(n.DumpState(true)) })
+	small("a save", func() { check(t, n.Close()) })
 	packed := scratchFile(t)
 	check(t, os.WriteFile(packed, []byte(hexutil.Encode(dump)), 0o644))
 
 	for what, config := range map[string]Config{"a start from the file": {State: path}, "a start from the dump, in hex": {LoadState: packed}} {
 		config.HistoryWindow = window
 		var loaded testNode
-		small(what, toLoad, func() { loaded = start(t, config) })
+		small(what, func() { loaded = start(t, config) })
 		equal(t, what+": the head", loaded.Head().Hash, n.Head().Hash)
 		equal(t, what+": the first transaction", bytes.Equal(loaded.tx(first.Hash()).Data(), first.Data()), true)
 		equal(t, what+": an old slot", loaded.slot(recorder, 3, AtNumber(20)), 14)
