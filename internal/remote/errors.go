@@ -36,7 +36,7 @@ func Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return reworded{strings.ReplaceAll(err.Error(), `Post "`+placeholderURL+`": `, ""), err}
+	return Reword(err, strings.ReplaceAll(err.Error(), `Post "`+placeholderURL+`": `, ""))
 }
 
 // Unreachable reports whether a call failed because no connection could be made, as with a wrong port, host or path.
@@ -51,12 +51,14 @@ func Declined(err error) bool {
 // UnknownBlock reports whether a call was refused because its block is not known, as a replica that lags does.
 func UnknownBlock(err error) bool {
 	refusal, ok := errors.AsType[rpc.Error](err)
-	return ok && refusal.ErrorCode() != revertCode && mentions(refusal.Error(),
+	return ok && refusal.ErrorCode() != revertCode && Mentions(refusal.Error(),
 		"header not found", "header for hash not found", "unknown block", "block not found", "blockoutofrange",
 		"beyond current head", "cannot query unfinalized")
 }
 
-// reworded is an error with another text.
+// Reword returns an error that has another text, and still wraps its cause.
+func Reword(cause error, text string) error { return reworded{text, cause} }
+
 type reworded struct {
 	text  string
 	cause error
@@ -79,17 +81,17 @@ func (e *replyError) Error() string { return fmt.Sprintf("%s (code %d)", e.Messa
 // isRateLimit goes by words too: providers have no common code, and -32005 also means a reply that is too large.
 func (e *replyError) isRateLimit() bool {
 	switch {
-	case e.Code == revertCode || mentions(e.Message, "revert"): // the words are a contract's
+	case e.Code == revertCode || Mentions(e.Message, "revert"): // the words are a contract's
 		return false
 	case e.Code == http.StatusTooManyRequests || e.Code == -32007:
 		return true
-	case mentions(e.Message, "rate limit", "too many requests", "per second", "request rate"):
+	case Mentions(e.Message, "rate limit", "too many requests", "per second", "request rate"):
 		return true
 	}
-	return e.Code == -32005 && !mentions(e.Message, "results", "range", "size", "bytes", "batch", "logs", "--")
+	return e.Code == -32005 && !Mentions(e.Message, "results", "range", "size", "bytes", "batch", "logs", "--")
 }
 
-func (e *replyError) isBatchLimit() bool { return e.Code != revertCode && mentions(e.Message, "batch") }
+func (e *replyError) isBatchLimit() bool { return e.Code != revertCode && Mentions(e.Message, "batch") }
 
 // statusError is an HTTP reply that is not JSON-RPC's.
 type statusError struct {
@@ -161,7 +163,9 @@ func refusesBatch(err error) bool {
 	return isLasting(err) && !slices.Contains([]int{http.StatusUnauthorized, http.StatusNotFound}, statusOf(err))
 }
 
-func mentions(text string, words ...string) bool {
+// Mentions reports whether a provider's text has any of some lower-case words, in any letter case. Providers give
+// many refusals one code, so only their words tell them apart.
+func Mentions(text string, words ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }

@@ -195,5 +195,5 @@ func (p *provider) wait(ctx context.Context, failure error, fruitless int) error
 
 // redacted returns a failure whose text is fit for a terminal, and has none of the URL's private parts.
 func (p *provider) redacted(failure error) error {
-	return reworded{oneLine(p.endpoint.Redact(failure)), failure}
+	return Reword(failure, oneLine(p.endpoint.Redact(failure)))
 }

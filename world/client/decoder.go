@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
+	"github.com/tatami/tatami/internal/world"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -61,9 +62,6 @@ const (
 	// lookupGas bounds a question to a contract that only claims to be a world.
 	lookupGas = 5_000_000
 )
-
-// worldSlot is where a Base keeps its world: ERC-1967's admin slot.
-var worldSlot = common.HexToHash("0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103")
 
 // Decoder reads the calls, logs and reverts of every world on a chain, and of their systems. It asks the chain
 // about a contract or a model when it first meets it, at the latest block, and remembers the answer: see
@@ -157,7 +155,7 @@ func decodeLog(abi *abitype.ABI, log *types.Log) (Decoded, bool) {
 
 func (d *Decoder) contract(ctx context.Context, address common.Address) *known {
 	return remember(d.contracts, address, func() (*known, error) {
-		slot, err := d.chain.StorageAt(ctx, address, worldSlot, nil)
+		slot, err := d.chain.StorageAt(ctx, address, world.WorldSlot, nil)
 		world := common.BytesToAddress(slot)
 		switch {
 		case err != nil || world == common.Address{}:

@@ -13,6 +13,8 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rpc"
+
+	"github.com/tatami/tatami/internal/remote"
 )
 
 // ErrNonceTaken is in the error for a transaction that was not mined, since the account used its nonce for another.
@@ -273,7 +275,6 @@ func (s *sender) createdByOther(ctx context.Context, t Transaction) bool {
 
 func isNonceTooLow(err error) bool { return mentions(err, "nonce too low", "oldnonce") }
 
-// mentions tells a node's refusals apart by their words, since they share one code.
 func mentions(err error, phrases ...string) bool {
-	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(err.Error()), phrase) })
+	return err != nil && remote.Mentions(err.Error(), phrases...)
 }

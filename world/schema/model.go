@@ -144,7 +144,7 @@ func checkMembers(members []abitype.Member, depth int) error {
 	for i, m := range members {
 		names[i] = m.Name
 	}
-	if err := checkNames(names); err != nil {
+	if err := CheckNames(names); err != nil {
 		return err
 	}
 	for _, m := range members {
@@ -169,7 +169,7 @@ func checkType(t abitype.Type, depth int) error {
 		if len(t.Variants) == 0 || len(t.Variants) > MaxVariants {
 			return fmt.Errorf("enum %q has %d variants, and must have from 1 to %d", t.Name, len(t.Variants), MaxVariants)
 		}
-		return errors.Join(CheckName(t.Name), checkNames(t.Variants))
+		return errors.Join(CheckName(t.Name), CheckNames(t.Variants))
 	case abitype.Struct:
 		if len(t.Members) == 0 {
 			return fmt.Errorf("struct %q has no members", t.Name)

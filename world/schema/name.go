@@ -26,8 +26,8 @@ func NameID(name string) (id common.Hash) {
 // IDName is the inverse of [NameID]. The result is a valid name only if [CheckName] says so.
 func IDName(id common.Hash) string { return strings.TrimRight(string(id[:]), "\x00") }
 
-// checkNames refuses invalid names, and two that differ only in letter case.
-func checkNames(names []string) error {
+// CheckNames refuses a list of members or variants that has an invalid name, or two that differ only in letter case.
+func CheckNames(names []string) error {
 	seen := make(map[string]string, len(names))
 	for _, name := range names {
 		if err := CheckName(name); err != nil {

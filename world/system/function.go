@@ -151,7 +151,7 @@ func tupleOf(noun string, types []reflect.Type, declarations []string) (gotype.T
 			names = append(names, name)
 		}
 	}
-	if err := gotype.CheckNames(names); err != nil {
+	if err := schema.CheckNames(names); err != nil {
 		return gotype.Tuple{}, err
 	}
 	return gotype.NewTuple(members, types)

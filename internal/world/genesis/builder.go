@@ -15,6 +15,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/world"
 	"github.com/tatami/tatami/world/solidity"
 )
 
@@ -75,9 +76,8 @@ func (b *builder) place(account common.Address, code []byte) {
 
 // placeBase places a Base as its creator's CREATE2 would, at another address.
 func (b *builder) placeBase(account, creator common.Address) {
-	adminSlot := common.HexToHash("0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103") // ERC-1967
 	b.place(account, solidity.Base.Code())
-	b.state.SetState(account, adminSlot, executor.Word(creator))
+	b.state.SetState(account, world.WorldSlot, executor.Word(creator))
 }
 
 func (b *builder) send(from common.Address, signature string, args ...any) {

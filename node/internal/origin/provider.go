@@ -159,19 +159,11 @@ func (p *provider) failure(ctx context.Context, err error) error {
 	} else if errors.As(err, new(*remote.Error)) {
 		return remote.Explain(err)
 	}
-	return &reworded{fmt.Sprintf("the provider at %s failed: %s", p.endpoint, p.endpoint.Redact(err)), err}
+	return remote.Reword(err, fmt.Sprintf("the provider at %s failed: %s", p.endpoint, p.endpoint.Redact(err)))
 }
-
-type reworded struct {
-	text  string
-	cause error
-}
-
-func (e *reworded) Error() string { return e.text }
-func (e *reworded) Unwrap() error { return e.cause }
 
 func (p *provider) malformed(c *call, err error) error {
-	return &reworded{fmt.Sprintf("the provider at %s gave no usable answer to %s: %s", p.endpoint, c.method, p.endpoint.Redact(err)), err}
+	return remote.Reword(err, fmt.Sprintf("the provider at %s gave no usable answer to %s: %s", p.endpoint, c.method, p.endpoint.Redact(err)))
 }
 
 func (p *provider) decode(c *call, into any) error {

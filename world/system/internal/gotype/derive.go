@@ -118,20 +118,7 @@ func deriveEnum(t reflect.Type) (abitype.Type, error) {
 	if n := len(result.Variants); n == 0 || n > schema.MaxVariants {
 		return result, fmt.Errorf("enum %s has %d variants, and must have from 1 to %d", t, n, schema.MaxVariants)
 	}
-	return result, cmp.Or(schema.CheckName(result.Name), CheckNames(result.Variants))
-}
-
-// CheckNames refuses a list of names that has an invalid one, or one twice in any letter case.
-func CheckNames(names []string) error {
-	for i, name := range names {
-		if err := schema.CheckName(name); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(names[:i], func(earlier string) bool { return strings.EqualFold(earlier, name) }) {
-			return fmt.Errorf("the name %q is used twice", name)
-		}
-	}
-	return nil
+	return result, cmp.Or(schema.CheckName(result.Name), schema.CheckNames(result.Variants))
 }
 
 func override(t reflect.Type, as string) (abitype.Type, error) {
@@ -224,7 +211,7 @@ func declare(t reflect.Type, within []reflect.Type) (declaration, error) {
 	if d.name == "" {
 		return d, fmt.Errorf("%s has no name: declare it as a type", t)
 	}
-	return d, cmp.Or(schema.CheckName(d.name), CheckNames(names))
+	return d, cmp.Or(schema.CheckName(d.name), schema.CheckNames(names))
 }
 
 func (f *field) readOptions(options string, within []reflect.Type) (err error) {
