@@ -52,7 +52,7 @@ func writeAnvilSections(out io.Writer, n *Node, balances []*big.Int) {
 		fmt.Fprintf(out, "(%d) %s (%s ETH)\n", i, account.Address, new(big.Rat).SetFrac(balances[i], big.NewInt(params.Ether)).FloatString(18))
 	}
 	heading("Private Keys")
-	writeKeys(out, n)
+	writeKeys(out, n.DevAccounts())
 	mnemonic, path := walletOf(n.config)
 	fmt.Fprintf(out, "\nWallet\n%s\nMnemonic:          %s\nDerivation path:   %s\n\n", rule, display.Printable(mnemonic), display.Printable(path))
 

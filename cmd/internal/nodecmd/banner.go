@@ -45,12 +45,16 @@ func banner(ctx context.Context, n *Node) (string, error) {
 	if n.asAnvil {
 		writeAnvilSections(&out, n, balances)
 	} else {
-		out.WriteString("\nAvailable Accounts\n")
-		for i, account := range n.DevAccounts() {
+		accounts, more := n.DevAccounts(), ""
+		if n.brief && len(accounts) > 1 {
+			accounts, more = accounts[:1], fmt.Sprintf(" (-v lists all %d)", len(accounts))
+		}
+		fmt.Fprintf(&out, "\nAvailable Accounts%s\n", more)
+		for i, account := range accounts {
 			fmt.Fprintf(&out, "(%d) %s (%s ETH)\n", i, account.Address, formatEther(balances[i]))
 		}
 		out.WriteString("\nPrivate Keys\n")
-		writeKeys(&out, n)
+		writeKeys(&out, accounts)
 		out.WriteString("\n")
 		mnemonic, path := walletOf(n.config)
 		row("Mnemonic", display.Printable(mnemonic))
@@ -99,8 +103,8 @@ func forkEndpoint(fork *node.ForkInfo) string {
 	return display.Printable(cmp.Or(fork.Host, "the cache alone"))
 }
 
-func writeKeys(out io.Writer, n *Node) {
-	for i, account := range n.DevAccounts() {
+func writeKeys(out io.Writer, accounts []wallet.Account) {
+	for i, account := range accounts {
 		fmt.Fprintf(out, "(%d) %#x\n", i, crypto.FromECDSA(account.Key))
 	}
 }

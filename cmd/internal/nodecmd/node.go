@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
@@ -42,6 +43,7 @@ type Node struct {
 	addresses  []string // HOST:PORT, one for each --host
 	ipc        string
 	dev        bool // whether it is the node of tatami dev
+	brief      bool // whether the banner lists only the first account
 	asAnvil    bool
 	threadsSet bool
 }
@@ -53,6 +55,10 @@ func (n *Node) Config() tatami.Config { return n.config }
 
 // SetLogging turns the lines for transactions on or off.
 func (n *Node) SetLogging(enabled bool) { n.printer.setEnabled(enabled) }
+
+// Omit leaves out the line of a transaction that is about to be sent, unless it fails, logs to the console or is traced.
+// JSON output has every transaction.
+func (n *Node) Omit(tx common.Hash) { n.printer.omit(tx) }
 
 // Run starts the node that the Flags of c describe, and runs it until a signal. Work, which only tatami dev gives,
 // runs once the node listens, and the node stops when it returns.
@@ -93,6 +99,7 @@ func Run(c *cli.Context, game Game, work func(context.Context, *Node) error) err
 	printer.setEnabled(!c.Bool("quiet"))
 
 	n := &Node{Devnet: devnet, config: cfg, printer: printer, dev: work != nil, asAnvil: c.App.Name == AnvilName, threadsSet: threads > 0}
+	n.brief = n.dev && !c.IsSet("verbosity")
 	if err := n.open(c, game); err != nil {
 		// Close alone would replace the file of --dump-state with the state of a node that never ran.
 		return errors.Join(err, devnet.Server().Close(), devnet.Node.Abandon())

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 
@@ -33,6 +34,8 @@ type printer struct {
 
 	ofCalls         *txFormatter // see callFormatter
 	ofCallsRevision uint64
+
+	omitted sync.Map // of the hashes that Node.Omit was given, until they are mined
 
 	mu               sync.Mutex
 	unfollow         func() // nil while disabled
@@ -61,6 +64,12 @@ func (p *printer) console(text string) {
 		p.print(display.JSONLine(display.Object{"type": "console", "message": text}))
 	default:
 		p.print(display.PrintableLines(text, "  console.log: "))
+	}
+}
+
+func (p *printer) omit(tx common.Hash) {
+	if p.enabled.Load() && !p.style.json {
+		p.omitted.Store(tx, nil)
 	}
 }
 
@@ -169,15 +178,19 @@ func (p *printer) reportBlock(format *txFormatter, event node.Event) {
 	txs, printed := event.Block.Txs, 0
 	var frames []stack.Frame // of txs[printed]
 	var finished *callTrace  // of txs[printed]
+	failed := func(tx *node.Tx) bool { return tx.Receipt.Status != types.ReceiptStatusSuccessful }
 	printUpTo := func(end int) {
 		for ; printed < end; printed, frames, finished = printed+1, nil, nil {
-			p.print(format.mined(txs[printed], frames, finished))
-			for _, text := range txs[printed].Console {
+			tx := txs[printed]
+			line := format.mined(tx, frames, finished) // the formatter learns from every transaction's logs
+			if _, omit := p.omitted.LoadAndDelete(tx.Hash()); !omit || failed(tx) || finished != nil || len(tx.Console) > 0 {
+				p.print(line)
+			}
+			for _, text := range tx.Console {
 				p.console(text)
 			}
 		}
 	}
-	failed := func(tx *node.Tx) bool { return tx.Receipt.Status != types.ReceiptStatusSuccessful }
 	wantsStack := func(tx *node.Tx) bool { return failed(tx) && !p.artifacts.IsEmpty() }
 	wantsTrace := func(tx *node.Tx) bool {
 		return p.style.verbosity >= traceAll || p.style.verbosity == traceFailures && failed(tx)

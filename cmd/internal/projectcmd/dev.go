@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/urfave/cli/v2"
 
@@ -26,7 +27,7 @@ func devCommand(game nodecmd.Game) *cli.Command {
 		Name: "dev", Category: projectCategory,
 		Usage: "start the node, migrate, and on each save rebuild and upgrade in place",
 		Description: "Example: tatami dev --port 8546 --db .tatami/chain\n" +
-			"It takes all of the node's flags, and migrates as dev account 0.",
+			"It takes all of the node's flags, and migrates as dev account 0. With -v it shows every account and transaction.",
 		Flags:  append(nodecmd.Flags(), solcFlag(), worldNameFlag()),
 		Before: flags.Arguments(0, 0),
 		Action: func(c *cli.Context) error { return runDev(c, game) },
@@ -35,9 +36,13 @@ func devCommand(game nodecmd.Game) *cli.Command {
 
 // devSession keeps a world in step with a project's files.
 type devSession struct {
-	c      *cli.Context
-	dir    string
-	out    io.Writer // of progress, which --quiet discards
+	c   *cli.Context
+	dir string
+	out io.Writer // of progress, which --quiet discards
+	// verbose shows each migration as tatami migrate does, beside the node's lines for its transactions.
+	verbose bool
+	// omit keeps the node from printing a line for a transaction.
+	omit   func(common.Hash)
 	config tatami.Config
 	chain  *ethclient.Client
 	// game is the node of a project with Go systems. Any other project's node is in this process.
@@ -58,7 +63,7 @@ func runDev(c *cli.Context, game nodecmd.Game) error {
 	if err := connect.CheckWorldHardfork(node.Hardfork(input.Trim(c.String("hardfork")))); err != nil {
 		return fmt.Errorf("--hardfork: %w", err)
 	}
-	s := &devSession{c: c, dir: p.Dir(), out: c.App.Writer}
+	s := &devSession{c: c, dir: p.Dir(), out: c.App.Writer, verbose: c.IsSet("verbosity")}
 	if c.Bool("quiet") {
 		s.out = io.Discard
 	}
@@ -82,7 +87,7 @@ func (s *devSession) runInProcess(ctx context.Context, n *nodecmd.Node) (err err
 	if err := connect.CheckWorldHardfork(n.Info().Hardfork); err != nil { // a stored chain has its own
 		return err
 	}
-	s.config, s.chain = n.Config(), n.Client()
+	s.config, s.chain, s.omit = n.Config(), n.Client(), n.Omit
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	s.leaveNode = stop
@@ -99,6 +104,7 @@ func (s *devSession) runOnGame(dir string) (err error) {
 	if s.game, err = newGameProcess(s.c, s.config, dir, fail); err != nil {
 		return err
 	}
+	s.omit = s.game.omit
 	if s.handover != nil {
 		err, s.handover = s.game.takeOver(s.handover), nil
 	}

@@ -1,6 +1,7 @@
 package projectcmd
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tatami/tatami"
@@ -34,7 +36,7 @@ type gameProcess struct {
 
 	binary []byte // that is running
 	url    string
-	stdin  io.Closer
+	stdin  io.WriteCloser
 	// stopping is closed before the process is asked to end. Exited then gives its result.
 	stopping chan struct{}
 	exited   chan error
@@ -179,6 +181,9 @@ func (g *gameProcess) awaitURL(ctx context.Context, file string) error {
 	}
 }
 
+// omit is nodecmd.Node.Omit for the game's node. A hash that is late or lost only lets one more line be printed.
+func (g *gameProcess) omit(tx common.Hash) { fmt.Fprintln(g.stdin, tx) }
+
 func (g *gameProcess) stop() error {
 	if g.binary == nil {
 		return nil
@@ -194,8 +199,8 @@ func (g *gameProcess) stop() error {
 
 func (g *gameProcess) close() error { return errors.Join(g.stop(), os.RemoveAll(g.scratch)) }
 
-// gameNodeCommand is the other side of a gameProcess. It runs until its standard input ends, so it does not outlive
-// a tatami dev that is killed.
+// gameNodeCommand is the other side of a gameProcess. Its standard input has the hashes of the transactions to omit,
+// one a line. It runs until that ends, so it does not outlive a tatami dev that is killed.
 func gameNodeCommand(game nodecmd.Game) *cli.Command {
 	return &cli.Command{
 		Name: gameNodeName, Hidden: true,
@@ -213,8 +218,11 @@ func gameNodeCommand(game nodecmd.Game) *cli.Command {
 				if err := os.WriteFile(c.String("url-file"), []byte(n.URL()+"\n"), 0o600); err != nil {
 					return err
 				}
-				_, err := io.Copy(io.Discard, os.Stdin)
-				return err
+				lines := bufio.NewScanner(os.Stdin)
+				for lines.Scan() {
+					n.Omit(common.HexToHash(lines.Text()))
+				}
+				return lines.Err()
 			})
 		},
 	}

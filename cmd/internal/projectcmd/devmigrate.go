@@ -51,7 +51,13 @@ func (s *devSession) migrate(ctx context.Context, p *project.Project, built *pro
 	}
 
 	printWarnings(s.c.App.ErrWriter, m.Warnings...)
-	if err := m.Apply(ctx, progress(s.out, m)); err != nil {
+	steps, printWorld := progress(s.out, m, s.verbose), printResources
+	if !s.verbose {
+		if printWorld = printSummary; !m.Exists() {
+			steps.Done = nil // the summary names all that a new world gets
+		}
+	}
+	if err := m.Apply(ctx, steps); err != nil {
 		return err
 	}
 	// With nothing sent, the block of the last migration still says whether the chain has this one.
@@ -62,7 +68,7 @@ func (s *devSession) migrate(ctx context.Context, p *project.Project, built *pro
 	}
 	if s.announced != m.World.Hex() {
 		s.announced = m.World.Hex()
-		printResources(s.out, m)
+		printWorld(s.out, m)
 	}
 	fmt.Fprintln(s.out, outcome(m))
 	return nil
@@ -96,7 +102,16 @@ func (s *devSession) target(ctx context.Context) (target project.Target, err err
 	if err != nil {
 		return target, err
 	}
-	sender := client.New(s.chain, bind.NewKeyedTransactor(accounts[0].Key, chainID))
+	signer := bind.NewKeyedTransactor(accounts[0].Key, chainID)
+	sign := signer.Signer
+	signer.Signer = func(from common.Address, tx *types.Transaction) (*types.Transaction, error) {
+		signed, err := sign(from, tx)
+		if err == nil && !s.verbose {
+			s.omit(signed.Hash())
+		}
+		return signed, err
+	}
+	sender := client.New(s.chain, signer)
 	// Under --no-mining, the wait for a block would never end.
 	sender.OnSent = func(tx *types.Transaction) {
 		s.mineWhile(ctx, func() bool { _, err := s.chain.TransactionReceipt(ctx, tx.Hash()); return err != nil })

@@ -74,7 +74,7 @@ func migrate(ctx context.Context, conn *connect.Conn) error {
 		return conn.Print(m, "This is a plan: nothing was sent.")
 	}
 	if !c.Bool("plan") {
-		if err := m.Apply(ctx, progress(out, m)); err != nil {
+		if err := m.Apply(ctx, progress(out, m, true)); err != nil {
 			return err
 		}
 	}

@@ -33,11 +33,17 @@ func stepPrinter(out io.Writer, m *project.Migration) func(step *client.Step, de
 	}
 }
 
-// progress prints each step as it is mined, with the hashes of its transactions.
-func progress(out io.Writer, m *project.Migration) project.Progress {
+// progress prints each step as it is mined, with or without the hashes of its transactions.
+func progress(out io.Writer, m *project.Migration, withHashes bool) project.Progress {
 	printStep := stepPrinter(out, m)
 	return project.Progress{
-		Done: func(step *client.Step) { printStep(step, strings.Trim(fmt.Sprint(step.Transactions), "[]")) },
+		Done: func(step *client.Step) {
+			hashes := ""
+			if withHashes {
+				hashes = strings.Trim(fmt.Sprint(step.Transactions), "[]")
+			}
+			printStep(step, hashes)
+		},
 		Again: func(next *project.Migration) {
 			fmt.Fprintf(out, "The chain has changed meanwhile, and lacks %d of the steps.\n", len(next.Steps))
 			printStep = stepPrinter(out, next)
@@ -77,6 +83,27 @@ func printResources(out io.Writer, m *project.Migration) {
 	}
 	for _, contract := range m.Contracts {
 		fmt.Fprintf(table, "contract\t%s\t%s\t-\n", contract.Name, contract.Address)
+	}
+	fmt.Fprintln(table)
+	_ = table.Flush() // text for a terminal
+}
+
+// printSummary lists the addresses that a game's players call, and the names of its models.
+func printSummary(out io.Writer, m *project.Migration) {
+	table := newTable(out)
+	fmt.Fprintf(table, "\nworld\t%s\t%s\n", display.Printable(m.Name), m.World)
+	for _, system := range m.Systems {
+		fmt.Fprintf(table, "system\t%s\t%s\n", system.Name, system.Address)
+	}
+	for _, contract := range m.Contracts {
+		fmt.Fprintf(table, "contract\t%s\t%s\n", contract.Name, contract.Address)
+	}
+	var models []string
+	for _, model := range m.Models {
+		models = append(models, model.Name)
+	}
+	if len(models) > 0 {
+		fmt.Fprintf(table, "models\t%s\n", strings.Join(models, ", "))
 	}
 	fmt.Fprintln(table)
 	_ = table.Flush() // text for a terminal
