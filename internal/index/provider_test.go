@@ -5,18 +5,26 @@
 package index_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/vm"
+
+	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/internal/index"
 	"github.com/tatami/tatami/internal/index/indexdb"
 	"github.com/tatami/tatami/internal/remote/remotetest"
 	"github.com/tatami/tatami/internal/world/genesis"
+	"github.com/tatami/tatami/node"
 )
 
 // answering gives one reply to every call of a method.
@@ -127,6 +135,79 @@ func TestAReplicaThatLagsFarLosesNothing(t *testing.T) {
 		_, source := provider(t, d, genesis.World, faults...)
 		same(t, name, scores(open(t, index.Config{Source: source})), "1,2,3")
 	}
+}
+
+// logElsewhere mines a block whose one log is another contract's.
+func logElsewhere(d *tatami.Devnet) {
+	other := common.Address{0xe1}
+	check(d.SetCode(other, []byte{byte(vm.PUSH1), 7, byte(vm.PUSH0), byte(vm.PUSH0), byte(vm.LOG1)}))
+	must(d.Send(ctx, node.Request{From: d.Address(0), To: &other}))
+}
+
+func isRange(call remotetest.Call) bool {
+	return call.Method == "eth_getLogs" && bytes.Contains(call.Params[0], []byte("toBlock"))
+}
+
+// staleRanges has the first ranges of logs that are asked for answered by a replica that lags, and all else by the node.
+func staleRanges(count int, blocks uint64) remotetest.Fault {
+	stale := remotetest.First(count, remotetest.Behind(blocks))
+	return func(ctx context.Context, calls []remotetest.Call, next remotetest.Forward) ([]remotetest.Reply, error) {
+		if slices.ContainsFunc(calls, isRange) {
+			return stale(ctx, calls, next)
+		}
+		return next(ctx, calls)
+	}
+}
+
+func TestWithoutBatchesAReplicaThatLagsFarLosesNothing(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name        string
+		staleRanges int
+		// after mines what follows the last old write.
+		after func(d *tatami.Devnet)
+		// maxByHash bounds the old blocks that are read one by one.
+		maxByHash int
+	}{
+		{"every range is cut short", math.MaxInt, func(d *tatami.Devnet) { check(d.MineBlocks(128 + 20)) }, 30},
+		{"a quiet chain", 1, func(d *tatami.Devnet) { check(d.MineBlocks(128 + 140)) }, 140},
+		{"another contract logs", 1, func(d *tatami.Devnet) {
+			check(d.MineBlocks(1500))
+			logElsewhere(d)
+			check(d.MineBlocks(128 + 3))
+		}, 3},
+		{"the world logs again", 1, func(d *tatami.Devnet) {
+			check(d.MineBlocks(5000))
+			must(d.World().SetEntity(ctx, score, []any{0}, []any{1}))
+		}, 0},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			d := withScores(t, 1, 2, 3)
+			written := d.Head().Number()
+			c.after(d)
+			proxy, source := provider(t, d, genesis.World, remotetest.MaxBatch(1), staleRanges(c.staleRanges, d.Head().Number()-written+2))
+			x := open(t, index.Config{Source: source})
+			check(x.Sync(ctx))
+			same(t, "scores", scores(x), "1,2,3")
+			byHash := map[string]bool{}
+			for _, call := range proxy.Calls() {
+				if call.Method == "eth_getLogs" && !isRange(call) {
+					byHash[string(call.Params[0])] = true
+				}
+			}
+			if old := len(byHash) - 128; old > c.maxByHash {
+				t.Errorf("%d old blocks were read one by one", old)
+			}
+		})
+	}
+}
+
+func TestABatchIsNotTrustedOnceAReplicaHasLaggedFar(t *testing.T) {
+	t.Parallel()
+	d := withScores(t, 1, 2, 3)
+	check(d.MineBlocks(130))
+	_, source := provider(t, d, genesis.World, staleRanges(1, 132), remotetest.Split, staleRanges(math.MaxInt, 132))
+	same(t, "scores", scores(open(t, index.Config{Source: source})), "1,2,3")
 }
 
 func TestAReorgBetweenTwoRequests(t *testing.T) {

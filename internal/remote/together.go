@@ -3,24 +3,35 @@ package remote
 import (
 	"context"
 	"slices"
+	"sync/atomic"
+
+	"github.com/ethereum/go-ethereum/rpc"
 )
 
+// togetherKey is that of a context's *atomic.Bool, which is set if the calls of its batch are sent apart.
 type togetherKey struct{}
 
-// Together returns a context under which the replies to a batch all come from one request, and so most likely from one
-// replica. Only a provider that fails the batch and then takes its calls one by one gets them apart.
-func Together(ctx context.Context) context.Context {
-	return context.WithValue(ctx, togetherKey{}, true)
+// BatchTogether makes a batch of calls with a client of [Dial], and reports whether all the replies came from one
+// request, and so most likely from one replica. A provider that fails the batch gets its calls one by one.
+func BatchTogether(ctx context.Context, client *rpc.Client, batch []rpc.BatchElem) (together bool, err error) {
+	var apart atomic.Bool
+	err = client.BatchCallContext(context.WithValue(ctx, togetherKey{}, &apart), batch)
+	return !apart.Load(), err
 }
 
-// sendAsAsked is send, for calls that may have been made under [Together].
+// sendAsAsked is send, for calls that may be those of [BatchTogether].
 func (p *provider) sendAsAsked(ctx context.Context, calls []message) ([]message, error) {
-	together := ctx.Value(togetherKey{}) != nil && len(calls) > 1 && p.batch.takes(len(calls))
+	apart, _ := ctx.Value(togetherKey{}).(*atomic.Bool)
+	together := apart != nil && len(calls) > 1 && p.batch.takes(len(calls))
+	if apart != nil {
+		apart.Store(!together)
+	}
 	replies, failure := p.send(ctx, calls, together)
 	if !together || failure == nil || ctx.Err() != nil || isTimeout(failure) || isRateLimit(failure) || Unreachable(failure) {
 		return replies, failure
 	}
 	// Either the provider takes no batches, or one of the calls is at fault.
+	apart.Store(true)
 	for i := range calls {
 		reply, err := p.send(ctx, calls[i:i+1], false)
 		if err != nil {

@@ -33,6 +33,9 @@ type Remote struct {
 
 	missing      uint64 // a height that Hash has not found since missingSince
 	missingSince time.Time
+	// laggedFar says that some replica has lacked an old block. From then on a batch proves nothing, since a provider
+	// may spread its calls among replicas.
+	laggedFar bool
 }
 
 // header is read as the chain states it: not every chain hashes a header as Ethereum does.
@@ -109,14 +112,14 @@ func (r *Remote) unwanted(log *types.Log) bool {
 	return log == nil || log.Removed || len(r.Addresses) > 0 && !slices.Contains(r.Addresses, log.Address)
 }
 
-// filter returns the argument of eth_getLogs, less its blocks.
-func (r *Remote) filter(topics []common.Hash) map[string]any {
+// filterOf returns the argument of eth_getLogs, less its blocks.
+func filterOf(addresses []common.Address, topics []common.Hash) map[string]any {
 	filter := map[string]any{}
 	if len(topics) > 0 {
 		filter["topics"] = [][]common.Hash{topics}
 	}
-	if len(r.Addresses) > 0 {
-		filter["address"] = r.Addresses
+	if len(addresses) > 0 {
+		filter["address"] = addresses
 	}
 	return filter
 }
@@ -125,13 +128,13 @@ func (r *Remote) filter(topics []common.Hash) map[string]any {
 func (r *Remote) Logs(ctx context.Context, blocks Range, topics []common.Hash) (logs []*types.Log, err error) {
 	recent := blocks
 	if near := blocks.Head + 1 - min(nearHead, blocks.Head+1); blocks.From < near {
-		if logs, err = r.oldLogs(ctx, blocks.From, min(blocks.To.Number, near-1), topics); err != nil {
+		if logs, err = r.oldLogs(ctx, blocks.From, min(blocks.To.Number, near-1), blocks.Head, topics); err != nil {
 			return nil, err
 		}
 		recent.From, recent.Parent = near, common.Hash{}
 	}
 	if recent.From <= recent.To.Number {
-		more, err := r.recentLogs(ctx, recent, topics)
+		more, err := r.logsByHash(ctx, recent, topics)
 		if err != nil {
 			return nil, err
 		}
@@ -143,46 +146,14 @@ func (r *Remote) Logs(ctx context.Context, blocks Range, topics []common.Hash) (
 	return logs, nil
 }
 
-// oldLogs asks for a range, and in the same request for its last block. A replica that would cut the range short lacks that.
-func (r *Remote) oldLogs(ctx context.Context, from, to uint64, topics []common.Hash) (logs []*types.Log, err error) {
-	filter := r.filter(topics)
-	filter["fromBlock"], filter["toBlock"] = hexutil.Uint64(from), hexutil.Uint64(to)
-	err = persist(ctx, func() (bool, error) {
-		var last header
-		logs = nil
-		batch := []rpc.BatchElem{
-			{Method: "eth_getBlockByNumber", Args: []any{hexutil.Uint64(to), false}, Result: &last},
-			{Method: "eth_getLogs", Args: []any{filter}, Result: &logs},
-		}
-		err := r.Client.BatchCallContext(remote.Together(ctx), batch)
-		if err == nil && (last.Hash == common.Hash{} || remote.UnknownBlock(batch[1].Error)) {
-			return false, nil
-		}
-		return true, cmp.Or(err, batch[1].Error)
-	})
-	switch {
-	case errors.Is(err, ErrLagging):
-		return nil, fmt.Errorf("%w: it does not have block %d", err, to)
-	case remote.TooWide(err):
-		return nil, fmt.Errorf("%w: eth_getLogs: %w", ErrTooWide, remote.Explain(err))
-	case err != nil:
-		return nil, fmt.Errorf("eth_getLogs: %w", remote.Explain(err))
-	}
-	logs = slices.DeleteFunc(logs, r.unwanted)
-	if slices.ContainsFunc(logs, func(log *types.Log) bool { return log.BlockNumber < from || log.BlockNumber > to }) {
-		return nil, errors.New("eth_getLogs returned logs of other blocks")
-	}
-	return logs, nil
-}
-
-// recentLogs reads a range block by block, once it has found that each is the parent of the next.
-func (r *Remote) recentLogs(ctx context.Context, blocks Range, topics []common.Hash) (logs []*types.Log, err error) {
+// logsByHash reads a range block by block, once it has found that each is the parent of the next.
+func (r *Remote) logsByHash(ctx context.Context, blocks Range, topics []common.Hash) (logs []*types.Log, err error) {
 	headers, err := r.headers(ctx, blocks)
 	if err != nil {
 		return nil, err
 	}
 	lists, err := fetch(ctx, r, len(headers), func(i, _ int) (string, []any) {
-		filter := r.filter(topics)
+		filter := filterOf(r.Addresses, topics)
 		filter["blockHash"] = headers[i].Hash
 		return "eth_getLogs", []any{filter}
 	}, func(i, try int, list []*types.Log) bool {

@@ -52,6 +52,18 @@ func Shuffle(ctx context.Context, calls []Call, next Forward) ([]Reply, error) {
 	return replies, err
 }
 
+// Split passes on each call of a batch as a request of its own, as a gateway does that spreads them among replicas.
+func Split(ctx context.Context, calls []Call, next Forward) (replies []Reply, _ error) {
+	for i := range calls {
+		reply, err := next(ctx, calls[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		replies = append(replies, reply...)
+	}
+	return replies, nil
+}
+
 func when(applies func([]Call) bool, fault Fault) Fault {
 	return func(ctx context.Context, calls []Call, next Forward) ([]Reply, error) {
 		if applies(calls) {
