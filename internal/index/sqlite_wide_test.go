@@ -63,3 +63,39 @@ func TestNoQueryRoundsAWideInteger(t *testing.T) {
 		t.Errorf("only %d queries were answered", answered)
 	}
 }
+
+func TestSQLiteRefusesToOverflowAnywhereInAQuery(t *testing.T) {
+	t.Parallel()
+	d := tatami.ForTest(t, tatami.Config{})
+	m := model("Sale", "uint8 id", "uint256 gold, int64 price, uint256[] bids")
+	check(d.World().Install(ctx, []schema.Model{m}, nil))
+	for id, gold := range []string{"5000000000000000000", "5000000000000000001"} {
+		must(d.World().SetEntity(ctx, m, []any{id}, []any{gold, gold, []any{gold + "0"}}))
+	}
+	x := open(t, index.Config{Source: remote(d)})
+	for _, rest := range []string{
+		`WHERE gold * 2 > 10000000000000000001`, `WHERE price + price > 10000000000000000001`, `WHERE -price - price < -10000000000000000001`,
+		`WHERE gold * 4 / 4 = 5000000000000000001`, `WHERE gold << 2 > 0`, `WHERE gold < 1 << 70`, `WHERE gold - 10000000000000000001 = -5000000000000000000`,
+		`WHERE gold - (10000000000000000001) = -5000000000000000000`, `WHERE gold - 5e18 = 1`, `WHERE (-9223372036854775807 - 1) / -1 > id`,
+		`ORDER BY price * price`, `GROUP BY gold * 3`, `GROUP BY id HAVING max(gold) * 2 > 1`, `JOIN (SELECT 2 n) ON gold * n > 1`,
+		`WHERE CASE WHEN id THEN gold END * 2 > 1`, `WHERE id IN (SELECT gold * 2 % 4 FROM Sale)`, `ORDER BY rank() OVER (ORDER BY gold + gold)`,
+		`WHERE "gold.rounded" > 0 AND price * 2 > 1`, `WHERE ("gold.exact" || '0') + 1 > 1`,
+		`WHERE EXISTS (SELECT 1 FROM json_each(bids) WHERE value % 100 = 10)`, `WHERE (SELECT CAST(value AS INTEGER) FROM json_each(bids)) > 1`,
+		`WHERE (SELECT sum(value) FROM json_each(bids)) > 1`,
+	} {
+		if rows, err := x.SQL(ctx, "", "SELECT id FROM Sale "+rest); err == nil || !strings.Contains(err.Error(), "does not fit 64 bits") {
+			t.Errorf("%s gave %s, %v", rest, rows, err)
+		}
+	}
+	for query, want := range map[string]string{
+		`SELECT id, gold - price + 1 FROM Sale WHERE gold + 1 = 5000000000000000002`:                `[{"id":1,"gold - price + 1":1}]`,
+		`SELECT max("id * 2") AS m FROM (SELECT id * 2 FROM Sale)`:                                  `[{"m":2}]`,
+		`SELECT gold / 1e18 AS ether FROM Sale WHERE gold + 0 < 10000000000000000001 AND id = 0`:    `[{"ether":5}]`,
+		`SELECT id FROM Sale WHERE gold > (id + 5) * 1e18 - 1e18 AND gold * 2.0 > 9e18 ORDER BY id`: `[{"id":0},{"id":1}]`,
+		`SELECT "gold.rounded" * price / 25000000000000000000000000000000000000 > 0.9 a FROM Sale`:  `[{"a":1},{"a":1}]`,
+	} {
+		same(t, query, string(must(x.SQL(ctx, "", query))), want)
+	}
+	_, err := x.SQL(ctx, "", `SELECT id IN (1) + price FROM Sale`)
+	fails(t, err, "put brackets around")
+}

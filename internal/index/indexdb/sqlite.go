@@ -101,6 +101,7 @@ var sqliteDriver = sync.OnceValues(func() (*sqlite.Driver, error) {
 			text, _ := args[0].(string)
 			return shownText(text), nil
 		}),
+		registerArithmetic(d),
 		registerBoundedVFS(),
 	)
 })

@@ -30,7 +30,7 @@ func (*sqliteFile) query(ctx context.Context, c *conn, models []*Model, query st
 		case failure.Code() == sqlite3.SQLITE_FULL:
 			err = fmt.Errorf("the query needs more than %d MiB of temporary files to sort or group its rows", maxTemporaryBytes>>20)
 		case strings.Contains(failure.Error(), "integer overflow"):
-			err = fmt.Errorf("%w: a sum passes 2^63. A wide integer such as gold has the floating-point column %s beside it", err, quote("gold"+roundedSuffix))
+			err = fmt.Errorf("%w: %w", err, errOverflow("a sum"))
 		}
 	}
 	// The transaction is committed for the sake of the views. If SQLite has ended it already, they are gone.
@@ -101,10 +101,17 @@ func sqliteView(m *Model, wide *wideQuery) string {
 // eager rewrites a query so that it does all its work before its first row, since the driver cannot interrupt it
 // after that. SQLite then also numbers the column names that repeat, of which an object would keep only one.
 // Views, which each end in a comma, take the place of the connection's.
-func (c *conn) eager(views, query string, rows int) (eager string, err error) {
-	eager = fmt.Sprintf("WITH %s _answer AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT * FROM _answer", views, query, rows)
-	return eager, c.raw.Raw(func(driver any) error {
-		_, err := driver.(compiler).ColumnInfo(eager)
+func eager(views, query string, rows int) string {
+	return fmt.Sprintf("WITH %s _answer AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT * FROM _answer", views, query, rows)
+}
+
+// columnsOf compiles the eager form of a query, and returns the names of its columns.
+func (c *conn) columnsOf(eager, query string) (names []string, err error) {
+	err = c.raw.Raw(func(driver any) error {
+		columns, err := driver.(compiler).ColumnInfo(eager)
+		for _, column := range columns {
+			names = append(names, column.Name)
+		}
 		if err == nil || !strings.Contains(err.Error(), "syntax error") {
 			return err
 		}
@@ -113,6 +120,7 @@ func (c *conn) eager(views, query string, rows int) (eager string, err error) {
 		}
 		return fmt.Errorf("the query must be one SELECT: %w", err)
 	})
+	return names, err
 }
 
 type compiler interface {
@@ -132,18 +140,19 @@ func (c *conn) sqliteAnswer(ctx context.Context, models []*Model, query string, 
 			fmt.Fprintf(&views, "%s AS NOT MATERIALIZED (%s),", quote(m.SQLName()), sqliteView(m, wide))
 		}
 	}
-	if query, err = c.eager(views.String(), tokens.Rewrite(query, wide.rewrites()), limits.QueryRows+1); err != nil {
+	query = tokens.Rewrite(query, wide.rewrites())
+	a := answer{limits: limits}
+	if a.columns, err = c.columnsOf(eager(views.String(), query, limits.QueryRows+1), query); err != nil {
 		return nil, err
 	}
-	rows, err := c.raw.QueryContext(ctx, query)
+	if query, err = checkedQuery(query); err != nil {
+		return nil, err
+	}
+	rows, err := c.raw.QueryContext(ctx, eager(views.String(), query, limits.QueryRows+1))
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	a := answer{limits: limits}
-	if a.columns, err = rows.Columns(); err != nil {
-		return nil, err
-	}
 	cells, targets := make([]any, len(a.columns)), make([]any, len(a.columns))
 	for i := range cells {
 		targets[i] = &cells[i]

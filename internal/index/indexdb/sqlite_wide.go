@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +22,7 @@ import (
 type wideQuery struct {
 	numbers, digits *wideUse
 	example         string // a wide column that the query names, if any
-	// rounded says that the query asks for a rounded column, and fractions that it has some other source of them.
-	rounded, fractions bool
+	rounded         bool   // the query asks for a rounded column
 }
 
 func readWideQuery(query string, tokens sqltext.Tokens, models []*Model) *wideQuery {
@@ -52,23 +50,9 @@ func readWideQuery(query string, tokens sqltext.Tokens, models []*Model) *wideQu
 		if tokens.At(i - 1).Is("as") { // an alias may be anything
 			delete(text.integers, name)
 		}
-		q.fractions = q.fractions || makesFraction(tokens, i)
 	}
 	q.numbers, q.digits = text.uses(numbers, false), text.uses(digits, true)
 	return q
-}
-
-// wholeWords come before a bracket, and make no fraction of whole numbers.
-var wholeWords = strings.Fields(`select distinct from join on using where by having and or not in between when then else as over filter exists
-	sum min max count abs coalesce ifnull nullif iif`)
-
-// makesFraction reports whether a token is a number that is not whole, or a function that may give one.
-func makesFraction(tokens sqltext.Tokens, i int) bool {
-	t, next := tokens[i], tokens.At(i+1)
-	if t.Kind == sqltext.Number {
-		return strings.Contains(t.Text, ".") || tokens.At(i-1).Is(".") || next.Kind == sqltext.Word && next.Start == t.End
-	}
-	return t.IsName() && next.Is("(") && !slices.Contains(wholeWords, t.Text) || t.Is(">") && next.Is(">") // ->> reads JSON
 }
 
 // rewrites returns what must take the place of some tokens.
@@ -123,9 +107,9 @@ func (q *wideQuery) cell(column string, cell any) (any, error) {
 		if !q.digits.asText && q.digits.names[name] && !q.numbers.names[name] {
 			return strconv.FormatInt(v, 10), nil
 		}
-	case float64: // SQLite goes on in floating point when a sum or product passes 2^63
-		if q.example != "" && !q.rounded && (math.Abs(v) >= 1<<53 || !q.fractions) {
-			return nil, errRounding(fmt.Sprintf("%s is about %.3g, from numbers of more than 63 bits", quote(column), v), q.example)
+	case float64: // it may look like an exact amount
+		if q.example != "" && !q.rounded && math.Abs(v) >= 1<<53 {
+			return nil, errRounding(fmt.Sprintf("%s is about %.3g, a floating-point number", quote(column), v), q.example)
 		}
 	}
 	return cell, nil

@@ -1,4 +1,5 @@
-// Package sqltext splits a user's SQL into tokens, so that the index can see which names it uses. It knows no grammar.
+// Package sqltext splits a user's SQL into tokens, so that the index can see which names it uses, and
+// can check its arithmetic. It has no full grammar.
 package sqltext
 
 import (

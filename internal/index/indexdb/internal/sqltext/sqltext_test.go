@@ -59,3 +59,15 @@ func FuzzScan(f *testing.F) {
 		}
 	})
 }
+
+// Whatever it is given, the rewriting ends, and what it returns is still one statement.
+func FuzzCheckArithmetic(f *testing.F) {
+	f.Add(`SELECT -a.b * (1e3 + .5) % CASE c WHEN 1 THEN x'00' END, sum(DISTINCT d) OVER w, "e + 1" FROM (SELECT e + 1) WHERE f IN (1 << 2)`)
+	f.Fuzz(func(t *testing.T, query string) {
+		if checked, _, err := CheckArithmetic(query); err == nil {
+			if _, err := Scan(checked, SQLite); err != nil {
+				t.Fatalf("%q: %v", checked, err)
+			}
+		}
+	})
+}
