@@ -15,12 +15,15 @@ import (
 // step is the EVM's opcode hook. At the first instruction of a class's code it runs the Go, then swaps the
 // rest of the frame's code for a few instructions that end the call the way the Go did.
 func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpContext, returned []byte, depth int, err error) {
+	if v.forecast.on && !v.watching && v.forecast.ignores(vm.OpCode(op), depth) {
+		return
+	}
 	call := scope.(*vm.ScopeContext)
 	if v.allowance.floor != 0 && err == nil {
 		v.enforceAllowance(call, pc, vm.OpCode(op), gas.Execution, depth)
 	}
 	if v.forecast.on {
-		v.forecast.step(call, vm.OpCode(op), gas.Execution, depth)
+		v.forecast.step(call, vm.OpCode(op), gas.Execution, depth, v.precompiles)
 	}
 	if v.halting.cause != nil {
 		return

@@ -33,9 +33,8 @@ type Env struct {
 	Impersonator Impersonator
 	// ReadTime, unless nil, is set to true when a message reads the block's timestamp. Watching for that slows the EVM.
 	ReadTime *bool
-	// Forecast, unless nil, is set to a guess at the least gas limit with which the last message would have run the same
-	// way. It is exact for most bytecode, and the gas used before refunds where a class is met. Making it slows the EVM.
-	Forecast *uint64
+	// Forecast, unless nil, is set to that of the last message. Making it slows the EVM.
+	Forecast *Forecast
 	// Provisional says that the state holds guesses, so a class's panic is not worth reporting.
 	Provisional bool
 }
@@ -58,7 +57,7 @@ type VM struct {
 	payments  payments
 	limiter   limiter
 	allowance allowance
-	forecast  forecast
+	forecast  forecaster
 	signer    Impersonator
 }
 
@@ -115,7 +114,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 		defer context.AfterFunc(ctx, v.evm.Cancel)()
 	}
 	v.halting, v.watching, v.evm.Config.Tracer = halting{}, false, nil
-	v.forecast.on, v.forecast.frames = v.forecast.result != nil, nil
+	v.forecast.start(msg, v.evm.GetRules())
 	v.startPayments(msg)
 	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil || v.allowance.floor != 0 {
 		v.watch()
@@ -139,7 +138,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 		result.Err = v.halting.ofMessage
 	}
 	if v.forecast.result != nil && err == nil {
-		v.forecast.end(msg.GasLimit, result.MaxUsedGas)
+		v.forecast.end(msg.GasLimit, result)
 	}
 	return result, err
 }

@@ -26,8 +26,9 @@ type call struct {
 	msg     *core.Message // its gas is the most that the call may have
 	balance uint256.Int   // of the sender
 
-	engineMatters bool  // the chain's engine is native, and a try has met a twin
-	readError     error // of the first try that could not read its state, after which no other runs
+	lastForecast  executor.Forecast // of the search for its gas
+	engineMatters bool              // the chain's engine is native, and a try has met a twin
+	readError     error             // of the first try that could not read its state, after which no other runs
 }
 
 // newCall readies a prepared request. It runs whatever its nonce, and however

@@ -8,9 +8,10 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 )
 
-// EstimateGas returns the least gas with which a request succeeds. At Latest,
-// as at Pending, it runs with the next block's number and time, and allows for
-// the clock to tick before that block is mined.
+// EstimateGas returns the least gas with which a request runs as it does with
+// plenty, or where the code can tell the difference, the least with which it
+// succeeds. At Latest, as at Pending, it runs with the next block's number and
+// time, and allows for the clock to tick before that block is mined.
 //
 // If the native engine would run a twin as Go, the estimate is enough for the
 // twin's bytecode too, so that it holds on any chain. It may then be somewhat
@@ -74,10 +75,10 @@ func (n *Node) estimate(ctx context.Context, s blockEnv, r Request, mayTick bool
 	if mayTick {
 		gas = n.searchGasLater(ctx, c, most)
 	}
-	switch gas {
-	case 0:
+	switch {
+	case gas == 0:
 		gas, err = n.searchGas(ctx, c, most)
-	case params.TxGas: // no code ran
+	case gas == params.TxGas, c.lastForecast.Exact && !c.lastForecast.ReadTime: // the time made no difference
 	default:
 		gas, err = n.raiseGas(ctx, c, gas, most)
 	}
@@ -126,8 +127,7 @@ func (n *Node) raiseGas(ctx context.Context, c *call, gas, most uint64) (uint64,
 // searchGas returns the least gas, up to most, with which the call succeeds.
 // Where the engine matters, it settles for a little more.
 func (n *Node) searchGas(ctx context.Context, c *call, most uint64) (uint64, error) {
-	var forecast uint64
-	c.forecast = &forecast
+	c.forecast = &c.lastForecast
 	result, err := n.try(ctx, c, most, nil)
 	switch c.forecast = nil; {
 	case errors.Is(err, ErrIntrinsicGasLow), err == nil && (errors.Is(result.Err, vm.ErrOutOfGas) || errors.Is(result.Err, vm.ErrCodeStoreOutOfGas)):
@@ -138,13 +138,15 @@ func (n *Node) searchGas(ctx context.Context, c *call, most uint64) (uint64, err
 		return 0, failure(result)
 	case result.MaxUsedGas == params.TxGas:
 		return params.TxGas, nil // no code ran
+	case c.lastForecast.Exact:
+		return c.lastForecast.Gas, nil
 	}
 	short, enough, precision := result.MaxUsedGas-1, most, uint64(1)
 	if c.engineMatters { // a system's write to the world is four calls deep, so the first try is usually the last
 		precision = result.MaxUsedGas / 16
 	}
-	// The forecast is usually right, and then two runs prove it.
-	for _, gas := range []uint64{forecast, forecast - 1} {
+	// A forecast that is not certain is still usually right, and then two runs prove it.
+	for _, gas := range []uint64{c.lastForecast.Gas, c.lastForecast.Gas - 1} {
 		switch {
 		case c.engineMatters || gas <= short || gas >= enough:
 		case n.succeeds(ctx, c, gas):

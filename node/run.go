@@ -38,9 +38,9 @@ type blockEnv struct {
 	blobFee     *big.Int
 	precompiles vm.PrecompiledContracts
 	transfer    vm.TransferFunc
-	asBytecode  bool    // twins run as bytecode, whatever the chain's engine
-	readTime    *bool   // set if a message reads the block's timestamp
-	forecast    *uint64 // see executor.Env.Forecast
+	asBytecode  bool               // twins run as bytecode, whatever the chain's engine
+	readTime    *bool              // set if a message reads the block's timestamp
+	forecast    *executor.Forecast // see executor.Env.Forecast
 }
 
 // env returns the environment of a header on one of the chain's states.
