@@ -20,6 +20,7 @@ import (
 	"github.com/tatami/tatami/node/internal/archive"
 	"github.com/tatami/tatami/node/internal/atomicfile"
 	"github.com/tatami/tatami/node/internal/kv"
+	"github.com/tatami/tatami/node/internal/resign"
 	"github.com/tatami/tatami/node/wallet"
 )
 
@@ -36,6 +37,7 @@ type shared struct {
 	flags            startFlags
 	retention        retention
 	keys             map[common.Address]*ecdsa.PrivateKey
+	senders          resign.Recent // the dev accounts that have lately signed for themselves
 	genesis          genesis
 	resumed          bool             // see Info.Resumed
 	newAccounts      []wallet.Account // the dev accounts that a saved chain may not have funded

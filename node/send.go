@@ -10,7 +10,7 @@ import (
 // SendRaw adds a signed transaction to the pool. Under automine, one that is
 // next in its sender's nonces has its receipt when SendRaw returns.
 func (n *Node) SendRaw(ctx context.Context, signed *types.Transaction) (common.Hash, error) {
-	tx, err := n.view().rules.recover(signed)
+	tx, err := n.recover(n.view().rules, signed)
 	if err != nil {
 		return common.Hash{}, err
 	}

@@ -143,7 +143,7 @@ func (n *Node) admitToReorg(ctx context.Context, d *draft, given ReorgTx) error 
 	var err error
 	switch {
 	case given.Signed != nil:
-		tx, err = d.rules.recover(given.Signed)
+		tx, err = n.recover(d.rules, given.Signed)
 	case given.Request != nil:
 		r := *given.Request
 		sidecar, malformed := d.rules.prepareTx(&r)

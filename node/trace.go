@@ -130,7 +130,7 @@ func (n *Node) TraceCall(ctx context.Context, r Request, at BlockRef, o Override
 func (n *Node) TraceSigned(ctx context.Context, signed *types.Transaction, at BlockRef, newTracer NewTracer) error {
 	ctx, cancel := n.bounded(ctx)
 	defer cancel()
-	tx, err := n.view().rules.recover(signed)
+	tx, err := n.recover(n.view().rules, signed)
 	if err != nil {
 		return err
 	}
