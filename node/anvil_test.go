@@ -136,7 +136,7 @@ func olderTx(kind string, tx *types.Transaction) object {
 // that is impersonated.
 func olderDump() (d *anvilDump, blocks, txs []common.Hash) {
 	d, dynamic := new(anvilDump), signed(0, 0)
-	legacy := types.MustSignNewTx(must(crypto.GenerateKey()), types.NewEIP155Signer(big.NewInt(DefaultChainID)), &types.LegacyTx{Gas: 21_000, GasPrice: gwei(1)})
+	legacy := types.MustSignNewTx(dev[1].Key, types.NewEIP155Signer(big.NewInt(DefaultChainID)), &types.LegacyTx{Gas: 21_000, GasPrice: gwei(1)})
 	unsigned := types.NewTx(&types.AccessListTx{ChainID: big.NewInt(DefaultChainID), To: &bob, R: common.Big1, S: common.Big1})
 	first := d.block(0, common.Hash{}, 1)
 	second := d.block(1, first, 2, olderTx("EIP1559", dynamic), object{"transaction": olderTx("Legacy", legacy), "impersonated_sender": nil})

@@ -222,14 +222,14 @@ func TestMemoryIsBoundedByTheWindow(t *testing.T) {
 		"transactions with a store": {t.TempDir(), func(n testNode) { n.overwrite(1500) }},
 		"empty blocks":              {"", func(n testNode) { n.mineBlocks(40_000) }},
 	} {
-		before := heapInUse()
-		n := start(t, Config{Dir: c.dir, HistoryWindow: 256 << 10, DisableFee: true})
-		c.grow(n)
-		check(t, n.Close()) // which frees Pebble's buffers, whose size is fixed, and nothing of the chain
-		grown := heapInUse() - before
-		if runtime.KeepAlive(n); grown > 2<<20 {
-			t.Errorf("%s: the heap grew by %d bytes", name, grown)
-		}
+		t.Run(name, func(t *testing.T) {
+			before := heapInUse()
+			n := start(t, Config{Dir: c.dir, HistoryWindow: 256 << 10, DisableFee: true})
+			c.grow(n)
+			check(t, n.Close()) // which frees Pebble's buffers, whose size is fixed, and nothing of the chain
+			heapFallsTo(t, before, 2<<20)
+			runtime.KeepAlive(n)
+		})
 	}
 }
 

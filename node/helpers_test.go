@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -198,13 +197,6 @@ func wantError(t testing.TB, err, kind error, text string) {
 
 // errorOf drops the value of a call.
 func errorOf[T any](_ T, err error) error { return err }
-
-func heapInUse() int64 {
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
 
 // heard describes the events in a subscription's queue.
 func heard(t testing.TB, s *Subscription) string {

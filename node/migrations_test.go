@@ -3,14 +3,18 @@ package node
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/crypto"
 )
 
 const (
@@ -53,10 +57,23 @@ func (s storeImage) open(t *testing.T, config Config, disk vfs.FS) testNode {
 	return testNode{n, t}
 }
 
+// digest is the same for two images exactly if they hold the same files.
+func (s storeImage) digest(dir string) (sum common.Hash) {
+	sum = crypto.Keccak256Hash(s.format)
+	for _, name := range slices.Sorted(slices.Values(must(s.disk.List(dir)))) {
+		file := must(s.disk.Open(filepath.Join(dir, name)))
+		sum = crypto.Keccak256Hash(sum[:], []byte(name), must(io.ReadAll(file)))
+		must(0, file.Close())
+	}
+	return sum
+}
+
 // crashesOfAStart starts and closes a node on s. It returns the store as it was before each change to the disk: once with
-// all that was written, as after a kill, and once with only what was synced, as after a power cut.
+// all that was written, as after a kill, and once with only what was synced, as after a power cut. Many of those are
+// alike, and are returned once.
 func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []storeImage) {
 	var mu sync.Mutex
+	write, seen := 0, map[common.Hash]bool{}
 	random := rand.New(rand.NewPCG(4, 1)) // needed, though all or nothing leaves it no choice
 	n := s.open(t, config, errorfs.Wrap(s.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
@@ -64,11 +81,14 @@ func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []store
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		write := len(images) / 2
+		write++
 		for _, kept := range []int{100, 0} {
 			disk := s.disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: random})
 			when := fmt.Sprintf("cut off at write %d, to %s, with %d%% of what was not synced", write, filepath.Base(op.Path), kept)
-			images = append(images, storeImage{when, disk, must(os.ReadFile(formatPath(config.Dir)))})
+			image := storeImage{when, disk, must(os.ReadFile(formatPath(config.Dir)))}
+			if sum := image.digest(filepath.Dir(formatPath(config.Dir))); !seen[sum] {
+				seen[sum], images = true, append(images, image)
+			}
 		}
 		return nil
 	})))

@@ -56,6 +56,7 @@ func TestPendingStateEqualsAFreshBlock(t *testing.T) {
 			if _, err := n.Send(t.Context(), r); err != nil {
 				wantError(t, err, ErrRejected, "")
 			}
+			check(t, n.SetNextBlockTimestamp(1<<32+uint64(step))) // again, since a block uses it up
 			pending, queued := n.Pool()
 			equal(t, "pending and queued", [2]int{n.Info().Pending, n.Info().Queued}, [2]int{len(pending), len(queued)})
 			if random.IntN(4) > 0 {

@@ -125,9 +125,7 @@ func TestPruneHistory(t *testing.T) {
 		check(t, n.SetCode(stranger, append(make([]byte, 100_000), byte(i))))
 		n.mineBlocks(3)
 	}
-	if grown := heapInUse() - before; grown > 1<<20 {
-		t.Errorf("the heap grew by %d bytes", grown)
-	}
+	heapFallsTo(t, before, 1<<20)
 	head := n.Head().Number()
 	equal(t, "a kept slot", n.slot(recorder, 1, AtNumber(head-1)), 1)
 	wantError(t, errorOf(n.Balance(t.Context(), alice, AtNumber(head-2))), ErrPruned, "--prune-history")

@@ -89,9 +89,7 @@ func TestMemoryLevelsOffOverManyReverts(t *testing.T) {
 	for i := range uint64(20) {
 		round(i)
 	}
-	if grown := heapInUse() - before; grown > 1<<20 {
-		t.Fatalf("the heap grew by %d bytes", grown)
-	}
+	heapFallsTo(t, before, 1<<20)
 }
 
 func TestResetBringsBackAllOfGenesis(t *testing.T) {

@@ -186,17 +186,16 @@ func TestNoBlockIsOlderThanItsParentAfterARestartOrALoad(t *testing.T) {
 	}
 }
 
-// contents is a digest of a directory's files, and their size.
-func contents(t *testing.T, dir string) (digest common.Hash, size int) {
+// contents is a digest of a directory's files.
+func contents(t *testing.T, dir string) (digest common.Hash) {
 	t.Helper()
 	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			data, _ := os.ReadFile(filepath.Join(dir, path)) // a compaction may have removed it
-			digest, size = crypto.Keccak256Hash(digest[:], []byte(path), data), size+len(data)
+			digest = crypto.Keccak256Hash(digest[:], []byte(path), must(os.ReadFile(filepath.Join(dir, path))))
 		}
 		return err
 	}))
-	return digest, size
+	return digest
 }
 
 func TestRefusedOpensDamageNothing(t *testing.T) {
@@ -212,10 +211,9 @@ func TestRefusedOpensDamageNothing(t *testing.T) {
 	format := filepath.Join(config.Dir, "chain", "FORMAT")
 	for content, refusal := range map[string]string{"3\n": "format version 3, newer than this release's 2", "?": "FORMAT is damaged"} {
 		check(t, os.WriteFile(format, []byte(content), 0o644))
-		before, _ := contents(t, config.Dir)
+		before := contents(t, config.Dir)
 		wantError(t, open(config), nil, refusal)
-		after, _ := contents(t, config.Dir)
-		equal(t, "files", after, before)
+		equal(t, "files", contents(t, config.Dir), before)
 	}
 	check(t, os.Remove(format))
 	wantError(t, open(config), nil, "not a store of Tatami's")
@@ -285,7 +283,12 @@ func TestDiskLevelsOffOverManyReverts(t *testing.T) {
 		n.revert(id)
 	}
 	eventually(t, "the store to shrink", func() bool {
-		_, size := contents(t, config.Dir)
+		var size int64
+		for _, entry := range must(os.ReadDir(filepath.Join(config.Dir, "chain"))) {
+			if info, err := entry.Info(); err == nil { // a compaction may have removed it
+				size += info.Size()
+			}
+		}
 		return size < 32<<20
 	})
 	equal(t, "height", n.restart(config).Head().Number(), 0)

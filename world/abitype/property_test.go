@@ -3,8 +3,6 @@ package abitype_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -12,17 +10,12 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"pgregory.net/rapid"
 
+	"github.com/tatami/tatami/internal/rapidtest"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/internal/abitest"
 )
 
-// TestMain seeds the properties. Give -rapid.seed for other cases.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "7566"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 func drawParameters(t *rapid.T) ([]abitype.Member, []abitype.Value) {
 	members := abitest.DrawMembers(t, "p", func() abitype.Type { return abitest.DrawType(t, 3) })

@@ -2,10 +2,8 @@ package client_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"math/big"
-	"os"
 	"slices"
 	"testing"
 
@@ -16,19 +14,14 @@ import (
 
 	"github.com/tatami/tatami"
 	"github.com/tatami/tatami/executor"
+	"github.com/tatami/tatami/internal/rapidtest"
 	"github.com/tatami/tatami/internal/world/genesis"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/schema"
 )
 
-// TestMain seeds the properties. Give -rapid.seed for other cases.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "7566"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 // countingReader counts what a decoder asks.
 type countingReader struct {

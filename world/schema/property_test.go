@@ -1,14 +1,13 @@
 package schema
 
 import (
-	"flag"
-	"os"
 	"reflect"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/tatami/tatami/internal/rapidtest"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/internal/abitest"
 )
@@ -76,13 +75,7 @@ func TestMessagesReadBack(t *testing.T) {
 	})
 }
 
-// TestMain seeds the properties. Give -rapid.seed for other cases.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "7566"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 func drawModel(t *rapid.T) Model {
 	return rapid.Custom(func(t *rapid.T) Model {

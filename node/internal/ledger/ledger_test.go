@@ -10,7 +10,11 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
 	"pgregory.net/rapid"
+
+	"github.com/tatami/tatami/internal/rapidtest"
 )
+
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 // The same random blocks go to a Session and to go-ethereum's own database,
 // under rules that still let a contract be destroyed and made again.

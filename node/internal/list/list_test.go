@@ -5,7 +5,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/tatami/tatami/internal/rapidtest"
 )
+
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 func TestOldVersionsNeverChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -11,7 +11,11 @@ import (
 	reference "github.com/ethereum/go-ethereum/trie"
 	"github.com/ethereum/go-ethereum/trie/trienode"
 	"pgregory.net/rapid"
+
+	"github.com/tatami/tatami/internal/rapidtest"
 )
+
+func TestMain(m *testing.M) { rapidtest.Main(m) }
 
 type item struct {
 	key   common.Hash
