@@ -39,6 +39,25 @@ func (q LogQuery) Matches(log *types.Log) bool {
 // Logs returns the mined logs that match q, oldest first. Empty blocks in its
 // range cost nothing, and the range may reach past the head. On a fork it may begin before the pin.
 func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
+	logs := []*types.Log{}
+	var tooMany error
+	err := n.VisitLogs(ctx, q, func(number uint64, found []*types.Log) bool {
+		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
+			tooMany = limit.Logs.Errorf("query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
+		} else if err := budget.MeterOf(ctx).Count(budget.LogBytes(found)); err != nil {
+			tooMany = fmt.Errorf("%w: it passes that in block %d", err, number)
+		}
+		return tooMany == nil
+	})
+	if err = cmp.Or(err, tooMany); err != nil {
+		return nil, err
+	}
+	return logs, nil
+}
+
+// VisitLogs gives visit what [Node.Logs] returns, a block at a time, until it returns false. It keeps no log, so there
+// is no limit on their number.
+func (n *Node) VisitLogs(ctx context.Context, q LogQuery, visit func(number uint64, found []*types.Log) bool) error {
 	if q.BlockHash != nil {
 		q.From, q.To = AtHash(*q.BlockHash), AtHash(*q.BlockHash)
 	}
@@ -46,32 +65,23 @@ func (n *Node) Logs(ctx context.Context, q LogQuery) ([]*types.Log, error) {
 	defer cancel()
 	v, from, err := n.resolve(ctx, n.view(), q.From)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	v, to, err := n.resolve(ctx, v, q.To)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	logs := []*types.Log{}
-	var tooMany error
-	gather := func(number uint64, found []*types.Log) bool {
-		if logs = append(logs, found...); len(logs) > n.config.MaxLogs {
-			tooMany = limit.Logs.Errorf("query returned more than %d results; it passes that in block %d", n.config.MaxLogs, number)
-		} else if err := budget.MeterOf(ctx).Count(budget.LogBytes(found)); err != nil {
-			tooMany = fmt.Errorf("%w: it passes that in block %d", err, number)
-		}
-		return tooMany == nil
-	}
+	more := true
 	if remote := v.chain.remote(); remote != nil {
-		_, err = remote.blockLogs(ctx, from, to, q, gather)
+		_, err = remote.blockLogs(ctx, from, to, q, func(number uint64, found []*types.Log) bool {
+			more = visit(number, found)
+			return more
+		})
 	}
-	if err == nil && tooMany == nil {
-		err = v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, gather)
+	if err != nil || !more {
+		return err
 	}
-	if err = cmp.Or(err, tooMany); err != nil {
-		return nil, err
-	}
-	return logs, nil
+	return v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, visit)
 }
 
 // terms returns what an archived block must have, one from each group, for a log of it to match.

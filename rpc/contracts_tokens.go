@@ -26,7 +26,7 @@ func (t tatamiLists) TokenBalances(ctx context.Context, holder common.Address) (
 		}
 		held, reads := &tokenBalances{[]artifacts.Balance{}, list.Truncated}, 0
 		for _, c := range list.Contracts {
-			holdings, err := artifacts.Holdings(job.ctx, t.s.node, c.Address, c.Standard, holder)
+			holdings, err := artifacts.Holdings(job.ctx, t.s.node, c.Address, c.Standard, holder, maxBalanceReads-reads)
 			if err != nil {
 				return nil, err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 
@@ -36,7 +37,8 @@ type Balance struct {
 
 // Holdings returns what a holder may have of a contract with an [Account.Standard], which is nothing if that is empty.
 // An ERC-1155's ids are those that its events say the holder was given. On a fork, only its own blocks are searched.
-func Holdings(ctx context.Context, chain *node.Node, token common.Address, standardName string, holder common.Address) ([]Holding, error) {
+// The search ends once it has found more than most ids.
+func Holdings(ctx context.Context, chain *node.Node, token common.Address, standardName string, holder common.Address, most int) ([]Holding, error) {
 	i := slices.IndexFunc(standards(), func(s *standard) bool { return s.name == standardName })
 	if i < 0 {
 		return nil, nil
@@ -51,14 +53,18 @@ func Holdings(ctx context.Context, chain *node.Node, token common.Address, stand
 	if fork := chain.Info().Fork; fork != nil {
 		query.From = node.AtNumber(fork.Number + 1)
 	}
-	logs, err := chain.Logs(ctx, query)
-	var ids []*big.Int
-	for _, log := range logs {
-		ids = append(ids, whole.standard.idsIn(log)...)
-	}
-	slices.SortFunc(ids, (*big.Int).Cmp)
+	ids := map[common.Hash]bool{}
+	err := chain.VisitLogs(ctx, query, func(_ uint64, logs []*types.Log) bool {
+		for _, log := range logs {
+			for _, id := range whole.standard.idsIn(log) {
+				ids[common.BigToHash(id)] = true
+			}
+		}
+		return len(ids) <= most
+	})
 	var holdings []Holding
-	for _, whole.id = range slices.CompactFunc(ids, func(a, b *big.Int) bool { return a.Cmp(b) == 0 }) {
+	for _, id := range slices.SortedFunc(maps.Keys(ids), common.Hash.Cmp) {
+		whole.id = id.Big()
 		holdings = append(holdings, whole)
 	}
 	return holdings, err
