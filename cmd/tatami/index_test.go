@@ -31,7 +31,9 @@ func TestIndexAndEventsThroughAProvider(t *testing.T) {
 	provider := remotetest.Start("http://" + node.address)
 	t.Cleanup(provider.Close)
 	events := launch(t, exec.Command("tatami", "events", "Moved", "--follow", "--rpc-url", provider.URL+"/"+key))
-	index := launch(t, exec.Command("tatami", "index", "--rpc-url", provider.URL+"/"+key, "--port", "0", "--poll", "1h", "--metrics"))
+	command := exec.Command("tatami", "index", "--rpc-url", provider.URL+"/"+key, "--port", "0", "--poll", "1h", "--metrics")
+	command.Env = append(command.Environ(), "TEST_RELEASE=v9.8.7")
+	index := launch(t, command)
 	index.connect(index.await(listening)[1])
 	until(t, "readiness", func() bool { return strings.Contains(index.page("/ready"), `"ready"`) })
 
@@ -55,6 +57,7 @@ func TestIndexAndEventsThroughAProvider(t *testing.T) {
 	// The explorer's calls are only reads, and say nothing of the provider.
 	provider.Set()
 	equal(t, strings.Contains(index.page("/"), "explorer.js"), true)
+	equal(t, index.call("tatami_info").(object)["version"], "v9.8.7") // its own, and not that of the node
 	equal(t, index.call("eth_getBlockByHash", head["hash"], false), head)
 	for _, method := range []string{"eth_sendTransaction", "eth_sendRawTransaction", "eth_getLogs", "anvil_mine", "debug_traceTransaction"} {
 		index.refuses("only the calls that its explorer needs", method, object{})
@@ -68,4 +71,12 @@ func TestIndexAndEventsThroughAProvider(t *testing.T) {
 	equal(t, strings.HasPrefix(index.page("/ready"), `{"status":"behind"`), true)
 	equal(t, index.page("/health"), `{"status":"ok"}`)
 	equal(t, strings.Contains(index.output(), key), false)
+}
+
+func TestRightsAreListedWholeThroughAReplicaThatLags(t *testing.T) {
+	t.Parallel()
+	node := startNode(t, "--example")
+	node.runClient(0, "auth", "grant", "writer", "Position", stranger)
+	provider := node.behind(remotetest.On("eth_getLogs", remotetest.First(1, remotetest.Behind(1))))
+	equal(t, node.inFolder(t.TempDir(), provider.URL)(0, "auth", "list"), node.inFolder(t.TempDir(), "http://"+node.address)(0, "auth", "list"))
 }

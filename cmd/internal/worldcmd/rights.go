@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +14,7 @@ import (
 
 	"github.com/tatami/tatami/cmd/internal/connect"
 	"github.com/tatami/tatami/cmd/internal/display"
-	"github.com/tatami/tatami/internal/remote"
+	"github.com/tatami/tatami/internal/index/follow"
 	"github.com/tatami/tatami/world/client"
 	"github.com/tatami/tatami/world/solidity"
 )
@@ -24,38 +24,23 @@ import (
 func rightsIn(ctx context.Context, conn *connect.Conn, world *client.World) ([]right, error) {
 	events := solidity.World.ABI().Events
 	roles := map[common.Hash]string{events["OwnerUpdated"].ID: "Owner", events["WriterUpdated"].ID: "Writer"}
+	logs := &logList{}
+	follower := &follow.Follower{
+		Source: &follow.Remote{Client: conn.Eth.Client(), Addresses: []common.Address{world.Address}},
+		Sink:   logs, Topics: slices.SortedFunc(maps.Keys(roles), common.Hash.Cmp), From: conn.FirstBlock(world.Address),
+	}
+	if err := follower.CatchUp(ctx); err != nil {
+		return nil, fmt.Errorf("reading the world's logs: %w", err)
+	}
 	var candidates []right
 	seen := map[right]bool{}
-	collect := func(logs []json.RawMessage, _ uint64) error {
-		for _, raw := range logs {
-			var log types.Log
-			if err := json.Unmarshal(raw, &log); err != nil {
-				return err
-			}
-			if log.Address != world.Address || len(log.Topics) != 3 || roles[log.Topics[0]] == "" {
-				continue
-			}
-			if r := (right{roles[log.Topics[0]], client.Resource(log.Topics[1]), common.BytesToAddress(log.Topics[2][:])}); !seen[r] {
-				seen[r], candidates = true, append(candidates, r)
-			}
+	for _, log := range logs.logs {
+		if len(log.Topics) != 3 || roles[log.Topics[0]] == "" {
+			continue
 		}
-		return nil
-	}
-
-	var genesis []json.RawMessage // only Tatami has the method
-	if err := conn.Eth.Client().CallContext(ctx, &genesis, "tatami_genesisLogs"); err != nil && !remote.Declined(err) {
-		return nil, err
-	}
-	if err := collect(genesis, 0); err != nil {
-		return nil, err
-	}
-	head, err := conn.Eth.BlockNumber(ctx)
-	if err != nil {
-		return nil, err
-	}
-	filter := map[string]any{"address": world.Address, "topics": []any{[]common.Hash{events["OwnerUpdated"].ID, events["WriterUpdated"].ID}}}
-	if err := remote.Logs(ctx, conn.Eth.Client(), filter, conn.FirstBlock(world.Address), head, collect); err != nil {
-		return nil, fmt.Errorf("reading the world's logs: %w", err)
+		if r := (right{roles[log.Topics[0]], client.Resource(log.Topics[1]), common.BytesToAddress(log.Topics[2][:])}); !seen[r] {
+			seen[r], candidates = true, append(candidates, r)
+		}
 	}
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("the node has no logs of the world at %s, and they are the only list of its rights: ask for one with \"auth check\"", world.Address)
@@ -70,6 +55,29 @@ func rightsIn(ctx context.Context, conn *connect.Conn, world *client.World) ([]r
 		}
 	}
 	return rights, nil
+}
+
+// logList is a [follow.Sink] that keeps every log. After a reorg it starts again.
+type logList struct {
+	last follow.Block
+	logs []*types.Log
+}
+
+func (l *logList) Known(_ context.Context, number uint64) (follow.Block, error) {
+	if l.last.Number > number {
+		return follow.Block{}, nil
+	}
+	return l.last, nil
+}
+
+func (l *logList) Advance(_ context.Context, _, to follow.Block, _ uint64, logs []*types.Log) error {
+	l.last, l.logs = to, append(l.logs, logs...)
+	return nil
+}
+
+func (l *logList) Rewind(context.Context, follow.Block, uint64) error {
+	*l = logList{}
+	return nil
 }
 
 func listRights(ctx context.Context, conn *connect.Conn) error {
