@@ -9,13 +9,12 @@ import (
 	"github.com/tatami/tatami/executor"
 )
 
-// WorldSlot is where a Base keeps the address of its world: ERC-1967's admin slot.
-var WorldSlot = common.HexToHash("0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103")
-
 // The two slots that a Base keeps: ERC-1967's for the implementation, and for the admin.
 var (
-	slotClass = slot(common.HexToHash("0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc"))
-	slotWorld = slot(WorldSlot)
+	ClassSlot = common.HexToHash("0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc")
+	WorldSlot = common.HexToHash("0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103")
+
+	slotClass, slotWorld = slot(ClassSlot), slot(WorldSlot)
 )
 
 // baseCreationCode is explained in Proxy.sol.

@@ -18,9 +18,6 @@ const WorldVersion = world.Version
 // ErrOldWorld is in the error for what a world can do only after an upgrade.
 var ErrOldWorld = errors.New("its owner can upgrade it with tatami migrate")
 
-// classSlot is where a Base keeps its class: ERC-1967's implementation slot.
-var classSlot = common.HexToHash("0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc")
-
 // Version returns the world's version. That of the first release is 1.
 func (w *World) Version(ctx context.Context) (int, error) {
 	version, err := callOne[*big.Int](ctx, w.Contract, "storageVersion")
@@ -44,6 +41,6 @@ func (w *World) RequireVersion(ctx context.Context, least int, feature string) e
 
 // Class returns the address of the code that the world runs.
 func (w *World) Class(ctx context.Context) (common.Address, error) {
-	class, err := w.client.backend.StorageAt(ctx, w.Address, classSlot, w.client.block)
+	class, err := w.client.backend.StorageAt(ctx, w.Address, world.ClassSlot, w.client.block)
 	return common.BytesToAddress(class), err
 }
