@@ -1,13 +1,13 @@
 package bindings
 
 import (
-	"strconv"
 	"strings"
 	"sync"
 	"text/template"
 
 	"github.com/tatami/tatami/cmd/internal/project/internal/config"
 	"github.com/tatami/tatami/cmd/internal/project/internal/imports"
+	"github.com/tatami/tatami/cmd/internal/solc"
 	"github.com/tatami/tatami/world/abitype"
 	"github.com/tatami/tatami/world/schema"
 )
@@ -40,7 +40,7 @@ var solidityFuncs = template.FuncMap{
 	"fields":    fieldsOf,
 	"leaves":    leavesOf,
 	"located":   located,
-	"literal":   strconv.QuoteToASCII,
+	"literal":   solc.Quote,
 	"keyStruct": func(m schema.Model) bool { return m.Indexed || len(m.Keys) > maxLooseKeys },
 	"dynamic":   func(m schema.Model) bool { return abitype.Type{Kind: abitype.Struct, Members: m.Fields}.IsDynamic() },
 	"keyParams": func(m schema.Model) string {

@@ -130,7 +130,7 @@ func (f *Forge) Command(ctx context.Context, args ...string) *exec.Cmd {
 func (f *Forge) Build(ctx context.Context, files []string) (*solc.Build, error) {
 	root, text := path.Join(f.Scratch, "All.sol"), "// SPDX-License-Identifier: MIT\npragma solidity ^0.8.24;\n"
 	for i, file := range files {
-		text += fmt.Sprintf("import %+q as file%d;\n", "../"+file, i)
+		text += fmt.Sprintf("import %s as file%d;\n", solc.Quote("../"+file), i)
 	}
 	if err := f.Write(filepath.Join(f.Dir, root), []byte(text), 0o644); err != nil {
 		return nil, err
