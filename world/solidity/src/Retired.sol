@@ -8,6 +8,7 @@ import {System} from "./System.sol";
 /// @title The class of a system that is no longer in the game
 /// @notice The system keeps its address, storage and ether, so a later upgrade brings it back.
 contract Retired is System {
+    /// @notice The system takes no calls until an owner upgrades it.
     error SystemRetired(address system);
 
     /// @notice Sends all the system's ether to `to`.

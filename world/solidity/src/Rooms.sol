@@ -157,6 +157,7 @@ contract Rooms is System, Getters, Hooks {
         _set("RoomJoined", abi.encode(account, position), abi.encode(room.id));
     }
 
+    /// @dev For a member who has left already, and whose `onLeave` is pending, it only runs that hook.
     function _leave(Room memory room, address account, bool removed) private {
         Seat memory seat = _seat(room.id, account);
         if (seat.departure == PENDING) {
@@ -185,7 +186,7 @@ contract Rooms is System, Getters, Hooks {
         if (state.closed) revert RoomIsClosed(room);
     }
 
-    /// @dev It asks for the caller itself: a play key does not act for rules.
+    /// @dev Compares `msg.sender`, not `player()`, since a play key does not act for rules.
     function _isCalledByRules(Room memory room) private view returns (bool) {
         return room.rules != address(0) && msg.sender == room.rules;
     }

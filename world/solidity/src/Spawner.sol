@@ -11,7 +11,12 @@ contract Spawner {
     /// @notice The Base class of the world that is being created. Its creation code asks for it.
     address public base;
 
-    /// @notice Creates a world that the caller owns.
+    /// @notice Creates a world that the caller owns. Anyone may call it.
+    /// @dev Reverts with `ContractExists` if the caller has a world of this name, or as `IWorld.initialize` does.
+    /// @param name The world's name.
+    /// @param baseClass The Base whose code the world and its systems get a copy of.
+    /// @param worldClass The class that the world runs.
+    /// @param executor The Executor that runs its model classes.
     function spawn(bytes32 name, address baseClass, address worldClass, address executor)
         external
         returns (address world)

@@ -25,7 +25,7 @@ abstract contract System {
     /// @dev Reverts for a key that has ended, or that may not use this system.
     function player() internal view returns (address account) {
         (address to, bytes4 playerOf, bytes4 malformed) = (Proxy.world(), IWorld.playerOf.selector, MalformedReply.selector);
-        // Every move pays for this, so it is written by hand.
+        // Every move pays for this call to `playerOf`, so it is in assembly, which costs less gas.
         assembly ("memory-safe") {
             let input := mload(64)
             mstore(input, playerOf)

@@ -33,7 +33,7 @@ contract World is Elements, Systems, PlayKeys {
     function upgradeWorld(address class) external {
         _requireOwner(WORLD);
         _upgrade(address(this), class);
-        // The new class is asked here, in the world's own storage: a proxy answers well at its own address.
+        // Ask at the world's address, not the class's: another world answers well at its own, and is no class.
         if (_askSelf(IWorld.storageVersion.selector) < STORAGE_VERSION || bytes32(_askSelf(IWorld.name.selector)) != _name) {
             revert NotWorldClass(class);
         }

@@ -11,5 +11,7 @@ interface IExecutor {
     error NotExecutor(address caller, address executor);
 
     /// @notice Runs `class` on `data` in the Executor's own context, statically, with at most 1,000,000 gas.
+    /// @dev Reverts with `InvalidClass` if `class` has no code, or with `ClassFailed` or `ReplyTooLarge`.
+    /// @return reply What the class returned.
     function call(address class, bytes calldata data) external view returns (bytes memory reply);
 }

@@ -4,7 +4,8 @@ pragma solidity ^0.8.24;
 import {IERC7566} from "./IERC7566.sol";
 
 /// @title ERC-7566 rooms, with events, rules, leaving, closing and pages
-/// @notice Rooms holds no ether: what a call brings goes to the room's rules in the same call.
+/// @notice Rooms holds no ether: what a call brings goes to the room's rules in the same call. Each function that acts
+/// for a player reverts as `IWorld.playerOf` does for a play key that may not, and with `ReentrantCall` inside a hook.
 interface IRooms is IERC7566 {
     /// @param members The number of players who have ever joined.
     /// @param present The number of those who have not left.
@@ -45,6 +46,7 @@ interface IRooms is IERC7566 {
     error MessageNotFound(uint256 room, uint256 id);
     error AlreadyMember(uint256 room, address player);
     error NotMember(uint256 room, address player);
+    /// @notice A message's type has a code above 198.
     error InvalidType(uint8 code);
     /// @notice Rules must be a system of the same world.
     error InvalidRules(address rules);
@@ -57,7 +59,7 @@ interface IRooms is IERC7566 {
     error RoomNotEmpty(uint256 room);
     /// @notice The room has no rules to take data or ether.
     error NoRules(uint256 room);
-    /// @notice Rules that were compiled against version 1 take no data, no ether, and nobody who has left.
+    /// @notice The rules have no `rulesVersion` of 2 or more, so they take no data, no ether, and nobody who has left.
     error RulesOutdated(address rules);
     /// @notice The rules' `onLeave` failed, perhaps for lack of gas. Send the call with more than `gas`.
     error LeaveNeedsGas(uint256 gas);
@@ -89,12 +91,13 @@ interface IRooms is IERC7566 {
     /// @notice Takes the player out of a room, open or closed, and emits `MemberLeft`.
     /// @dev Reverts with `NotMember`, or with the `LeaveRefused` of an open room's rules. If their hook fails in any
     /// other way, the player still leaves, and `LeaveHookFailed` is emitted. So that nobody can skip the hook by
-    /// starving it, that takes enough gas for the hook's whole allowance: see `LeaveNeedsGas`. A later call runs the
-    /// hook that failed again, and reverts as it does.
+    /// starving it, that takes enough gas for the hook's whole allowance: see `LeaveNeedsGas`. The player's next
+    /// `leaveRoom` runs that hook again, and reverts as it does.
     function leaveRoom(uint256 room) external;
 
     /// @notice Takes a member out of a room, open or closed, and emits `MemberLeft`. For the room's rules, in a hook
-    /// or outside one. Their `onLeave` runs before it returns, also for a member whose leaving it failed to hear of.
+    /// or outside one. Their `onLeave` runs before it returns. For a member who has left, and whose hook is pending
+    /// (see `LeaveHookFailed`), it only runs that hook.
     /// @dev Reverts with `NotRules`, `MemberNotFound` or `NotMember`, or as `onLeave` does.
     function removeMember(uint256 room, uint256 member) external;
 

@@ -31,7 +31,8 @@ interface IRules {
     /// @notice A member sent a message with no data and no ether. `getMessage` reads it.
     function onMessage(uint256 room, uint256 id, uint256 from) external;
 
-    /// @notice 2. Rooms calls the functions below only on rules that answer this.
+    /// @notice The version of this interface, which is 2. Rooms calls the functions below only on rules that answer
+    /// with 2 or more.
     function rulesVersion() external pure returns (uint256);
 
     /// @notice A player joined a room with data or ether, or after leaving it. The ether comes with this call.

@@ -13,6 +13,7 @@ pragma solidity ^0.8.24;
 /// entity's id is `keccak256(keys)`. A model may have no key, or no field: that encoding is then empty.
 interface IWorld {
     event WorldSpawned(address indexed owner, bytes32 name);
+    /// @param class The world's new class.
     event WorldUpgraded(address class);
     event ExecutorUpdated(address executor, address previous);
     event RegistrationUpdated(bool open);
@@ -21,6 +22,7 @@ interface IWorld {
     event MetadataUpdate(bytes32 indexed resource, string uri);
     event NoteUpdated(bytes32 indexed resource, bytes32 indexed key);
     event SystemInitialized(address indexed system);
+    /// @param previous The class that this one replaces, or zero for a new model.
     event ModelRegistered(bytes32 indexed name, address class, address previous, bytes schema);
     event ContractDeployed(address indexed system, address class, bytes32 salt);
     event ContractUpgraded(address indexed system, address class);
@@ -39,12 +41,15 @@ interface IWorld {
     event StoreSetElement(
         bytes32 indexed model, bytes32 indexed entity, bytes keys, uint256 field, uint256 index, bytes value
     );
+    /// @notice A system's own event: see `emitEvent`.
+    /// @param system The caller of `emitEvent`. It may also be an owner of the world or, in an open world, anyone.
     event EventEmitted(address indexed system, bytes32 indexed selector, bytes keys, bytes data);
     event PlayKeyGranted(address indexed player, address indexed key, uint256 expires, address[] systems);
     event PlayKeyRevoked(address indexed player, address indexed key);
 
     /// @notice `caller` lacks `role`, which is "owner" or "writer", on `resource`.
     error Unauthorized(address caller, string role, bytes32 resource);
+    /// @notice `initialize` has run already.
     error AlreadySpawned();
     /// @notice `class` does not answer as a world of this version or a later one.
     error NotWorldClass(address class);
@@ -62,6 +67,7 @@ interface IWorld {
     error PlayKeyNotFound(address key);
     /// @notice The key's time is up, or its player revoked it.
     error PlayKeyExpired(address key);
+    /// @notice `system` is not among those that the key was granted.
     error PlayKeyNotAllowed(address key, address system);
     error NoteTooLarge(uint256 size, uint256 limit);
     error AlreadyInitialized(address system);
@@ -73,13 +79,17 @@ interface IWorld {
     error InvalidName(bytes32 name);
     /// @notice The name is in use, perhaps in other letter case.
     error NameTaken(bytes32 name);
+    /// @notice The schema is not in the binary schema format, or passes one of its limits.
     error InvalidSchema(bytes32 model);
     /// @notice An upgrade changes or drops `member`. It is 0 if the number of keys or `indexed` changes.
     error IncompatibleSchema(bytes32 model, bytes32 member);
     error AbiTooLarge(uint256 size, uint256 limit);
+    /// @notice `keys` is not `expected` words long.
     error WrongKeyCount(bytes32 model, uint256 expected);
+    /// @notice The key with this number does not fit its type.
     error KeyOutOfRange(bytes32 model, uint256 key);
     error FieldNotFound(bytes32 model, uint256 field);
+    /// @notice The field with this number, or a value inside it, does not fit its type.
     error ValueOutOfRange(bytes32 model, uint256 field);
     /// @notice The values are too few, too many, or not as `abi.encode` writes them.
     error MalformedValues(bytes32 model);
@@ -94,6 +104,7 @@ interface IWorld {
 
     /// @notice Turns a new Base into a world that is its own world, and emits `WorldSpawned`. Registration starts closed.
     /// @dev Reverts with `NotWorld` unless the caller created the Base, and with `AlreadySpawned` the second time.
+    /// Reverts with `InvalidName` or `InvalidClass` for a bad argument.
     /// @param owner The world's first owner.
     /// @param worldName The world's name.
     /// @param worldExecutor The Executor that runs model classes.
@@ -101,8 +112,8 @@ interface IWorld {
     function initialize(address owner, bytes32 worldName, address worldExecutor, address baseClass) external;
 
     /// @notice Changes the world's class, keeping its address and data, and emits `WorldUpgraded`.
-    /// @dev Reverts with `Unauthorized` unless the caller owns the world. Reverts with `NotWorldClass` unless the world
-    /// then gives its name, and a `storageVersion` that is no lower.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world. Reverts with `InvalidClass` if `class` has no
+    /// code, and with `NotWorldClass` unless the world then gives its name, and a `storageVersion` that is no lower.
     /// @param class The new class.
     function upgradeWorld(address class) external;
 
@@ -113,8 +124,8 @@ interface IWorld {
     function multicall(bytes[] calldata calls) external returns (bytes[] memory results);
 
     /// @notice Changes the contract that runs model classes, and emits `ExecutorUpdated`.
-    /// @dev Reverts with `Unauthorized` unless the caller owns the world.
-    /// @param newExecutor The new Executor. It must have code.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the world, and with `InvalidClass` if it has no code.
+    /// @param newExecutor The new Executor.
     function setExecutor(address newExecutor) external;
 
     /// @notice Opens or closes the world, and emits `RegistrationUpdated`. While it is closed, only its owners take a
@@ -123,7 +134,7 @@ interface IWorld {
     /// @param open Whether anyone may do those things.
     function setRegistrationOpen(bool open) external;
 
-    /// @notice Returns a number that the world has not returned before, counting from 0.
+    /// @notice Returns a number that the world has not returned before, counting from 0. Anyone may call it.
     function uuid() external returns (uint256);
 
     /// @notice Emits a system's own event as `EventEmitted`, stamped with the caller.
@@ -152,7 +163,8 @@ interface IWorld {
 
     /// @notice Lets `key` play for the caller, in place of any earlier grant to it, and emits `PlayKeyGranted`. The
     /// ether that comes with the call goes to the key, to pay for its gas.
-    /// @dev Reverts with `PlayerIsKey`, `InvalidExpiry`, `WrongSystemCount`, `SystemNotFound` or `InvalidConsent`.
+    /// @dev Reverts with `PlayerIsKey`, `InvalidExpiry`, `WrongSystemCount`, `SystemNotFound` or `InvalidConsent`,
+    /// or as the key does if it refuses the ether.
     /// @param key The key's address.
     /// @param expires The first timestamp at which the key no longer plays.
     /// @param allowed From 1 to 64 systems of this world, in which it plays.
@@ -195,7 +207,8 @@ interface IWorld {
         view
         returns (address[] memory keys, uint256 total);
 
-    // Access. Rights follow `msg.sender`, and an owner of the resource changes them.
+    // Access. Rights follow `msg.sender`, and an owner of the resource changes them. Where a resource must exist, the
+    // error is `ResourceNotFound`, and where a model must be registered it is `ModelNotFound`.
 
     /// @notice Makes `account` an owner of a resource, and emits `OwnerUpdated`. An owner may upgrade the resource,
     /// and grant and revoke its rights, those of other owners included.
@@ -245,7 +258,7 @@ interface IWorld {
     /// @dev Reverts with `Unauthorized` unless the caller owns the resource or the world. The resource must exist.
     /// @param resource Zero for the world, a model's name, or a system's address as a number.
     /// @param key Any word.
-    /// @param value At most 24,575 bytes. The world does not read it.
+    /// @param value At most 24,575 bytes, or it reverts with `NoteTooLarge`. The world does not read it.
     function setNote(bytes32 resource, bytes32 key, bytes calldata value) external;
 
     /// @notice A note about a resource, or nothing if none was set.
@@ -255,10 +268,11 @@ interface IWorld {
 
     // Models
 
-    /// @notice Registers the model that `class` describes, makes the caller its owner, and emits `ModelRegistered`.
-    /// For a name that is taken it is an upgrade, which may only append fields or enum variants.
+    /// @notice Registers the model that `class` describes, and emits `ModelRegistered`. The caller owns a new model.
+    /// For a name that is taken it is an upgrade, which changes no rights, and may only append fields or enum variants.
     /// @dev Reverts with `Unauthorized` unless the caller owns the world, or registration is open and the name is
-    /// new, or the caller owns the model. Reverts with `InvalidSchema` or `IncompatibleSchema` for a bad schema.
+    /// new, or the caller owns the model. Reverts with `InvalidName` or `NameTaken` for a bad name, with
+    /// `InvalidSchema` or `IncompatibleSchema` for a bad schema, and as `IExecutor.call` does for a class that fails.
     /// @param class A contract that answers `IModel.name` and `IModel.schema`. The world keeps a copy of the schema.
     function registerModel(address class) external;
 
@@ -276,7 +290,9 @@ interface IWorld {
     /// @return total The number of models.
     function models(uint256 offset, uint256 limit) external view returns (bytes32[] memory names, uint256 total);
 
-    // Records
+    // Records. Each function that takes keys reverts with `WrongKeyCount` or `KeyOutOfRange` if they do not fit the
+    // model, and each that takes a field's number with `FieldNotFound`. Values that do not fit their fields revert
+    // with `MalformedValues` or `ValueOutOfRange`.
 
     /// @notice Writes a record, and emits `StoreSetRecord`.
     /// @dev Reverts with `Unauthorized` unless the caller is a writer or owner of the model, or owns the world.
@@ -333,7 +349,7 @@ interface IWorld {
         returns (bytes[] memory keys, uint256 total);
 
     // The elements of a field that is an array. No cost here grows with the array's length. Each function reverts
-    // with `NotAnArray` for any other field.
+    // with `NotAnArray` for any other field, and otherwise as the functions of records do.
 
     /// @notice Adds an element to the end of an array, creating the record if there is none, and emits
     /// `StorePushElement`.
@@ -384,21 +400,23 @@ interface IWorld {
     // Systems
 
     /// @notice Creates a Base that runs `class`, makes the caller its owner, and emits `ContractDeployed`.
-    /// @dev In a closed world, reverts with `Unauthorized` unless the caller is one of its systems or owners.
+    /// @dev In a closed world, reverts with `Unauthorized` unless the caller is one of its systems or owners. Reverts
+    /// with `ContractExists` for a salt that was used, and with `InvalidClass` if `class` has no code.
     /// @param salt Any word that the caller has not used here.
     /// @param class The system's code.
     /// @return deployed The system's address, which depends on the world, the caller and `salt`.
     function deployContract(bytes32 salt, address class) external returns (address deployed);
 
     /// @notice Changes a system's class, keeping its address and storage, and emits `ContractUpgraded`.
-    /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world.
+    /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world, with `SystemNotFound` if this
+    /// world did not deploy it, and with `InvalidClass` if `class` has no code.
     /// @param deployed The system.
     /// @param class Its new code.
     function upgradeContract(address deployed, address class) external;
 
     /// @notice Calls a system as the world, once in the system's life, and emits `SystemInitialized`.
     /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world, with `AlreadyInitialized` the
-    /// second time, and as the system does.
+    /// second time, with `SystemNotFound` or `InvalidInitializer`, and as the system does.
     /// @param deployed The system.
     /// @param data The calldata of any function of its class, usually one that is `onlyWorld`.
     function initSystem(address deployed, bytes calldata data) external;
@@ -409,7 +427,7 @@ interface IWorld {
 
     /// @notice Gives a system a name and a JSON ABI, in place of any it had, and emits `SystemDescribed`.
     /// @dev Reverts with `Unauthorized` unless the caller owns the system or the world. In a closed world, only an
-    /// owner of the world gives a new name.
+    /// owner of the world gives a new name. Reverts with `SystemNotFound`, `InvalidName`, `NameTaken` or `AbiTooLarge`.
     /// @param deployed The system.
     /// @param systemName A name that no other system has, in any letter case.
     /// @param abiJson At most 24,575 bytes.

@@ -4,8 +4,8 @@ pragma solidity ^0.8.24;
 import {MalformedReply} from "../interfaces/Errors.sol";
 
 /// @title Calls whose replies are decoded by hand
-/// @dev The Go classes must fail on exactly the replies that the twins fail on, and the compiler's own decoder
-/// promises nothing about rubbish.
+/// @dev Tatami runs these contracts as Go, which must fail on exactly the same replies. The compiler's own decoder does
+/// not specify which malformed replies it accepts.
 library Calls {
     /// @dev Calls `to`, and reverts with its revert data if it fails.
     function send(address to, bytes memory input) internal {
@@ -20,6 +20,7 @@ library Calls {
         return reply;
     }
 
+    /// @dev A word of a reply. Reverts with `MalformedReply` past its end.
     function wordAt(bytes memory reply, uint256 index) internal pure returns (uint256 word) {
         if (reply.length / 32 <= index) revert MalformedReply();
         assembly ("memory-safe") {

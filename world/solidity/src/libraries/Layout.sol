@@ -16,6 +16,7 @@ type Cell is uint256;
 using Layouts for Layout global;
 using Cells for Cell global;
 
+/// @title Reading and building a Layout
 library Layouts {
     uint256 internal constant MAX_KEYS = 14;
     uint256 internal constant MAX_FIELDS = 64;
@@ -93,7 +94,7 @@ library Layouts {
         }
     }
 
-    /// @dev Takes over from the first word of the model's earlier layout what a schema does not say.
+    /// @dev Keeps what a schema does not say, the required fields and MARKED, from the first word of the earlier layout.
     function inherit(Layout memory self, uint256 header) internal pure {
         self.words[0] = (self.words[0] & ~REQUIRED_FIELDS) | (header & (REQUIRED_FIELDS | MARKED));
     }
@@ -113,6 +114,7 @@ library Layouts {
     }
 }
 
+/// @title The kinds of Cell, and how a scalar is stored
 library Cells {
     uint256 internal constant UNSIGNED = 0x000; // uintN and address
     uint256 internal constant SIGNED = 0x100;

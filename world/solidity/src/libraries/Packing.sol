@@ -20,7 +20,7 @@ struct Record {
     uint256 position;
 }
 
-/// @dev Where a call is at work.
+/// @dev What a call knows of the record that it reads or writes.
 struct Cursor {
     Layout layout;
     bytes32 model;
@@ -200,7 +200,7 @@ library Packing {
         }
     }
 
-    /// @dev Returns where the offset at `head` points, which must be just after what came before.
+    /// @dev Returns where the offset at `head` points. As in `abi.encode`, that must be just after the previous tail.
     function follow(Cursor memory at, Writer memory w, uint256 head) private pure returns (uint256 target) {
         unchecked {
             uint256 offset = wordAt(head);

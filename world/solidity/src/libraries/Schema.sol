@@ -21,6 +21,7 @@ import {Names} from "./Names.sol";
 library Schema {
     uint256 private constant MAX_SIZE = 8192;
     uint256 private constant MAX_DEPTH = 8;
+    /// @dev The most scalars, strings and bytes in a record, if each array of no fixed length holds one element.
     uint256 private constant MAX_VALUES = 8192;
     uint256 private constant ARRAY = 0xf0;
     uint256 private constant ENUM = 0xf1;

@@ -25,7 +25,8 @@ abstract contract Hooks is State {
     }
 
     /// @dev Whether the rules have the hooks of version 2. Rules can be upgraded, so the answer is not stored.
-    /// Where a no skips a hook, ask before writing: a caller who starves this question then has no gas to finish.
+    /// Running out of gas also gives false. So where false skips a hook, call this before the action's writes: a caller
+    /// who sends too little gas for it then has too little for them.
     function _hasNewHooks(address rules) internal view returns (bool) {
         if (rules == address(0)) return false;
         (bool ok, bytes memory reply) = rules.staticcall{gas: VERSION_GAS}(abi.encodeCall(IRules.rulesVersion, ()));
@@ -43,7 +44,7 @@ abstract contract Hooks is State {
         _inHook = outer;
     }
 
-    /// @dev As `_hook`, for one of version 2 that cannot be skipped.
+    /// @dev As `_hook`, for a hook of version 2. It reverts with `RulesOutdated` if the rules lack that version.
     function _newHook(address rules, bytes memory input) internal {
         if (rules != address(0) && !_hasNewHooks(rules)) revert RulesOutdated(rules);
         _hook(rules, input);

@@ -20,8 +20,9 @@ import {Proxy} from "../libraries/Proxy.sol";
 ///
 /// Zero is the right value of each appended field for a record of version 1. Only version 1 counted `received`.
 ///
-/// Nor does an action cost more than was estimated a moment before. A write that leaves its slot as it was is cheap,
-/// so each write here always changes its slot: `sent` shares one with `lastActive`, which may repeat.
+/// An action must not cost more than was estimated for it a moment before. A write that leaves its slot as it was is
+/// cheaper than one that changes it, so each write here always changes its slot. That is why a seat counts `sent`: it
+/// shares a slot with `lastActive`, which repeats within a second.
 abstract contract State is IRooms {
     using Calls for bytes;
 

@@ -133,12 +133,12 @@ abstract contract Access is Storage {
         if (_registrationOpen == 0) _requireOwner(WORLD);
     }
 
-    /// @dev A closed world is for its owners and its systems.
+    /// @dev Reverts unless the world is open, or the caller is one of its systems or owners.
     function _requireInsider() internal view {
         if (_systems[msg.sender].class == address(0)) _requireRegistration();
     }
 
-    /// @dev Returns a name in lower case.
+    /// @dev Returns a name in lower case, or reverts with `InvalidName`.
     function _requireName(bytes32 candidate) internal pure returns (bytes32 folded) {
         folded = Names.fold(candidate);
         if (folded == 0) revert InvalidName(candidate);

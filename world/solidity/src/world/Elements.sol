@@ -129,7 +129,7 @@ abstract contract Elements is Records {
         }
     }
 
-    /// @dev Keeps the record, and emits one of the three events of elements, which differ only in `topic`.
+    /// @dev Notes that the record exists, and emits one of the three events of elements, which differ only in `topic`.
     function _finish(bytes32 topic, Record storage record, Cursor memory at, bytes calldata keys, uint256 index, bytes memory value)
         private
     {

@@ -36,6 +36,7 @@ contract Arena is Rules {
     error OnlyThePlayerMayRedirect();
     error EtherRefused();
 
+    /// @notice Sets the entry fee and the time for a turn. `tatami migrate` calls it once, as tatami.toml says.
     function init(uint256 fee, uint32 turnSeconds) external onlyWorld {
         Config.set(world(), ConfigData(fee, turnSeconds));
     }

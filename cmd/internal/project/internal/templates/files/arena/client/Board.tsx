@@ -3,7 +3,7 @@ import type { RecordOf } from "../generated/game.js";
 import { Direction, Fighter, Match, Phase, Status } from "../generated/models.js";
 import { useSession } from "./session.js";
 
-// The same geometry as src/Board.sol, which has the last word.
+// The same geometry as src/Board.sol, which decides whether a move is allowed.
 const SIZE = 7;
 const MATS = Array.from({ length: SIZE * SIZE }, (_, i) => ({ x: i % SIZE, y: Math.floor(i / SIZE) }));
 const DIRECTIONS = [
