@@ -36,6 +36,9 @@ func (v *VM) step(pc uint64, op byte, gas, cost tracing.Gas, scope tracing.OpCon
 		if err == nil {
 			v.enforceLimits(call, pc, vm.OpCode(op), depth)
 		}
+		if v.brief != nil {
+			v.evm.Config.Tracer = v.brief
+		}
 	} else if !v.forecast.on {
 		v.evm.Config.Tracer = nil
 	}

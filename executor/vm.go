@@ -47,6 +47,7 @@ type VM struct {
 	classes  map[common.Hash]*Class // those that run as Go
 	tracer   *tracing.Hooks         // the user's, or nil
 	hooks    tracing.Hooks          // the user's, with step as the opcode hook
+	brief    *tracing.Hooks         // hooks less step, if a watched frame needs that only at its start; else nil
 	watching bool                   // the hooks stay installed for the rest of the message
 	probing  bool
 	metTwin  bool
@@ -119,6 +120,7 @@ func (v *VM) Apply(ctx context.Context, msg *core.Message, gas *core.GasPool) (*
 	if v.tracer != nil || v.limiter.Memory != 0 || v.readTime != nil || v.allowance.floor != 0 {
 		v.watch()
 	}
+	v.brief = v.briefHooks()
 	if v.limiter.CodeSize != 0 {
 		defer v.limiter.restoreRules()
 		var err error
@@ -151,6 +153,17 @@ var errStopped = errors.New("the VM was stopped")
 
 // watch has every frame that starts from now on, until the message ends, show its instructions to [VM.step].
 func (v *VM) watch() { v.watching, v.evm.Config.Tracer = true, &v.hooks }
+
+// briefHooks returns the hooks that are enough for the rest of a frame, if only calls are traced.
+func (v *VM) briefHooks() *tracing.Hooks {
+	if v.tracer == nil || v.tracer.HasOpcodeHook() || v.tracer.HasFaultHook() ||
+		v.limiter.Limits != (Limits{}) || v.readTime != nil || v.allowance.floor != 0 || v.forecast.on {
+		return nil
+	}
+	brief := v.hooks
+	brief.OnOpcodeV2 = nil
+	return &brief
+}
 
 func (v *VM) noteTimeRead() {
 	if v.readTime != nil {
@@ -188,6 +201,7 @@ func (s *watchedState) GetCodeHash(address common.Address) common.Hash {
 	v.forecast.on = v.forecast.on && class == nil
 	switch {
 	case v.watching:
+		v.watch()
 	case v.limiter.CodeSize != 0 && v.mayCreate(address, hash):
 		v.watch()
 	case v.forecast.on, class != nil && v.classes[hash] != nil:
