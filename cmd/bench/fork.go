@@ -175,7 +175,7 @@ func forkWarm(b *bench) error {
 		return err
 	}
 	defer os.RemoveAll(cache)
-	txs := writes(b.size(1000), 1)
+	txs := writes(b.size(1000), 0)
 	works := []struct {
 		title string
 		run   measure

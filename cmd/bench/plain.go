@@ -21,15 +21,18 @@ func start(*bench) (measure, error) {
 	return func(n *process) (float64, error) { return n.startup, nil }, nil
 }
 
-func send(b *bench) (measure, error) {
-	txs := writes(b.size(sends), 1)
-	return func(n *process) (float64, error) {
-		if err := n.install(writer, writerCode()); err != nil {
-			return 0, err
-		}
-		mean, err := n.transactAll(txs, 1)
-		return mean, cmp.Or(err, n.checkWrites(len(txs), len(txs)))
-	}, nil
+func sendFrom(account int) func(*bench) (measure, error) {
+	return func(b *bench) (measure, error) {
+		txs := writes(b.size(sends), account)
+		return func(n *process) (float64, error) {
+			funding := n.call(nil, n.cheats+"setBalance", accounts()[account].Address, tokens(10_000).Hex())
+			if err := errors.Join(funding, n.install(writer, writerCode())); err != nil {
+				return 0, err
+			}
+			mean, err := n.transactAll(txs, 1)
+			return mean, cmp.Or(err, n.checkWrites(len(txs), len(txs)))
+		}, nil
+	}
 }
 
 func memory(*bench) (measure, error) { return (*process).peakMemory, nil }
@@ -137,8 +140,8 @@ func (n *process) cycleSnapshots(count, written int) (float64, error) {
 }
 
 func concurrent(b *bench) (measure, error) {
-	const senders = 8
-	txs := writes(b.size(400), senders)
+	players := []int{0, 1, 2, 3, 4, 5, 6, 7}
+	txs, senders := writes(b.size(400), players...), len(players)
 	return func(n *process) (float64, error) {
 		if err := n.install(writer, writerCode()); err != nil {
 			return 0, err
@@ -168,7 +171,7 @@ func concurrent(b *bench) (measure, error) {
 }
 
 func bigBlock(b *bench) (measure, error) {
-	txs := writes(b.size(1000), 1)
+	txs := writes(b.size(1000), 0)
 	return func(n *process) (float64, error) {
 		err := errors.Join(
 			n.install(writer, writerCode()),

@@ -40,11 +40,12 @@ var races = []race{
 		{title: "A test: revert to a fixture, three sends, three calls, two log searches", prepare: onUniswap(suite), lead: 3, first: true},
 	}},
 	{name: "send", legs: []leg{
-		{title: "Send and get the receipt, 1,000 times", prepare: send, lead: 4, first: true},
+		{title: "Send and get the receipt, 1,000 times", prepare: sendFrom(0), lead: 4, first: true},
 		{title: "Then: peak memory", prepare: memory, lead: 2, memory: true},
 		{title: "Then: `eth_getLogs`, one topic in those 1,000 blocks", prepare: logs, lead: 2},
 		{title: "Then: snapshot, set storage, mine, revert", prepare: snapshotAfter(sends), lead: 3},
 	}},
+	{name: "outsider", legs: []leg{{title: "The same 1,000 sends, from a key that is not a dev account's", prepare: sendFrom(outsider)}}},
 	{name: "call", legs: []leg{
 		{title: "The same snapshot on a new chain", prepare: snapshotAfter(0)},
 		{title: "Small `eth_call`", prepare: smallCall, lead: 1.2},

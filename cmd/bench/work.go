@@ -50,9 +50,12 @@ func (n *process) setStorage(address common.Address, slot, value common.Hash) er
 	return n.expect("true", n.cheats+"setStorageAt", address, (*hexutil.Big)(slot.Big()), value)
 }
 
-// accounts are the dev accounts, which all the peers share.
+// outsider is the one of accounts whose key no peer has.
+const outsider = 20
+
+// accounts begin with the dev accounts, which all the peers share.
 var accounts = sync.OnceValue(func() []wallet.Account {
-	list, err := wallet.Derive("", "", 10)
+	list, err := wallet.Derive("", "", outsider+1)
 	if err != nil {
 		panic(err)
 	}
@@ -107,11 +110,11 @@ func signAll(steps []step) []transaction {
 
 func write(account, slot int) step { return step{account, &writer, executor.Encode(slot), 60_000} }
 
-// writes returns transactions that write the slots from 1 to count. The senders take turns.
-func writes(count, senders int) []transaction {
+// writes returns transactions that write the slots from 1 to count. The senders, which are among accounts, take turns.
+func writes(count int, senders ...int) []transaction {
 	steps := make([]step, count)
 	for i := range steps {
-		steps[i] = write(i%senders, i+1)
+		steps[i] = write(senders[i%len(senders)], i+1)
 	}
 	return signAll(steps)
 }
