@@ -18,6 +18,10 @@ HAS_TESTS        := {{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}
 UNWATCHED := modernc.org/sqlite/lib modernc.org/libc $(addprefix github.com/,consensys crate-crypto decred golang/snappy klauspost minio)
 RACE      := -race -tags pebblegozstd $(UNWATCHED:%=-gcflags=%/...=-race=false)
 
+# Only the race detector needs cgo. All else is built as the archives are, so that each library is compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath
+
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
