@@ -140,8 +140,9 @@ func (n *process) cycleSnapshots(count, written int) (float64, error) {
 }
 
 func concurrent(b *bench) (measure, error) {
-	players := []int{0, 1, 2, 3, 4, 5, 6, 7}
-	txs, senders := writes(b.size(400), players...), len(players)
+	players := [...]int{0, 1, 2, 3, 4, 5, 6, 7}
+	const senders = len(players)
+	txs := writes(b.size(400), players[:]...)
 	return func(n *process) (float64, error) {
 		if err := n.install(writer, writerCode()); err != nil {
 			return 0, err
