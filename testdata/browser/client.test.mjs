@@ -78,7 +78,10 @@ test("each tab is another dev player, and a hook draws only what has changed", a
 
   await show(1);
   await settles(lines, "10|10|undefined|1|1 in 1|live".split("|"));
-  assert.deepEqual(await first.evaluate(() => game.list(RoomSeat).map(({ room }) => room)), [1]);
+  await assert.rejects(
+    first.evaluate(() => game.list(RoomSeat, { room: 0 })),
+    /Only a part of RoomSeat is copied/,
+  );
 });
 
 test("a private window is another dev player, though nobody has moved", async (t) => {

@@ -14,8 +14,9 @@ import { text } from "node:stream/consumers";
  * - `sockets()`: the number of open WebSockets; `stop()`.
  *
  * With `hosted` it is no dev chain: it serves only `eth_` methods, and logs of at most `maxRange` blocks.
+ * Without `batches` it refuses every batch.
  */
-export async function startProxy(node, { hosted = false, maxRange = 5 } = {}) {
+export async function startProxy(node, { hosted = false, maxRange = 5, batches = true } = {}) {
   const [connections, upgraded] = [new Set(), new Set()];
   const pass = async (path, body) => {
     const response = await fetch(proxy.node.url + path, {
@@ -48,6 +49,7 @@ export async function startProxy(node, { hosted = false, maxRange = 5 } = {}) {
         return response.writeHead(status).end(reply);
       }
       const calls = JSON.parse(body);
+      if (!batches && Array.isArray(calls)) return response.writeHead(400).end("no batches");
       const reply = await (Array.isArray(calls) ? Promise.all(calls.map(answer)) : answer(calls));
       response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
     } catch {

@@ -89,16 +89,20 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
   }
 
   function expected({ version, inParts, parts }, records) {
-    const holds = (unit) => parts.some(({ keys }) => isDeepStrictEqual({ ...unit, ...keys }, unit));
     const asVersion = ({ note = "0x", gold = 0n, tags = [], ...first }) =>
       [first, { ...first, note }, { ...first, note, gold, tags }][version];
-    return { ...records, Unit: records.Unit.filter((unit) => !inParts || holds(unit)).map(asVersion) };
+    const units = (keys) => records.Unit.filter((unit) => isDeepStrictEqual({ ...unit, ...keys }, unit)).map(asVersion);
+    return { ...records, Unit: inParts ? parts.map(({ keys }) => units(keys)) : units({}) };
   }
   async function check(step) {
     const records = await world.read();
     for (const client of clients) {
       const { game, models, name } = client;
-      const shown = () => Object.fromEntries(models.map((model) => [model.name, game.list(model)]));
+      const list = (model) =>
+        client.inParts && model === client.unit
+          ? client.parts.map(({ keys }) => game.list(model, keys))
+          : game.list(model);
+      const shown = () => Object.fromEntries(models.map((model) => [model.name, list(model)]));
       if (prod) await game.catchUp().then(() => assert.deepEqual(shown(), expected(client, records)));
       await settles(shown, expected(client, records), `seed ${SEED}, step ${step}: ${name}`);
     }
@@ -181,6 +185,44 @@ test("a replica that lags, or that gives a range short, costs no record", async 
   await game.catchUp();
   assert.equal(game.list(Position)[0].vec.x, 30);
 });
+
+for (const batches of [true, false]) {
+  test(`a replica that lags far costs no record, ${batches ? "with" : "without"} batches`, async (t) => {
+    const node = await startCopy(t);
+    const proxy = await startProxy(node, { hosted: true, maxRange: 10_000, batches });
+    t.after(proxy.stop);
+    const game = await open(t, { url: proxy.url, models: [Position], socket: false, pollingInterval: 3_600_000 });
+    const me = await (await open(t, { url: node.url, models: [] })).signIn();
+    const logger = `0x${"e1".repeat(20)}`;
+    await node.rpc("anvil_setCode", logger, "0x60075f5fa1");
+    const endings = [
+      () => {},
+      () => node.rpc("eth_sendTransaction", { from: me.address, to: logger }),
+      () => node.rpc("anvil_mine", "0x8").then(() => me.systems.shop.freeze()),
+    ];
+    for (const [i, ending] of endings.entries()) {
+      const old = game.block;
+      await me.systems.actions.spawn();
+      await node.rpc("anvil_mine", i === 0 ? "0x14" : "0x200");
+      await ending();
+      if (i < 2) await node.rpc("anvil_mine", "0x8");
+      // The replica gets the first range, and in a batch also the request for that range's last block.
+      const last = (await node.rpc("eth_blockNumber")) - 8;
+      let [stale, byHash] = [true, 0];
+      proxy.intercept = (call, forward) => {
+        const [first] = call.params ?? [];
+        if (first?.blockHash) byHash++;
+        if (stale && batches && call.method === "eth_getBlockByNumber" && Number(first) === last)
+          return { result: null };
+        if (!stale || !(first?.toBlock > old)) return forward(call);
+        stale = false;
+        return { result: [] };
+      };
+      await game.catchUp();
+      assert.deepEqual([game.list(Position)[0]?.vec.x, stale, byHash < 40], [10 * (i + 1), false, true]);
+    }
+  });
+}
 
 test("the copy is emptied by a node that restarts empty, and follows it from there", async (t) => {
   const proxy = await startProxy(await startCopy(t));

@@ -133,19 +133,44 @@ describe("reads", () => {
     const [game, me] = await play({ models: [Room] });
     for (const room of [0, 1])
       await me.rooms.join(await me.rooms.create()).then(() => assert.ok(game.get(Room, { room })));
-    const rooms = () => game.list(RoomSeat).map(({ room }) => room);
-    assert.deepEqual(rooms(), []);
+    const rooms = (keys) => game.list(RoomSeat, keys).map(({ room }) => room);
+    assert.throws(rooms, /RoomSeat is not copied/);
     const one = game.sync([RoomSeat], { room: 1 });
     await one.loaded;
-    assert.deepEqual(rooms(), [1]);
+    assert.deepEqual(rooms({ room: 1 }), [1]);
     const mine = game.sync([RoomSeat], { player });
     await mine.loaded;
-    assert.deepEqual([rooms(), game.status.source], [[0, 1], "index"]);
+    assert.deepEqual([rooms({ player }), game.status.source], [[0, 1], "index"]);
+    const unsubscribe = game.subscribe(
+      () => game.list(RoomSeat, { player }),
+      () => {},
+    );
     mine.stop();
-    assert.deepEqual(rooms(), [1]);
+    unsubscribe();
+    assert.deepEqual(rooms({ room: 1 }), [1]);
     one.stop();
     await me.rooms.leave(1);
+    const all = game.sync([RoomSeat]);
     assert.deepEqual(rooms(), []);
+    await all.loaded;
+    assert.deepEqual(rooms(), [0, 1]);
+  });
+
+  test("of what is not copied are refused", async () => {
+    const [game, me] = await play({ models: [Moves] });
+    await me.systems.actions.spawn();
+    const missing = /Position is not copied: add it to the models of connect, or sync it first/;
+    assert.throws(() => game.get(Position, { player }), missing);
+    assert.throws(() => game.list(Position), missing);
+    assert.throws(() => game.query([Moves, Position]), missing);
+    assert.throws(() => game.query([Moves], { without: [Position] }), missing);
+    await assert.rejects(me.systems.actions.move([Direction.Right], stepRight), missing);
+
+    await game.sync([Position], { player: bob.address }).loaded;
+    assert.equal(game.get(Position, { player: bob.address }), undefined);
+    assert.deepEqual(game.query([Moves, Position], { keys: { player: bob.address } }), []);
+    assert.throws(() => game.get(Position, { player }), /Only a part of Position is copied/);
+    assert.throws(() => game.list(Position), /Only a part of Position is copied/);
   });
 
   test("connecting says why it failed, and never gives away a URL's key", async () => {
@@ -256,6 +281,92 @@ describe("writes", () => {
     for (const count of [1, 2]) await pooled(count).then(() => node.rpc("evm_mine"));
     await calls;
     assert.deepEqual(game.get(Position, { player }).vec, { x: 11, y: 11 });
+  });
+
+  test("and other requests say that the node is out of reach, and never give away a URL's key", async () => {
+    const proxy = await behind();
+    const [game, me] = await play({ url: `${proxy.url}/an-api-key`, models: [], socket: false, index: false });
+    const unreachable = `No node answers at ${new URL(proxy.url).host}.`;
+    const { spawn } = me.systems.actions;
+    proxy.intercept = (call, forward) =>
+      call.method === "eth_sendRawTransaction" ? Promise.reject(new Error("cut")) : forward(call);
+    await assert.rejects(
+      spawn({ timeout: 0 }),
+      ({ message }) => /may yet be/.test(message) && message.endsWith(unreachable),
+    );
+    proxy.down = true;
+    proxy.cut();
+    await assert.rejects(spawn(), { message: `actions.spawn failed: ${unreachable}` });
+    await assert.rejects(game.read.shop.share([3n]), { message: `shop.share failed: ${unreachable}` });
+  });
+
+  test("with the same gas from two games with one key are both made", async () => {
+    const [[game, me], [, twin]] = [await play(), await play()];
+    await Promise.all([me, twin].map((tab) => tab.systems.actions.spawn({ gas: 500_000n })));
+    assert.equal(await game.client.getTransactionCount({ address: player }), 2);
+  });
+
+  describe("that a rise in fees strands", () => {
+    async function raiseBaseFee() {
+      await node.rpc("anvil_setNextBlockBaseFeePerGas", numberToHex(100n * 10n ** 9n));
+      await node.rpc("evm_mine");
+    }
+    /** Mines blocks at the high fee until a call ends. */
+    async function mine(call) {
+      let ended = false;
+      const result = call.finally(() => (ended = true));
+      return (await Promise.all([result, until("the call", () => raiseBaseFee().then(() => ended))]))[0];
+    }
+    const patient = { timeout: 30_000 };
+
+    for (const hosted of [false, true]) {
+      test(`are sent again at a higher fee ${hosted ? "behind a provider" : "on a dev chain"}`, async () => {
+        const [game, me] = await play({ url: (await behind({ hosted, maxRange: 100 })).url, models: [Position] });
+        await me.systems.actions.spawn();
+        const xs = watch(game, () => game.get(Position, { player }).vec.x);
+        await node.rpc("evm_setAutomine", false);
+        const moves = [0, 1].map(() => me.systems.actions.move([Direction.Right], { ...stepRight, ...patient }));
+        await pooled(2).then(raiseBaseFee);
+        await mine(Promise.all(moves));
+        assert.deepEqual([xs, await game.client.getTransactionCount({ address: player })], [[10, 11, 12], 3]);
+      });
+    }
+
+    for (const reloads of [false, true]) {
+      test(`block no later call after ${reloads ? "a reload" : "their timeout"}`, async () => {
+        const storage = reloads ? memoryStorage() : undefined;
+        let [game, me] = await play({ storage });
+        await node.rpc("evm_setAutomine", false);
+        await assert.rejects(me.systems.actions.spawn({ timeout: 0 }), /may yet be/);
+        await raiseBaseFee();
+        if (reloads) [game, me] = await play({ storage });
+        await mine(me.systems.actions.spawn(patient));
+        assert.equal(game.get(Position, { player }).vec.x, 20);
+      });
+    }
+
+    test("say why, if they cannot be replaced", async () => {
+      /** Makes a call, and closes its game once that has had a whole look at the fees after `meanwhile`. */
+      async function giveUp(meanwhile) {
+        const proxy = await behind();
+        const [game, me] = await play({ url: proxy.url, models: [], socket: false });
+        const failure = me.systems.actions.spawn().catch((error) => error.message);
+        await meanwhile();
+        let looks = 0;
+        proxy.intercept = (call, forward) => {
+          if (call.method === "eth_getTransactionCount" && ++looks === 3) game.close();
+          return forward(call);
+        };
+        return failure;
+      }
+      await node.rpc("evm_setAutomine", false);
+      await node.rpc("anvil_setBalance", player, numberToHex(parseEther("0.01")));
+      assert.match(await giveUp(() => pooled(1).then(raiseBaseFee)), /Fees have risen, .* funds/);
+      await node.rpc("anvil_setBalance", player, numberToHex(parseEther("1")));
+      const pending = async () => Object.values(await node.rpc("txpool_status")).reduce((sum, n) => sum + Number(n), 0);
+      const second = () => until("the second call", async () => (await pending()) === 2);
+      assert.match(await giveUp(second), /nonce 0, which this client did not send/);
+    });
   });
 
   test("show an optimistic change at once, never twice, and take it back on failure", async () => {

@@ -1,4 +1,4 @@
-// Reads blocks and logs from a node, or from a provider that limits ranges and whose replicas may lag.
+// Reads blocks from a node, or from a provider whose replicas may lag.
 import {
   type Address,
   BaseError,
@@ -9,9 +9,9 @@ import {
   http,
   numberToHex,
   type PublicClient,
-  type RpcLog,
   type Transport,
 } from "viem";
+import { detailsOf } from "./errors.js";
 
 export interface Block {
   number: number;
@@ -28,12 +28,6 @@ export interface LogFilter {
   address?: Address;
   topics?: (Hex | Hex[])[];
 }
-
-/** A replica answers a range that it has not reached with too few logs. So the newest blocks are read by hash. */
-const BLOCKS_BY_HASH = 8;
-const FIRST_SPAN = 2_000;
-/** A range grows while it gives fewer logs than this. */
-const FEW_LOGS = 5_000;
 
 /** The chain changed during a read, which must be made again. */
 export class ChainMoved extends Error {
@@ -83,6 +77,21 @@ export class Chain {
     return this.client.request({ method, params } as never);
   }
 
+  /** Why a request failed. viem's own messages hold the node's whole URL, in which there may be an API key. */
+  explain(error: unknown): string {
+    return isUnreachable(error) ? `No node answers at ${new URL(this.url).host}.` : detailsOf(error);
+  }
+
+  /** The error to give the game for something that it asked for. One that is not viem's stays as it is. */
+  failure(what: string, error: unknown): unknown {
+    return error instanceof BaseError ? new Error(`${what} failed: ${this.explain(error)}`) : error;
+  }
+
+  /** Whether the node has a transaction, mined or not. */
+  async knows(hash: Hash): Promise<boolean> {
+    return !!(await this.request("eth_getTransactionByHash", hash));
+  }
+
   async identify(): Promise<void> {
     const id = await this.client.getChainId();
     if (this.id && id !== this.id) throw new Error(`The node was on chain ${this.id}, and is now on chain ${id}.`);
@@ -119,48 +128,5 @@ export class Chain {
   /** Fails unless a block is still on the chain. */
   async confirm(block: Block): Promise<void> {
     if ((await this.block(block.number))?.hash !== block.hash) throw new ChainMoved();
-  }
-
-  /** Gives the logs from a block up to `head`, oldest first and in parts. It fails if `head` leaves the chain. */
-  async *logs(filter: LogFilter, from: number, head: Block): AsyncGenerator<RpcLog[]> {
-    const byHash = this.dev ? Number(from === head.number) : BLOCKS_BY_HASH;
-    const newest: Block[] = [];
-    for (let n = head.number; n >= from && newest.length < byHash; n--) {
-      const child = newest[0];
-      if (!child) newest.push(head);
-      else if (n === from && child.parentHash) newest.unshift({ number: n, hash: child.parentHash });
-      else newest.unshift(await this.#parent(child));
-    }
-    const to = head.number - newest.length;
-    yield* this.#range(filter, from, to);
-    if (from <= to) await this.confirm(head);
-    yield* await Promise.all(
-      newest.map(({ hash }) => this.request<RpcLog[]>("eth_getLogs", { ...filter, blockHash: hash })),
-    );
-  }
-
-  async #parent(child: Block): Promise<Block> {
-    const parent = await this.block(child.number - 1);
-    if (!parent || parent.hash !== child.parentHash) throw new ChainMoved();
-    return parent;
-  }
-
-  /** Halves a range that is refused, and tries a wider one again only after a while. */
-  async *#range(filter: LogFilter, first: number, last: number): AsyncGenerator<RpcLog[]> {
-    let [span, wait] = [FIRST_SPAN, 0];
-    for (let from = first; from <= last; ) {
-      const to = Math.min(last, from + span - 1);
-      let logs: RpcLog[];
-      try {
-        logs = await this.request("eth_getLogs", { ...filter, fromBlock: numberToHex(from), toBlock: numberToHex(to) });
-      } catch (error) {
-        if (from === to || isUnreachable(error)) throw error;
-        [span, wait] = [Math.ceil((to - from) / 2), 16];
-        continue;
-      }
-      yield logs;
-      from = to + 1;
-      if (logs.length < FEW_LOGS && --wait < 0) span *= 2;
-    }
   }
 }

@@ -1,5 +1,15 @@
 // Reverts, and other failures in a few words.
-import { type Abi, type Address, BaseError, decodeErrorResult, type Hash, type Hex, hexToString, isHex } from "viem";
+import {
+  type Abi,
+  type Address,
+  BaseError,
+  decodeErrorResult,
+  type Hash,
+  type Hex,
+  hexToString,
+  isHex,
+  RpcRequestError,
+} from "viem";
 import { worldAbi } from "./abi.js";
 import type { Parameter } from "./calls.js";
 import type { Chain } from "./chain.js";
@@ -35,6 +45,13 @@ export class RevertError extends Error {
   }
 }
 
+/** The wait for a transaction has ended, and the node may still have it. */
+export class UnknownFate extends Error {
+  constructor(call: string, hash: Hash, cause?: string) {
+    super(`${call} has not been seen mined, though it may yet be: ${hash}${cause ? `. ${cause}` : ""}`);
+  }
+}
+
 function listOf(values: readonly unknown[], types: readonly Parameter[] = []): string {
   return values.map((value, i) => textOf(value, types[i])).join(", ");
 }
@@ -63,6 +80,11 @@ export function detailsOf(error: unknown): string {
   return error instanceof BaseError ? error.details || error.shortMessage : String((error as Error)?.message ?? error);
 }
 
+/** Whether the node heard a request, and refused it. */
+export function isAnswer(error: unknown): boolean {
+  return error instanceof BaseError && !!error.walk((cause) => cause instanceof RpcRequestError);
+}
+
 /** The data of a revert, wherever in an error the node put it. */
 export function revertDataOf(error: unknown): Hex | undefined {
   for (const { data, raw } of causesOf(error)) {
@@ -77,9 +99,8 @@ export function isRevert(error: unknown): boolean {
 }
 
 export function lacksFunds(error: unknown): boolean {
-  return (
-    !(error instanceof RevertError) && /insufficient (funds|balance)|enough funds|OutOfFunds/i.test(detailsOf(error))
-  );
+  if (error instanceof RevertError || error instanceof UnknownFate) return false;
+  return /insufficient (funds|balance)|enough funds|OutOfFunds/i.test(detailsOf(error));
 }
 
 /** Decodes with the project's errors. For any other, it asks the world for the ABIs of all its systems. */

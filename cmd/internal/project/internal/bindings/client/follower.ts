@@ -1,7 +1,6 @@
 // Decides when the replica takes a step, and tells listeners what came of it.
 import type { Hash, RpcLog } from "viem";
-import { type Block, type Chain, ChainMoved, isUnreachable, pause } from "./chain.js";
-import { detailsOf } from "./errors.js";
+import { type Block, type Chain, ChainMoved, pause } from "./chain.js";
 import type { Replica } from "./replica.js";
 import { HeadSocket } from "./socket.js";
 import type { Optimistic } from "./store.js";
@@ -26,7 +25,8 @@ interface Waiter {
 
 /** An optimistic change. It ends by itself when the logs of its transaction are applied. */
 export interface Guess {
-  hash?: Hash;
+  /** Those that its transaction has been signed under. */
+  readonly hashes: Hash[];
   end(): void;
 }
 
@@ -73,7 +73,7 @@ export class Follower {
     replica.onApply = (logs) => {
       if (this.#guesses.size === 0) return;
       const mined = new Set(logs.map((log) => log.transactionHash));
-      for (const [{ hash }, forget] of this.#guesses) if (hash && mined.has(hash)) forget();
+      for (const [{ hashes }, forget] of this.#guesses) if (hashes.some((hash) => mined.has(hash))) forget();
     };
   }
 
@@ -121,7 +121,7 @@ export class Follower {
     const errors: unknown[] = [];
     const entry = { run, onError: (error: unknown) => (errors[0] = error) };
     const forget = () => this.#guesses.delete(guess) && store.guesses.delete(entry);
-    const guess: Guess = { end: () => forget() && this.redraw() };
+    const guess: Guess = { hashes: [], end: () => forget() && this.redraw() };
     this.#guesses.set(guess, forget);
     store.guesses.add(entry);
     this.redraw();
@@ -170,17 +170,11 @@ export class Follower {
       // A provider's replica may not have the block yet.
       if (again && !this.#chain.dev && !this.isClosed) await pause(this.#delay());
       if (again && !this.isClosed) return this.wake(true, undefined, waiters);
-      const error = this.#explain(cause);
+      const error = new Error(this.#chain.explain(cause));
       if (!this.isClosed) this.#publish("offline", error);
       this.#stopTimer();
       for (const waiter of waiters) waiter.reject(error);
     }
-  }
-
-  /** viem's messages hold the node's whole URL, in which there may be an API key. */
-  #explain(cause: unknown): Error {
-    const reason = isUnreachable(cause) ? `No node answers at ${new URL(this.#chain.url).host}.` : detailsOf(cause);
-    return new Error(reason);
   }
 
   #stopTimer(): void {

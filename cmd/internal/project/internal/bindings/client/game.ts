@@ -13,6 +13,7 @@ import { browserStorage, type KeyStorage, type Session } from "./session.js";
 import { resume, type SignInOptions, signIn } from "./signin.js";
 import type { Joined, KeyArgs, KeyOf, KeysOf, Model, Project, QueryOptions, RecordOf, Row, Systems } from "./types.js";
 import { Views } from "./views.js";
+import { NotCopied } from "./wanted.js";
 
 export interface ConnectOptions {
   /** The node, over HTTP. */
@@ -51,6 +52,9 @@ function defaultUrl(project: Project): string {
   const env = (globalThis as { process?: { env?: Env } }).process?.env;
   return env?.TATAMI_RPC_URL || env?.ETH_RPC_URL || project.rpcUrl || "http://127.0.0.1:8545";
 }
+
+/** The name of a method that only the hooks use. */
+export const willSync = Symbol();
 
 export class Game<S extends Systems = Systems> {
   /** Each system's view functions, which are asked of the node. */
@@ -93,7 +97,7 @@ export class Game<S extends Systems = Systems> {
       try {
         return await chain.client.readContract({ ...call, address: this.address(system), account });
       } catch (error) {
-        if (!isRevert(error)) throw error;
+        if (!isRevert(error)) throw chain.failure(`${system}.${call.functionName}`, error);
         const revert = { call: `${system}.${call.functionName}`, data: revertDataOf(error) ?? "0x" };
         throw await explainRevert(chain, this.world, errors, revert);
       }
@@ -132,7 +136,7 @@ export class Game<S extends Systems = Systems> {
     throw this.status.error ?? new Error(`The world at ${this.world} has no system ${system}: run tatami migrate.`);
   }
 
-  /** A record, or undefined if the copy has none. */
+  /** A record, or undefined if there is none. Like every read, it fails for records that are not copied. */
   get<M extends Model>(model: M, ...key: KeyArgs<M>): RecordOf<M> | undefined {
     return this.#session.replica.store.get(model, (key as Row[])[0]) as RecordOf<M> | undefined;
   }
@@ -154,13 +158,28 @@ export class Game<S extends Systems = Systems> {
   subscribe<T>(read: () => T, listener: (value: T) => void): () => void {
     let shown = read();
     listener(shown);
-    const check = () => {
+    const listeners = this.#session.follower.onChange;
+    const update = () => {
       const value = read();
       if (Object.is(value, shown)) return;
       shown = value;
       listener(value);
     };
-    return listen(this.#session.follower.onChange, check);
+    const check = () => {
+      try {
+        update();
+      } catch (error) {
+        if (!(error instanceof NotCopied)) throw error;
+        // One who stops a part may be about to stop this too, or to sync it again.
+        queueMicrotask(() => listeners.has(check) && update());
+      }
+    };
+    return listen(listeners, check);
+  }
+
+  /** Lets a part be read ahead of its `sync`, which React allows only after a component has been drawn. */
+  [willSync](models: readonly Model[], keys?: Row): void {
+    for (const model of models) this.#session.replica.wanted.expect({ model, filter: codecOf(model).filter(keys) });
   }
 
   /** Copies the records of some models that have these keys, until it is stopped. */
@@ -216,12 +235,17 @@ export class Game<S extends Systems = Systems> {
   }
 
   async signIn(options: SignInOptions = {}): Promise<Player<S>> {
-    return createPlayer(this.#session, await signIn(this.#session, options));
+    const identity = await signIn(this.#session, options).catch((error) => {
+      throw this.#session.chain.failure("Signing in", error);
+    });
+    return createPlayer(this.#session, identity);
   }
 
   /** The player who signed in before the page was reloaded, if there was one who can still play. It never prompts. */
   async resume(): Promise<Player<S> | undefined> {
-    const identity = await resume(this.#session);
+    const identity = await resume(this.#session).catch((error) => {
+      throw this.#session.chain.failure("Resuming", error);
+    });
     return identity && createPlayer(this.#session, identity);
   }
 

@@ -2,6 +2,7 @@
 import { type Address, formatLog, getAddress, hexToString, isAddress, parseEventLogs, toEventSelector } from "viem";
 import { worldAbi } from "./abi.js";
 import type { Block, Chain } from "./chain.js";
+import { readLogs } from "./logs.js";
 import type { Deployment, Project } from "./types.js";
 
 export interface World {
@@ -89,7 +90,7 @@ export class Locator {
       this.#forked = !!forkedNetwork;
       if (forkedNetwork) from = Number(forkedNetwork.forkBlockNumber) + 1;
     }
-    for await (const part of chain.logs({ topics }, from, head)) {
+    for await (const part of readLogs(chain, { topics }, from, head)) {
       const logs = part.map((log) => formatLog(log));
       for (const { address, args, blockNumber } of parseEventLogs({ abi: worldAbi, eventName: "WorldSpawned", logs })) {
         const name = hexToString(args.name, { size: 32 });

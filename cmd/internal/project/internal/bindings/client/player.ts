@@ -85,7 +85,7 @@ export function createPlayer<S extends Systems>(session: Session, identity: Iden
     checkCall(call, value);
     const [to, data] = [address ?? session.address(call.system), encodeFunctionData(call)];
     const guess = optimistic && session.follower.guess(optimistic);
-    const onSigned = (hash: Hash) => guess && Object.assign(guess, { hash });
+    const onSigned = (hash: Hash) => guess?.hashes.push(hash);
     const name = `${call.system}.${call.functionName}`;
     try {
       return await sender.send({ name, to, data, abi: call.abi, value, gas, timeout, onSigned }, identity.sponsor);
@@ -106,7 +106,11 @@ export function createPlayer<S extends Systems>(session: Session, identity: Iden
     async signOut() {
       signedOut = true;
       await sender.idle();
-      await identity.end?.();
+      try {
+        await identity.end?.();
+      } catch (error) {
+        throw session.chain.failure("Signing out", error);
+      }
     },
   };
 }

@@ -4,10 +4,10 @@
 import { useCallback, useEffect, useState, useSyncExternalStore } from "react";
 import { codecOf } from "./codec.js";
 import type { Status } from "./follower.js";
-import type { Game } from "./game.js";
+import { type Game, willSync } from "./game.js";
 import type { Joined, KeyOf, KeysOf, Model, QueryOptions, RecordOf } from "./types.js";
 
-type Reader = Pick<Game, "get" | "list" | "query" | "status" | "subscribe" | "sync">;
+type Reader = Pick<Game, "get" | "list" | "query" | "status" | "subscribe" | "sync" | typeof willSync>;
 
 /** What a function reads from the game. It must give the same value until that changes, as the game's own reads do. */
 export function useGameValue<T>(game: Reader, read: () => T): T {
@@ -38,13 +38,14 @@ export function useStatus(game: Reader): Status {
   return useGameValue(game, () => game.status);
 }
 
-/** Copies a part of the world while the component is mounted, and returns whether that has loaded. */
+/** Copies a part of the world while the component is mounted, and returns whether that has loaded. Call it before any read of that part. */
 export function useSync<const Models extends readonly Model[]>(
   game: Reader,
   models: Models,
   keys?: KeysOf<Models>,
 ): boolean {
   const part = JSON.stringify(models.map((model) => [model.name, codecOf(model).filter(keys)]));
+  game[willSync](models, keys);
   const [loaded, setLoaded] = useState("");
   // `part` stands for the models and keys, which are new objects at each render.
   useEffect(() => {

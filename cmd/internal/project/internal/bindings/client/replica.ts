@@ -7,10 +7,12 @@ import { changeOf } from "./changes.js";
 import { codecOf } from "./codec.js";
 import { detailsOf } from "./errors.js";
 import { type Locator, NoWorld, type World } from "./locate.js";
+import { readLogs } from "./logs.js";
 import { type Part, type Records, Scope } from "./part.js";
 import { correct, fromIndex, fromLogs, replay, type Snapshot } from "./snapshot.js";
 import { Store, type Undo } from "./store.js";
 import { type Stop, Trail } from "./trail.js";
+import { Wanted } from "./wanted.js";
 
 /** For this long, a lower head is taken for a replica that lags, and not for a reorg. A dev chain has no replicas. */
 const MAX_LAG = 60_000;
@@ -30,7 +32,8 @@ interface Edits {
 }
 
 export class Replica {
-  readonly store = new Store();
+  readonly wanted = new Wanted();
+  readonly store = new Store(this.wanted);
   readonly trail = new Trail();
   /** The world that the store shows. */
   world: World | undefined;
@@ -45,7 +48,6 @@ export class Replica {
   readonly #locator: Locator;
   readonly #systemNames: string[];
   readonly #index: string | false | undefined;
-  readonly #wanted = new Set<Part>();
   #loaded = new Scope();
   #stale = true;
   #reloadAsked = false;
@@ -64,13 +66,13 @@ export class Replica {
 
   /** Has the next step load some parts, unless the store has their records already. */
   add(parts: Part[]): void {
-    for (const part of parts) this.#wanted.add(part);
+    for (const part of parts) this.wanted.add(part);
     this.#loaded = this.#loaded.with(parts.filter((part) => this.#loaded.includes(part)));
   }
 
   remove(parts: Part[]): void {
-    for (const part of parts) this.#wanted.delete(part);
-    this.#loaded = new Scope(this.#loaded.parts.filter((part) => this.#wanted.has(part)));
+    for (const part of parts) this.wanted.parts.delete(part);
+    this.#loaded = new Scope(this.#loaded.parts.filter((part) => this.wanted.parts.has(part)));
     this.store.commit(() => {
       for (const { model, filter } of parts) {
         for (const keys of this.store.table(model.id).select(filter)) {
@@ -110,7 +112,7 @@ export class Replica {
   /** Gives undefined if everything must be loaded again. */
   async #follow(world: World, { head, thorough }: Step): Promise<RpcLog[] | undefined> {
     const [chain, { tip }] = [this.#chain, this.trail];
-    const missing = [...this.#wanted].filter((part) => !this.has(part));
+    const missing = [...this.wanted.parts].filter((part) => !this.has(part));
     let target = !thorough && head && head.parentHash === tip?.hash ? head : await chain.head();
     if (chain.dev && (thorough || missing.length > 0)) {
       const [found, edits] = await Promise.all([this.#locator.find(target), this.#readEdits(world)]);
@@ -134,7 +136,7 @@ export class Replica {
     const world = await this.#locator.find();
     this.onReload();
     const edits = await this.#readEdits(world);
-    const snapshot = await this.#load(world, [...this.#wanted], edits);
+    const snapshot = await this.#load(world, [...this.wanted.parts], edits);
     const target = await this.#chain.head();
     if (world.address !== this.world?.address) this.trail.clear();
     const { base, dropped } = await this.trail.fork(this.#chain, target);
@@ -191,7 +193,7 @@ export class Replica {
     }
     const parts: RpcLog[][] = [];
     if (base)
-      for await (const part of chain.logs({ address: world.address }, base.number + 1, target)) parts.push(part);
+      for await (const part of readLogs(chain, { address: world.address }, base.number + 1, target)) parts.push(part);
     const logs = parts.flat();
     if (!all) for (const log of logs) checkRegistration(log, this.#loaded.models);
     const renamed = all || dropped.length > 0 || logs.some(namesSystem);
@@ -227,7 +229,7 @@ export class Replica {
   }
 
   #take({ scope, byModel }: Records, all: boolean): void {
-    const fresh = [...this.#wanted].filter((part) => scope.includes(part));
+    const fresh = [...this.wanted.parts].filter((part) => scope.includes(part));
     if (all) this.#clear();
     this.#loaded = this.#loaded.with(fresh);
     for (const [model, rows] of byModel) {

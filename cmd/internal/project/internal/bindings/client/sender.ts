@@ -1,26 +1,11 @@
 // Sends one account's transactions in order, each with the right nonce.
-import {
-  type Address,
-  BaseError,
-  type Hex,
-  keccak256,
-  type LocalAccount,
-  RpcRequestError,
-  type TransactionReceipt,
-} from "viem";
+import { type Address, type Hex, keccak256, type LocalAccount, type TransactionReceipt } from "viem";
+import { Backlog } from "./backlog.js";
 import { pause } from "./chain.js";
-import { detailsOf, isRevert, lacksFunds, RevertError, revertDataOf } from "./errors.js";
-import { browserLocks, type Session } from "./session.js";
-import {
-  callOf,
-  isKnown,
-  type Request,
-  reverted,
-  type Sent,
-  TIMEOUT,
-  unknownFate,
-  waitUntilShown,
-} from "./transaction.js";
+import { detailsOf, isAnswer, isRevert, lacksFunds, RevertError, revertDataOf, UnknownFate } from "./errors.js";
+import { type Fees, feesOf, readMarket } from "./fees.js";
+import { exclusively, type Session } from "./session.js";
+import { callOf, type Request, reverted, type Sent, TIMEOUT, waitUntilShown } from "./transaction.js";
 
 /** Lets a play key be renewed when it can no longer send. */
 export interface Sponsor {
@@ -36,13 +21,13 @@ const NONCE_MEMORY = 30_000;
 const NONCE_TRIES = 50;
 
 const isNonceTaken = (error: unknown) => /nonce|replacement|already (known|imported)/i.test(detailsOf(error));
-const isAnswer = (error: unknown) => error instanceof BaseError && !!error.walk((e) => e instanceof RpcRequestError);
 const needsRenewal = (error: unknown) =>
   lacksFunds(error) || (error instanceof RevertError && /^PlayKey(Expired|NotAllowed)$/.test(error.errorName ?? ""));
 
 export class Sender {
   readonly #session: Session;
   readonly #account: LocalAccount;
+  readonly #backlog: Backlog;
   readonly #inFlight = new Set<Promise<unknown>>();
   #queue: Promise<unknown> = Promise.resolve();
   #last: { nonce: number; time: number } | undefined;
@@ -50,6 +35,7 @@ export class Sender {
   constructor(session: Session, account: LocalAccount) {
     this.#session = session;
     this.#account = account;
+    this.#backlog = new Backlog(session, account);
   }
 
   /** Resolves when all that was sent so far has ended. */
@@ -61,7 +47,7 @@ export class Sender {
   async send(request: Request, sponsor?: Sponsor): Promise<TransactionReceipt> {
     const turn = this.#queue.then(async () => {
       const sent = await this.#submit(request, sponsor);
-      const mined = waitUntilShown(this.#session, sent, request);
+      const mined = waitUntilShown(this.#session, this.#backlog, sent, request);
       const onFailure = (error: unknown) => {
         if (!(error instanceof RevertError)) this.#last = undefined; // its nonce may be free again
       };
@@ -73,8 +59,7 @@ export class Sender {
     try {
       return await (await turn).mined;
     } catch (error) {
-      // viem's own message holds the node's whole URL, in which there may be an API key.
-      throw error instanceof BaseError ? new Error(`${request.name} failed: ${detailsOf(error)}`) : error;
+      throw this.#session.chain.failure(request.name, error);
     }
   }
 
@@ -99,7 +84,7 @@ export class Sender {
     }
   }
 
-  async #prepare(request: Request) {
+  async #prepare(request: Request): Promise<Terms> {
     const { chain } = this.#session;
     const estimate = async () => {
       try {
@@ -109,35 +94,30 @@ export class Sender {
         throw await reverted(this.#session, request, revertDataOf(error));
       }
     };
-    const [needed, block, tip] = await Promise.all([
-      request.gas ?? estimate(),
-      chain.client.getBlock(),
-      chain.request<Hex>("eth_maxPriorityFeePerGas").then(BigInt, () => undefined),
-    ]);
+    const [needed, market] = await Promise.all([request.gas ?? estimate(), readMarket(chain)]);
 
     // Another player may act first, and make the call dearer. The random part gives two tabs' like calls two hashes.
     const roomy = needed + needed / 2n + 50_000n + BigInt(Math.floor(Math.random() * 4_096));
-    const most = block.gasLimit < GAS_CAP ? block.gasLimit : GAS_CAP;
+    const most = market.gasLimit < GAS_CAP ? market.gasLimit : GAS_CAP;
     const gas = request.gas ?? (roomy <= most ? roomy : needed > most ? needed : most);
-    if (request.gasPrice !== undefined || block.baseFeePerGas === null || tip === undefined) {
-      return { gas, type: "legacy", gasPrice: request.gasPrice ?? (await chain.client.getGasPrice()) } as const;
-    }
-    return { gas, type: "eip1559", maxFeePerGas: block.baseFeePerGas * 2n + tip, maxPriorityFeePerGas: tip } as const;
+    const { gasPrice } = request;
+    return gasPrice === undefined ? { gas, ...feesOf(market) } : { gas, type: "legacy", gasPrice };
   }
 
   async #broadcast(request: Request, terms: Terms): Promise<Sent> {
     const { chain } = this.#session;
     const { address } = this.#account;
-    const { to, data, value = 0n } = request;
+    const { to, data, value = 0n, onSigned = () => {} } = request;
     const attempts = async () => {
       let least = !chain.dev && this.#last && Date.now() - this.#last.time < NONCE_MEMORY ? this.#last.nonce + 1 : 0;
       for (let tries = 1; ; tries++) {
         const nonce = Math.max(least, await chain.client.getTransactionCount({ address, blockTag: "pending" }));
         const raw = await this.#account.signTransaction({ ...terms, chainId: chain.id, to, data, value, nonce });
-        const sent = { hash: keccak256(raw), raw, from: address, gas: terms.gas };
-        request.onSigned?.(sent.hash);
+        const sent = { nonce, versions: [raw], from: address, gas: terms.gas, onSigned };
+        onSigned(keccak256(raw));
         try {
           await this.#deliver(sent, request);
+          this.#backlog.add(sent);
           this.#last = { nonce, time: Date.now() };
           return sent;
         } catch (error) {
@@ -148,12 +128,14 @@ export class Sender {
         }
       }
     };
-    return browserLocks()?.request(`tatami:nonce:${chain.id}:${address}`, {}, attempts) ?? attempts();
+    return exclusively(`tatami:nonce:${chain.id}:${address}`, attempts);
   }
 
   /** Hands a transaction to the node. It fails only if the node refused it, so that no call is made twice. */
-  async #deliver({ hash, raw }: Sent, { name, timeout = TIMEOUT }: Request): Promise<void> {
+  async #deliver({ nonce, versions }: Sent, { name, timeout = TIMEOUT }: Request): Promise<void> {
     const { chain, follower } = this.#session;
+    const raw = versions[0] as Hex;
+    const hash = keccak256(raw);
     const deadline = Date.now() + timeout;
     for (let unanswered = false; ; unanswered = true) {
       try {
@@ -162,20 +144,21 @@ export class Sender {
       } catch (error) {
         if (isAnswer(error)) {
           // An attempt that got no answer may be what took the nonce. Hardhat's node fails for a revert that it mines.
-          if ((unanswered && isNonceTaken(error)) || (await isKnown(chain, hash))) return;
-          throw error;
+          const known = (unanswered && isNonceTaken(error)) || (await chain.knows(hash).catch(() => undefined));
+          if (known) return;
+          if (known === false || !unanswered) throw error;
         }
-        if (Date.now() > deadline || follower.isClosed) throw unknownFate(name, hash);
+        if (Date.now() > deadline || follower.isClosed) {
+          this.#backlog.add({ nonce, versions });
+          throw new UnknownFate(name, hash, chain.explain(error));
+        }
         await pause(250);
       }
     }
   }
 }
 
-type Terms = { gas: bigint } & (
-  | { type: "legacy"; gasPrice: bigint }
-  | { type: "eip1559"; maxFeePerGas: bigint; maxPriorityFeePerGas: bigint }
-);
+type Terms = { gas: bigint } & Fees;
 
 const senders = new WeakMap<Session, Map<Address, Sender>>();
 

@@ -42,3 +42,15 @@ interface Locks {
 export function browserLocks(): Locks | undefined {
   return "document" in globalThis ? (globalThis as { navigator?: { locks?: Locks } }).navigator?.locks : undefined;
 }
+
+const turns = new Map<string, Promise<unknown>>();
+
+/** Runs one task of a name at a time: among a site's tabs if the browser has locks, and else within this program. */
+export function exclusively<T>(name: string, task: () => Promise<T>): Promise<T> {
+  const locks = browserLocks();
+  if (locks) return locks.request(name, {}, task);
+  const turn = (turns.get(name) ?? Promise.resolve()).then(task);
+  const ended: Promise<unknown> = turn.catch(() => {}).then(() => turns.get(name) === ended && turns.delete(name));
+  turns.set(name, ended);
+  return turn;
+}

@@ -5,6 +5,7 @@ import { type Block, type Chain, pause } from "./chain.js";
 import { changeOf, storeTopics } from "./changes.js";
 import { isRevert } from "./errors.js";
 import type { World } from "./locate.js";
+import { readLogs } from "./logs.js";
 import { type Part, Records, type Scope } from "./part.js";
 
 /** Records as they were at a block or after it. The logs that follow the block bring them up to date. */
@@ -22,7 +23,7 @@ const GETTER_BATCH = 250;
 export async function replay(chain: Chain, world: World, records: Records, from: number, head: Block): Promise<void> {
   const models = records.scope.models.map(({ id }) => id);
   if (models.length === 0) return;
-  for await (const logs of chain.logs({ address: world.address, topics: [storeTopics, models] }, from, head)) {
+  for await (const logs of readLogs(chain, { address: world.address, topics: [storeTopics, models] }, from, head)) {
     for (const log of logs) records.apply(changeOf(log));
   }
 }

@@ -1,8 +1,9 @@
 // The copy of the world: what the chain holds, with optimistic changes on top.
 import type { Hex } from "viem";
-import { codecOf } from "./codec.js";
+import { codecOf, type Filter } from "./codec.js";
 import { Table } from "./table.js";
 import type { Draft, Model, Row } from "./types.js";
+import type { Wanted } from "./wanted.js";
 
 /** What some writes replaced, by model id and keys. */
 export type Undo = Map<Hex, Map<Hex, Row | undefined>>;
@@ -29,6 +30,17 @@ export class Store {
   readonly #tables = new Map<Hex, Table>();
   #guessed: Undo[] = [];
   #shown: Undo = new Map();
+  readonly #wanted: Wanted;
+
+  constructor(wanted: Wanted) {
+    this.#wanted = wanted;
+  }
+
+  /** A model's table, for one who reads the records that match. It fails if they are not all copied. */
+  read(model: Model, filter: Filter): Table {
+    this.#wanted.require(model, filter);
+    return this.table(model.id);
+  }
 
   table(model: Hex): Table {
     let table = this.#tables.get(model);
@@ -41,7 +53,9 @@ export class Store {
 
   get(model: Model, key?: Row): Row | undefined {
     const keys = codecOf(model).encodeKeys(key);
-    return this.table(model.id).rows.get(keys);
+    const row = this.table(model.id).rows.get(keys);
+    if (!row) this.#wanted.require(model, codecOf(model).filter(key));
+    return row;
   }
 
   /** Writes or deletes a record, during a commit. */

@@ -8,8 +8,8 @@ import {
   numberToHex,
   type TransactionReceipt,
 } from "viem";
-import type { Chain } from "./chain.js";
-import { explainRevert, type RevertError, revertDataOf } from "./errors.js";
+import type { Backlog, Pending } from "./backlog.js";
+import { explainRevert, type RevertError, revertDataOf, UnknownFate } from "./errors.js";
 import type { Session } from "./session.js";
 
 export interface Request {
@@ -28,9 +28,7 @@ export interface Request {
   onSigned?: (hash: Hash) => void;
 }
 
-export interface Sent {
-  hash: Hash;
-  raw: Hex;
+export interface Sent extends Pending {
   from: Address;
   gas: bigint;
 }
@@ -43,14 +41,6 @@ export function callOf(from: Address, { to, data, value = 0n }: Request) {
   return { from, to, data, value: numberToHex(value) };
 }
 
-export async function isKnown(chain: Chain, hash: Hash): Promise<boolean> {
-  return !!(await chain.request("eth_getTransactionByHash", hash));
-}
-
-export function unknownFate(name: string, hash: Hash): Error {
-  return new Error(`${name} has not been seen mined, though it may yet be: ${hash}`);
-}
-
 export function reverted(
   { chain, errors, world }: Session,
   { name, abi = [] }: Request,
@@ -60,28 +50,55 @@ export function reverted(
   return explainRevert(chain, world(), [...abi, ...errors], { call: name, data, ...mined });
 }
 
-export async function waitUntilShown(session: Session, sent: Sent, request: Request): Promise<TransactionReceipt> {
+export async function waitUntilShown(
+  session: Session,
+  backlog: Backlog,
+  sent: Sent,
+  request: Request,
+): Promise<TransactionReceipt> {
   const { chain, follower } = session;
   const { name, timeout = TIMEOUT } = request;
   const deadline = Date.now() + timeout;
+  const newest = () => backlog.hashesOf(sent)[0] as Hash;
   let unknownSince: number | undefined;
 
-  async function look(): Promise<TransactionReceipt | "lost" | undefined> {
-    const found = await chain.client.request({ method: "eth_getTransactionReceipt", params: [sent.hash] });
-    unknownSince = found || (await isKnown(chain, sent.hash)) ? undefined : (unknownSince ?? Date.now());
+  async function look(isFirst: boolean): Promise<TransactionReceipt | "lost" | undefined> {
+    const hashes = backlog.hashesOf(sent);
+    for (const hash of hashes) {
+      const found = await chain.client.request({ method: "eth_getTransactionReceipt", params: [hash] });
+      if (!found) continue;
+      unknownSince = undefined;
+      const receipt = formatTransactionReceipt(found);
+      return (await isShown(session, receipt)) ? receipt : undefined;
+    }
+    const known = await Promise.all(hashes.map((hash) => chain.knows(hash)));
+    const isKnown = known.includes(true) || newest() !== hashes[0]; // it may have been replaced just now
+    unknownSince = isKnown ? undefined : (unknownSince ?? Date.now());
     if (unknownSince && Date.now() - unknownSince > LOST_AFTER[chain.dev ? "dev" : "remote"]) return "lost";
-    if (unknownSince && !chain.dev) await chain.request("eth_sendRawTransaction", sent.raw);
-    const receipt = found ? formatTransactionReceipt(found) : undefined;
-    return receipt && (await isShown(session, receipt)) ? receipt : undefined;
+    if (!isFirst && (isKnown || !chain.dev)) await backlog.reprice();
+    if (!isKnown && !chain.dev) await chain.request("eth_sendRawTransaction", sent.versions.at(-1));
+    return undefined;
   }
 
-  for (;;) {
-    const found = await look().catch(() => undefined); // the node may be back before the deadline
-    if (found === "lost") throw new Error(`${name} was dropped by the chain: ${sent.hash}`);
-    if (found?.status === "success") return found;
-    if (found) throw await explainFailure(session, found, sent, request);
-    if (Date.now() > deadline || follower.isClosed) throw unknownFate(name, sent.hash);
-    await follower.nextBlock(chain.dev ? 100 : 1_000);
+  try {
+    for (let isFirst = true; ; isFirst = false) {
+      let trouble: string | undefined;
+      const found = await look(isFirst).catch((error) => {
+        trouble = chain.explain(error); // the node may be back before the deadline
+      });
+      if (found) {
+        const hash = newest();
+        backlog.remove(sent);
+        if (found === "lost") throw new Error(`${name} was dropped by the chain: ${hash}`);
+        if (found.status === "success") return found;
+        throw await explainFailure(session, found, sent, request);
+      }
+      if (Date.now() > deadline || follower.isClosed)
+        throw new UnknownFate(name, newest(), trouble ?? backlog.obstacle);
+      await follower.nextBlock(chain.dev ? 100 : 1_000);
+    }
+  } finally {
+    sent.onSigned = undefined;
   }
 }
 
@@ -94,13 +111,9 @@ async function isShown({ chain, follower, replica }: Session, receipt: Transacti
 }
 
 /** A receipt has no revert data. A dev chain traces the transaction, and any other runs the call once more. */
-async function explainFailure(
-  session: Session,
-  receipt: TransactionReceipt,
-  { hash, from, gas }: Sent,
-  request: Request,
-) {
+async function explainFailure(session: Session, receipt: TransactionReceipt, { from, gas }: Sent, request: Request) {
   const { chain } = session;
+  const hash = receipt.transactionHash;
   const trace = () => chain.request<{ output?: Hex }>("debug_traceTransaction", hash, { tracer: "callTracer" });
   const rerun = (block: bigint) =>
     chain.request("eth_call", callOf(from, request), numberToHex(block)).then(() => undefined, revertDataOf);

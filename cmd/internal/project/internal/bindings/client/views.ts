@@ -21,7 +21,7 @@ export class Views {
 
   list(model: Model, keys?: Row): Rows {
     const filter = codecOf(model).filter(keys);
-    const table = this.#store.table(model.id);
+    const table = this.#store.read(model, filter);
     return this.#cached(`list ${model.name} ${textOf(filter)}`, table.version, () =>
       table.select(filter).map((keys) => table.rows.get(keys) as Row),
     );
@@ -38,7 +38,7 @@ export class Views {
     const filter = codecOf(first).filter(keys);
     const tableOf = (model: Model) => this.#store.table(model.id);
     const name = `query ${models.length} ${all.map((model) => model.name)} ${textOf(filter)}`;
-    const version = all.reduce((sum, model) => sum + tableOf(model).version, 0);
+    const version = all.reduce((sum, model) => sum + this.#store.read(model, filter).version, 0);
     return this.#cached(name, version, (previous) => {
       const known = new Map(previous.map((entity) => [entity[first.name], entity]));
       return tableOf(first)
