@@ -81,7 +81,7 @@ func TestSQLiteRefusesToOverflowAnywhereInAQuery(t *testing.T) {
 		`WHERE CASE WHEN id THEN gold END * 2 > 1`, `WHERE id IN (SELECT gold * 2 % 4 FROM Sale)`, `ORDER BY rank() OVER (ORDER BY gold + gold)`,
 		`WHERE "gold.rounded" > 0 AND price * 2 > 1`, `WHERE ("gold.exact" || '0') + 1 > 1`,
 		`WHERE EXISTS (SELECT 1 FROM json_each(bids) WHERE value % 100 = 10)`, `WHERE (SELECT CAST(value AS INTEGER) FROM json_each(bids)) > 1`,
-		`WHERE (SELECT sum(value) FROM json_each(bids)) > 1`,
+		`WHERE (SELECT sum(value) FROM json_each(bids)) > 1`, `WHERE CAST(gold * 2.0 AS INTEGER) > 1`, `WHERE gold * 2.0 % 10 = 0`,
 	} {
 		if rows, err := x.SQL(ctx, "", "SELECT id FROM Sale "+rest); err == nil || !strings.Contains(err.Error(), "does not fit 64 bits") {
 			t.Errorf("%s gave %s, %v", rest, rows, err)
@@ -96,6 +96,7 @@ func TestSQLiteRefusesToOverflowAnywhereInAQuery(t *testing.T) {
 	} {
 		same(t, query, string(must(x.SQL(ctx, "", query))), want)
 	}
+	same(t, "a long sum", cell(x, "SELECT id"+strings.Repeat(" + 1", 800)+" FROM Sale WHERE id = 0"), "800")
 	_, err := x.SQL(ctx, "", `SELECT id IN (1) + price FROM Sale`)
 	fails(t, err, "put brackets around")
 }

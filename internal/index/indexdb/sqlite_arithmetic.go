@@ -31,13 +31,16 @@ func errOverflow(what string) error {
 		"as in 1.0 * x, or use the column that a wide integer such as gold has beside it, %s", what, quote("gold"+roundedSuffix))
 }
 
-func registerArithmetic(d *sqlite.Driver) error {
-	err := d.RegisterDeterministicScalarFunction(sqltext.CheckedOperand, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		if n := numberOf(args[0]); n.kind == tooLarge {
-			return nil, errOverflow(n.text)
-		}
-		return args[0], nil
-	})
+func registerArithmetic(d *sqlite.Driver) (err error) {
+	for _, name := range []string{sqltext.CheckedInteger, sqltext.CheckedNumber} {
+		err = errors.Join(err, d.RegisterDeterministicScalarFunction(name, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			n := numberOf(args[0])
+			if n.kind == tooLarge || name == sqltext.CheckedInteger && n.kind != integer && math.Abs(n.float) >= 1<<63 {
+				return nil, errOverflow(n.String())
+			}
+			return args[0], nil
+		}))
+	}
 	for operator, name := range sqltext.CheckedOperators {
 		err = errors.Join(err, d.RegisterDeterministicScalarFunction(name, 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 			if args[0] == nil || args[1] == nil {
@@ -76,6 +79,8 @@ func numberOf(value driver.Value) number {
 		return number{kind: integer, whole: v, float: float64(v)}
 	case float64:
 		return number{kind: floating, float: v}
+	case nil:
+		return number{}
 	case string:
 		text = v
 	case []byte:

@@ -66,7 +66,8 @@ func TestCheckedQueriesAgreeWithSQLite(t *testing.T) {
 	}
 	for range 600 {
 		query := fill(pick("SELECT @ v FROM t", "SELECT DISTINCT @ AS v FROM t ORDER BY -a * 2 DESC LIMIT 1 + 1 OFFSET -1 + 2", "SELECT count(*) v FROM t WHERE @",
-			"SELECT 1 + sum(a) OVER (PARTITION BY @ ORDER BY -b ROWS 1 PRECEDING) * 2 v FROM t", "SELECT max(a) OVER w - 1 v FROM t WINDOW w AS (ORDER BY (@))",
+			"SELECT 1 + sum(a) OVER (PARTITION BY @ ORDER BY -b ROWS 2 - 1 PRECEDING) * 2 v FROM t", "SELECT max(a) OVER w - 1 v FROM t WINDOW w AS (ORDER BY (@))",
+			"SELECT count(*) OVER (w ORDER BY - @) v FROM t WINDOW w AS (PARTITION BY -a)",
 			"SELECT a * 2 v FROM t GROUP BY a * 2 HAVING @ UNION SELECT -1 ORDER BY a * 2", "WITH sum(n, v) AS (SELECT 1, @ FROM t) SELECT v FROM sum"), 1+random.IntN(3))
 		want, invalid := ask(query)
 		checked, err := checkedQuery(query)

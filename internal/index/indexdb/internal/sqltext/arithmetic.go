@@ -11,8 +11,12 @@ import (
 // CheckedOperators names the function that [CheckArithmetic] calls in place of each operator that can overflow.
 var CheckedOperators = map[string]string{"+": "_add", "-": "_subtract", "*": "_multiply", "/": "_divide", "<<": "_shift"}
 
-// CheckedOperand names the function through which [CheckArithmetic] passes a value that SQLite will read as an integer.
-const CheckedOperand = "_fits"
+// These name the functions through which [CheckArithmetic] passes a value that SQLite will read as an integer, and one
+// that it will read as a number of either kind.
+const (
+	CheckedInteger = "_fits_integer"
+	CheckedNumber  = "_fits_number"
+)
 
 // maxNesting bounds the brackets, signs and operators around one value. It is SQLite's own limit.
 const maxNesting = 1000
@@ -26,6 +30,7 @@ var (
 	comparing = strings.Fields(`= == <> != < <= > >= between and`)
 
 	numberSyntax = regexp.MustCompile(`^(0[xX][\da-fA-F_]+|(\d[\d_]*(\.[\d_]*)?|\.\d[\d_]*)([eE][+-]?\d[\d_]*)?)`)
+	smallSyntax  = regexp.MustCompile(`^\d{1,9}$`)
 	// exponentSyntax is that of a whole number such as 1e18, which SQLite reads as floating-point.
 	exponentSyntax = regexp.MustCompile(`^-?\d+[eE]\+?\d+$`)
 
@@ -148,7 +153,7 @@ func (a *arithmetic) sequence(ends ...string) string {
 			parts = append(parts, a.take())
 		case before.Is("in"):
 			parts, afterValue = append(parts, a.primary()), true
-		case afterValue && t.Kind == Word || t.Is("by") && before.Is("order", "group") || !a.beginsValue():
+		case afterValue && t.Kind == Word || t.Is("by") && before.Is("order", "group", "partition") || !a.beginsValue():
 			parts, afterValue = append(parts, a.take()), false
 		default:
 			first := a.at
@@ -200,12 +205,14 @@ func (a *arithmetic) binary(level int) string {
 		operator := a.take()
 		right := a.binary(level + 1)
 		switch {
+		case operator != "<<" && smallSyntax.MatchString(left) && smallSyntax.MatchString(right): // a window's frame takes no call
+			left += " " + operator + " " + right
 		case CheckedOperators[operator] != "":
 			left = call(CheckedOperators[operator], left, right)
 		case level == len(precedence)-1:
 			left = a.use(left) + " " + operator + " " + a.use(right)
 		default:
-			left = call(CheckedOperand, left) + " " + operator + " " + call(CheckedOperand, right)
+			left = call(CheckedInteger, left) + " " + operator + " " + call(CheckedInteger, right)
 		}
 	}
 	return left
@@ -213,7 +220,7 @@ func (a *arithmetic) binary(level int) string {
 
 func call(function string, operands ...string) string {
 	for i, operand := range operands {
-		if isTooLarge(operand) || function != CheckedOperand && exponentSyntax.MatchString(operand) {
+		if isTooLarge(operand) || function != CheckedInteger && exponentSyntax.MatchString(operand) {
 			operands[i] = "'" + operand + "'"
 		}
 	}
@@ -234,7 +241,7 @@ func (a *arithmetic) unary() (text string) {
 	case t.Is("-"):
 		text = call(CheckedOperators[a.take()], "0", a.unary())
 	case t.Is("~"):
-		text = a.take() + call(CheckedOperand, a.unary())
+		text = a.take() + call(CheckedInteger, a.unary())
 	case t.Is("+"):
 		text = a.take() + a.use(a.unary())
 	default:
@@ -285,8 +292,8 @@ func (a *arithmetic) brackets() string {
 	if a.peek(0).Is("distinct", "all") {
 		parts = append(parts, a.take())
 	}
-	if a.readsInteger(open) {
-		parts = append(parts, call(CheckedOperand, a.sequence("as", "order")))
+	if check := a.checkOf(open); check != "" {
+		parts = append(parts, call(check, a.sequence("as", "order")))
 	}
 	parts = append(parts, a.sequence())
 	a.inList = outer
@@ -294,13 +301,17 @@ func (a *arithmetic) brackets() string {
 	return "(" + strings.Join(parts, " ") + ")"
 }
 
-// readsInteger reports whether a bracket opens a call that would round or clip digits which do not fit 64 bits.
-func (a *arithmetic) readsInteger(open int) bool {
+// checkOf returns the function for the argument of a call that would round or clip what does not fit 64 bits, if a
+// bracket opens such a call.
+func (a *arithmetic) checkOf(open int) string {
 	end := a.places[open].Close
 	function, last := a.tokens.At(open-1), a.tokens.At(end-1)
-	if function.Is("cast") {
-		return strings.Contains(last.Text, "int") || last.Is("numeric", "decimal")
-	}
 	namesTable := a.tokens.At(end+1).Is("as") && a.tokens.At(end+2).Is("(", "not", "materialized")
-	return function.Is("sum", "abs") && !namesTable
+	switch {
+	case function.Is("cast") && strings.Contains(last.Text, "int"):
+		return CheckedInteger
+	case function.Is("cast") && last.Is("numeric", "decimal"), function.Is("sum", "abs") && !namesTable:
+		return CheckedNumber
+	}
+	return ""
 }
