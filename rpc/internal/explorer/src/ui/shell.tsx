@@ -1,6 +1,6 @@
 // What surrounds every view: the side bar, and the top bar.
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { accounts, onDevnet, outage, status } from "../data/node";
 import type { Model } from "../data/schema";
 import { actor, useSender } from "../data/send";
@@ -103,7 +103,7 @@ function SideBar({ world }: { world?: World }): JSX.Element {
 function SearchBox(): JSX.Element {
   const [text, setText] = useState("");
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener("keydown", (event) => {
       const typing = (event.target as Element).matches("input, select");
       if (event.key !== "/" || typing || event.ctrlKey || event.metaKey) return;
@@ -185,7 +185,7 @@ export function Shell({ world, children }: { world?: World; children: ComponentC
   const main = useRef<HTMLElement>(null);
   const path = route.value.path.join("/");
   const shown = useRef(path);
-  useEffect(() => {
+  useLayoutEffect(() => {
     // As a page load would, a new view starts at its top, for the eye and for the keyboard.
     if (shown.current === path) return;
     shown.current = path;
