@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { encodeFunctionData, parseAbi, parseEther, toHex } from "viem";
-import { launch, named, open, settles, shows } from "../harness/browser.mjs";
+import { launch, named, open, shows, title } from "../harness/browser.mjs";
 import { startAnvil } from "../harness/devnet.mjs";
+import { reservePort } from "../harness/loopback.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
-import { deadline, run } from "../harness/run.mjs";
+import { deadline, run, settles, until } from "../harness/run.mjs";
 import { linkEachPackage, startVite } from "../harness/vite.mjs";
 import { installWallets } from "./wallets.mjs";
 
@@ -57,7 +58,7 @@ function walletOf(node, account) {
 }
 
 const button = (page, name) => page.getByRole("button", { name });
-const headline = (page, pattern) => shows(page.getByRole("heading", { level: 1 }), pattern);
+const headline = (page, pattern) => shows(title(page), pattern);
 const address = (page) => page.locator("header code").getAttribute("title");
 const balance = async (node, account) => BigInt(await node.rpc("eth_getBalance", account, "latest"));
 
@@ -73,7 +74,8 @@ async function playMatch(ann, rival) {
 
   const press = async (move, key) => {
     await button(ann, move).waitFor();
-    await ann.keyboard.press(key);
+    // React listens for the key only after it has drawn the button. A key that comes out of turn does nothing.
+    await until(`${key} to be taken`, () => ann.keyboard.press(key).then(() => button(ann, move).isHidden()));
   };
   await press("Leap down", "Shift+ArrowDown");
   await headline(ann, /^<img src=x>&amp; to move$/);
@@ -103,7 +105,7 @@ test("the contracts pass their tests", async () => {
 });
 
 test("two tabs of one browser play on the devnet", async (t) => {
-  const node = await startDev(project.dir);
+  const node = await startDev(project.dir, ["--port", await reservePort()]);
   t.after(() => node.stop());
   assert.match(await node.settled(), /Migrated world game/);
   const site = await startVite(project.dir, [], { VITE_RPC_URL: node.url });
@@ -135,6 +137,7 @@ test("two tabs of one browser play on the devnet", async (t) => {
 
   await t.test("a silent player loses the rematch, though no block is mined meanwhile", async () => {
     await button(ann, "Rematch").click();
+    await headline(ann, /^Waiting for a rival$/);
     await button(rival, "Rematch").tap();
     await headline(rival, /^Your move$/);
     await shows(ann.getByRole("timer"), /^[1-6]\d s$/);

@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
-import { launch, settles } from "../harness/browser.mjs";
+import { launch } from "../harness/browser.mjs";
 import { clientProject } from "../harness/client.mjs";
 import { startTatami } from "../harness/devnet.mjs";
+import { settles } from "../harness/run.mjs";
 import { servePage } from "./client-page.mjs";
+import { installWallets } from "./wallets.mjs";
 
 const project = await clientProject();
 const node = await startTatami();
@@ -99,21 +101,11 @@ test("a private window is another dev player, though nobody has moved", async (t
 test("two tabs share the key that a wallet granted once", async (t) => {
   const player = devAccount(7).address;
   let prompts = 0;
-  const open = await openWindow(t, async (context) => {
-    await context.exposeFunction("ask", ({ method, params = [] }) => {
-      if (method === "eth_sendTransaction") prompts++;
-      return method === "eth_requestAccounts" ? [player] : node.rpc(method, ...params);
-    });
-    await context.addInitScript(() => {
-      const detail = {
-        info: { rdns: "test.wallet", name: "Test", icon: "" },
-        provider: { request: (call) => ask(call) },
-      };
-      addEventListener("eip6963:requestProvider", () =>
-        dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail })),
-      );
-    });
-  });
+  const request = ({ method, params = [] }) => {
+    if (method === "eth_sendTransaction") prompts++;
+    return method === "eth_requestAccounts" ? { result: [player] } : node.request(method, params);
+  };
+  const open = await openWindow(t, installWallets({ name: "Test", request }));
   const first = await open();
   await first.evaluate(async () => {
     window.me = await game.signIn({ wallet: (await findWallets())[0] });

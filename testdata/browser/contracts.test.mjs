@@ -5,21 +5,22 @@ import { join } from "node:path";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 import { encodeDeployData, parseAbi, parseEther, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { go, launch, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
-import { start, startTatami, tatamiPath } from "../harness/devnet.mjs";
+import { nameId } from "../harness/artifacts.mjs";
+import { go, launch, named, open, rows, shows, submit, title } from "../harness/browser.mjs";
+import { startIndex, startTatami } from "../harness/devnet.mjs";
 import {
   deploy,
   deployFailures,
+  failuresProject,
   forgeArtifact,
-  forgeProject,
   from,
   hardhatProject,
   marked,
   request,
 } from "../harness/failures.mjs";
 import { forge } from "../harness/foundry.mjs";
+import { settles } from "../harness/run.mjs";
 import { compile } from "../harness/solidity.mjs";
-import { nameId } from "./game.mjs";
 
 const other = devAccount(1).address;
 const markup = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>";
@@ -42,7 +43,10 @@ let failures;
 let snapshot;
 
 before(async () => {
-  [browser, dir] = await Promise.all([launch(), forgeProject("optimizer = true", undefined, { [oddPath]: oddSource })]);
+  [browser, dir] = await Promise.all([
+    launch(),
+    failuresProject("optimizer = true", undefined, { [oddPath]: oddSource }),
+  ]);
   node = await startTatami(["--example"], { cwd: dir });
   vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
   failures = await deployFailures(node, dir);
@@ -57,7 +61,6 @@ const visit = (t, link, options) => open(t, browser, node, link, options);
 const send = (transaction) => node.rpc("eth_sendTransaction", transaction);
 const artifact = (name) => forgeArtifact(dir, "Failures.sol", name);
 const card = (page, name) => named(page, "region", name);
-const title = (page) => page.getByRole("heading", { level: 1 });
 const line = (mark) => `src/Failures.sol:${marked(mark)}`;
 
 async function showsFailedWithdrawal(page, folder) {
@@ -210,7 +213,7 @@ test("a failed deployment looks failed, and so do failures in every list", async
   await settles(failedOnes(page), [true, true, true, false]);
 
   // An index has only its provider's receipts, and asks for those of the transactions that it shows.
-  const index = await start(await tatamiPath(), ["index", "--rpc-url", node.url, "--port", "0"], { cwd: dir });
+  const index = await startIndex(node, [], { cwd: dir });
   t.after(() => index.stop());
   const indexed = await open(t, browser, index, `#/tx/${hash}`);
   await shows(card(indexed, "Summary"), /Failed .* Creates Nothing/);
@@ -259,7 +262,7 @@ test("source and names stay text, and long ones fit a narrow window", async (t) 
 });
 
 test("an open page follows a rebuild", async (t) => {
-  const own = await forgeProject("", ["Vault.sol"]);
+  const own = await failuresProject("", ["Vault.sol"]);
   const rebuilt = await startTatami([], { cwd: own });
   t.after(() => rebuilt.stop());
   const deployed = await deploy(rebuilt, forgeArtifact(own, "Vault.sol", "Vault"));

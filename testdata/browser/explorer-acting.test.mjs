@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseEther } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { go, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
+import { go, named, open, rows, shows, submit } from "../harness/browser.mjs";
 import { startTatami } from "../harness/devnet.mjs";
-import { actAs, browser, game, positions, slowDoubleClick, startIndex, visit } from "./explorer.mjs";
+import { settles } from "../harness/run.mjs";
+import { actAs, browser, game, indexGame, positions, slowDoubleClick, visit } from "./explorer.mjs";
 import { installWallets, makeWallet } from "./wallets.mjs";
 
 const snapshots = async () => Object.keys((await game.node.rpc("anvil_metadata")).snapshots).sort((a, b) => a - b);
@@ -70,6 +71,7 @@ test("a revert puts the table back", async (t) => {
   await revert.waitFor();
 
   const move = await submit(table, "move", { direction: "Up" });
+  await shows(move, /Mined in block/);
   await game.client.mined(game.actions.write.spawn({ account: devAccount(1) }));
   await settles(positions(table), [
     ["account 1", "10", "10"],
@@ -231,7 +233,7 @@ test("play keys show who acts for whom, where and until when, and their player r
 test("under tatami index a wallet sees and revokes its play keys", async (t) => {
   await game.grantKey(devAccount(1), [game.actions.address], Date.UTC(2100, 0, 2) / 1000);
   const prepare = installWallets(makeWallet(devAccount(1), { url: game.node.url }));
-  const page = await open(t, browser, await startIndex(t), "#/keys", { prepare });
+  const page = await open(t, browser, await indexGame(t), "#/keys", { prepare });
   await named(page, "link", "Connect one").click();
   await named(page, "button", "Connect wallet").click();
   await go(page, "#/keys");

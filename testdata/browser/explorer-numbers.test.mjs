@@ -6,16 +6,13 @@ import { test } from "node:test";
 import { transformSync } from "esbuild";
 import { formatUnits } from "viem";
 import { root } from "../harness/paths.mjs";
+import { seeded } from "../harness/random.mjs";
 
 const source = readFileSync(join(root, "rpc/internal/explorer/src/lib/number.ts"), "utf8");
 const { code } = transformSync(source, { loader: "ts" });
 const { readInteger } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
 
-let seed = 7566;
-function below(bound) {
-  seed = (seed * 48271) % 2147483647;
-  return seed % bound;
-}
+const below = seeded(7566);
 const textOf = (pieces, most) => Array.from({ length: 1 + below(most) }, () => pieces[below(pieces.length)]).join("");
 
 test("every spelling of a number gives that number, and a fraction of it none", () => {

@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
-import { go, named, rows, settles, shows, submit } from "../harness/browser.mjs";
-import { game, run, search, title, visit } from "./explorer.mjs";
-import { nameId } from "./game.mjs";
+import { nameId } from "../harness/artifacts.mjs";
+import { go, named, rows, shows, submit, title } from "../harness/browser.mjs";
+import { settles } from "../harness/run.mjs";
+import { game, run, search, visit } from "./explorer.mjs";
 
 test("a table sorts, filters and pages, and its link keeps all three", async (t) => {
   await game.client.mined(game.notes.write.populate([1, 120]));
@@ -17,6 +18,7 @@ test("a table sorts, filters and pages, and its link keeps all three", async (t)
   await sortByX.click();
   await settles(xs(page), down(25, 25).reverse());
   await sortByX.click();
+  await settles(xs(page), down(120, 25));
   await submit(page, "Filter", { Field: "vec.x", Operator: "LTE", Value: "60" });
   await settles(xs(page), down(60, 25));
   await named(page, "link", "Next").click();

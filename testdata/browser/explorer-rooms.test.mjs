@@ -4,12 +4,13 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { encodeAbiParameters, encodeFunctionData, parseEther, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { go, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
+import { nameId } from "../harness/artifacts.mjs";
+import { go, named, open, rows, shows, submit } from "../harness/browser.mjs";
 import { startTatami } from "../harness/devnet.mjs";
 import { testdata } from "../harness/paths.mjs";
+import { settles } from "../harness/run.mjs";
 import { deployUmpire, moods } from "../harness/umpire.mjs";
-import { actAs, browser, game, holdSends, startIndex, visit } from "./explorer.mjs";
-import { nameId } from "./game.mjs";
+import { actAs, browser, game, holdSends, indexGame, visit } from "./explorer.mjs";
 
 test("two accounts exchange messages in a room", async (t) => {
   const first = await visit(t, "#/rooms");
@@ -181,7 +182,7 @@ test("each message has the records that the rules changed, also under tatami ind
   const expected = ['Note 7 new text "check" paid 0', 'Note 7 text "check""mate"'];
   await settles(effects(await visit(t, "#/rooms/0")), expected);
 
-  const indexed = await open(t, browser, await startIndex(t), "#/rooms/0");
+  const indexed = await open(t, browser, await indexGame(t), "#/rooms/0");
   await settles(effects(indexed), expected);
   await shows(indexed.getByRole("main"), /Connect a wallet to join/);
   assert.equal(await indexed.getByRole("main").getByRole("button").count(), 0);

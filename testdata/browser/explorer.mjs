@@ -1,7 +1,7 @@
 // What the explorer's test files share: one browser and one game for each file, and the same chain for each test.
 import { after, afterEach, before, beforeEach } from "node:test";
-import { launch, named, open, rows } from "../harness/browser.mjs";
-import { start, tatamiPath } from "../harness/devnet.mjs";
+import { drawn, launch, named, open, rows } from "../harness/browser.mjs";
+import { started, startIndex } from "../harness/devnet.mjs";
 import { startGame } from "./game.mjs";
 
 export let browser;
@@ -21,23 +21,18 @@ afterEach(() => game.node.rpc("evm_revert", snapshot));
 export const visit = (t, link, options) => open(t, browser, game.node, link, options);
 export const actAs = (page, index) => page.getByLabel("Act as").selectOption(String(index));
 export const positions = (page) => rows(page, "Position", 0, 3);
-export const title = (page) => page.getByRole("heading", { level: 1 });
 
 /** Runs a tatami command on the game's node. The words of `line` come before the other arguments. */
 export const run = (line, ...rest) => game.command(...line.split(" "), ...rest);
 
 export async function search(page, text) {
+  await drawn(page); // a new view takes the focus
   await named(page, "searchbox", "Search").fill(text);
   await page.keyboard.press("Enter");
 }
 
 /** Starts `tatami index` on the game's node, until the test ends. */
-export async function startIndex(t) {
-  const flags = ["--rpc-url", game.node.url, "--port", "0", "--poll", "50ms"];
-  const index = await start(await tatamiPath(), ["index", ...flags]);
-  t.after(() => index.stop());
-  return index;
-}
+export const indexGame = (t) => started(t, startIndex(game.node));
 
 /** Holds back the page's transactions. `arrived` resolves at the first; `release()` lets all go, `refuse()` none. */
 export async function holdSends(page) {

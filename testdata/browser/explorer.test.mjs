@@ -3,14 +3,16 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { encodeAbiParameters } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { go, named, open, rows, settles, shows, submit } from "../harness/browser.mjs";
+import { go, named, open, rows, shows, submit, title } from "../harness/browser.mjs";
 import { startTatami, tatami } from "../harness/devnet.mjs";
-import { initProject } from "../harness/project.mjs";
-import { actAs, browser, game, positions, search, startIndex, title, visit } from "./explorer.mjs";
+import { reservePort } from "../harness/loopback.mjs";
+import { exampleProject } from "../harness/project.mjs";
+import { deadline, settles, until } from "../harness/run.mjs";
+import { actAs, browser, game, indexGame, positions, search, visit } from "./explorer.mjs";
 
 test("tatami index serves the explorer, with no dev accounts, no controls and no word of its provider", async (t) => {
   await game.command("execute", "actions", "spawn");
-  const index = await startIndex(t);
+  const index = await indexGame(t);
   const bodies = [];
   const prepare = (page) => page.on("response", (response) => bodies.push(response.text().catch(() => "")));
   const page = await open(t, browser, index, "#/models/Position", { prepare });
@@ -109,9 +111,7 @@ test("it works by keyboard, and no view overflows a narrow window", async (t) =>
   const views = ["", "models/Position", "systems", "rooms", "keys", "blocks", "transactions", "controls"];
   for (const view of [...views, `block/${number}`, `tx/${transactions[0]}`, `address/${devAccount(0).address}`]) {
     await go(page, `#/${view}`);
-    await page.waitForFunction(() =>
-      new Promise(requestAnimationFrame).then(() => !document.querySelector(".loading")),
-    );
+    await settles(() => page.locator(".loading").count(), 0);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, view);
   }
 });
@@ -156,7 +156,8 @@ test("before Shanghai it says why there is no world, and still shows the chain",
 });
 
 test("it reconnects when the node restarts, and every draft stays", async (t) => {
-  let node = await startTatami(["--example"]);
+  const flags = ["--example", "--port", await reservePort()];
+  let node = await startTatami(flags);
   t.after(() => node.stop());
   const makeRoom = async () => {
     for (const command of [["create"], ["join", "0"]]) await tatami(["room", ...command, "--rpc-url", node.url]);
@@ -178,12 +179,12 @@ test("it reconnects when the node restarts, and every draft stays", async (t) =>
   await node.stop();
   await shows(page.getByRole("alert"), /The node does not answer/);
 
-  node = await startTatami(["--example", "--port", new URL(node.url).port]);
+  node = await startTatami(flags);
   await shows(page.getByRole("main"), /There is no such room/);
   await makeRoom();
   for (const [link, input, text] of drafts.toReversed()) {
     await go(page, link);
-    assert.equal(await input.inputValue(), text);
+    await settles(() => input.inputValue(), text);
   }
   await shows(page.getByRole("main"), /No records yet/);
   await actAs(page, 2);
@@ -201,7 +202,7 @@ test("a tab and its links keep their world when another is migrated, and every v
     .getByRole("link", { name: "Position" })
     .evaluate((a) => a.href);
 
-  const project = await initProject("second");
+  const project = await exampleProject("second");
   project.url = game.node.url;
   await project.tatami("migrate");
   await shows(page.getByRole("banner"), /shows the world genesis\. The one last migrated is second/);
@@ -252,10 +253,12 @@ test("a fork names its provider's host and its pin, and tags what is remote", as
 });
 
 test("the GraphQL console runs a query, keeps a subscription through a restart, and loads nothing from elsewhere", async (t) => {
-  let node = await startTatami(["--example"]);
+  const flags = ["--example", "--port", await reservePort()];
+  let node = await startTatami(flags);
   t.after(() => node.stop());
   const page = await browser.newPage();
   t.after(() => page.close());
+  page.setDefaultTimeout(deadline);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   await page.route(/^https?:/, (route) => {
@@ -298,13 +301,12 @@ test("the GraphQL console runs a query, keeps a subscription through a restart, 
     );
   await hearsOf(0);
 
+  let refused = false;
+  page.on("websocket", (socket) => socket.on("socketerror", () => (refused = true)));
   await node.stop();
-  const refused = page
-    .waitForEvent("websocket")
-    .then((socket) => new Promise((resolve) => socket.on("socketerror", resolve)));
   await shows(page.locator("#outage:visible"), /The node does not answer/);
-  await refused;
-  node = await startTatami(["--example", "--port", new URL(node.url).port]);
+  await until("a reconnection to be refused", () => refused);
+  node = await startTatami(flags);
   await page.locator("#outage").waitFor({ state: "hidden" });
   await hearsOf(1);
   assert.deepEqual(faults, []);

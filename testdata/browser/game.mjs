@@ -1,15 +1,11 @@
 // A node with the example game and the system Notes.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { getContract, parseEther, stringToHex } from "viem";
+
+import { getContract, parseEther } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { artifact, nameId, roomsAbi, worldAbi } from "../harness/artifacts.mjs";
 import { startTatami, tatami } from "../harness/devnet.mjs";
-import { root } from "../harness/paths.mjs";
 import { compile } from "../harness/solidity.mjs";
 import { connect } from "../harness/viem.mjs";
-
-export const nameId = (name) => stringToHex(name, { size: 32 });
-const abiOf = (path) => JSON.parse(readFileSync(join(root, "world", path), "utf8")).abi;
 
 /** Resolves with the node, a viem client, the contracts, and `command`, which runs a tatami command on the node. */
 export async function startGame() {
@@ -17,7 +13,7 @@ export async function startGame() {
   const client = connect(node);
   const info = await node.rpc("tatami_info");
   const at = (address, abi) => getContract({ abi, address, client });
-  const world = at(info.world, abiOf("solidity/artifacts/World.json"));
+  const world = at(info.world, worldAbi);
   const command = (...args) => tatami([...args, "--rpc-url", node.url]);
 
   const deploySystem = async (name, classAddress, abiJson) => {
@@ -35,9 +31,9 @@ export async function startGame() {
 
   const actions = at(
     await world.read.systemAddress([nameId("actions")]),
-    abiOf("../internal/world/example/Actions.json"),
+    artifact("internal/world/example/Actions").abi,
   );
-  const rooms = at(info.rooms, abiOf("solidity/artifacts/Rooms.json"));
+  const rooms = at(info.rooms, roomsAbi);
 
   /** Grants a new play key, with ether for its gas, and resolves with its account. */
   const grantKey = async (player, systems, expires) => {

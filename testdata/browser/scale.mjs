@@ -1,6 +1,6 @@
 // Times the explorer on a node with 100,000 entities and 100,000 blocks. Run it with `make bench-explorer`.
 import { toHex } from "viem";
-import { go, launch } from "../harness/browser.mjs";
+import { launch } from "../harness/browser.mjs";
 import { startGame } from "./game.mjs";
 
 const size = 100_000;
@@ -47,6 +47,8 @@ results["First visit, which builds the index"] = Math.round(await drawn("100,000
 await page.reload();
 results["Loading the page again"] = Math.round(await drawn("100,000 records"));
 
+// The harness's `go` waits for a frame, which would count towards the times.
+const go = (page, link) => page.evaluate((hash) => (location.hash = hash), link);
 const leave = () => go(page, "#/controls").then(() => drawn("Take a snapshot"));
 for (const [name, link, text] of [
   ["The world", "", "100,000 records"],

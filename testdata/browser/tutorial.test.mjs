@@ -4,11 +4,11 @@ import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
-import { launch, settles } from "../harness/browser.mjs";
+import { launch } from "../harness/browser.mjs";
 import { tatamiPath } from "../harness/devnet.mjs";
 import { root, scratch } from "../harness/paths.mjs";
 import { edit, install, startDev } from "../harness/project.mjs";
-import { run } from "../harness/run.mjs";
+import { deadline, run, settles } from "../harness/run.mjs";
 import { linkEachPackage, startVite } from "../harness/vite.mjs";
 
 const page = readFileSync(join(root, "docs/tutorial.md"), "utf8");
@@ -31,6 +31,7 @@ async function playInTwoTabs(t, site) {
   const browser = await launch();
   t.after(() => browser.close());
   const context = await browser.newContext();
+  context.setDefaultTimeout(deadline);
   const tabs = [await context.newPage(), await context.newPage()];
   for (const tab of tabs) {
     await tab.goto(site.url);

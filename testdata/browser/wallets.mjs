@@ -1,6 +1,6 @@
 // Stand-ins for browser wallets. Each holds a key, and passes reads on to its own node, as a real one does.
 import { createWalletClient, http } from "viem";
-import { foundry } from "viem/chains";
+import { devChain } from "../harness/viem.mjs";
 
 /**
  * The wallet's `url` and `chainId` may be changed, and `asked` lists the methods that the page called. It declines to
@@ -19,7 +19,7 @@ export function makeWallet(account, { name, url, chainId = "0x7a69", permissive 
       return { result: null };
     }
     if (!method.startsWith("eth_") && !permissive) return { error: { code: 4200, message: "Unsupported method." } };
-    const client = createWalletClient({ account, chain: foundry, transport: http(wallet.url) });
+    const client = createWalletClient({ account, chain: devChain, transport: http(wallet.url) });
     if (method !== "eth_sendTransaction") return { result: await client.request({ method, params }) };
     return { result: await client.sendTransaction({ to: first.to, data: first.data }) };
   };

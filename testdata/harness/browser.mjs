@@ -2,13 +2,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 import { exe } from "./paths.mjs";
-
-/** How long the page may take to show something, in milliseconds, on a loaded machine. */
-const deadline = 30_000;
+import { deadline, settles } from "./run.mjs";
 
 /** Starts $CHROMIUM, or else the chromium on PATH. */
 export function launch() {
@@ -42,17 +38,6 @@ export async function open(t, browser, node, link = "", { prepare, ...options } 
   return page;
 }
 
-/** Waits until `read()` gives what is expected, or text that matches it. A failure shows the last value read. */
-export async function settles(read, expected) {
-  const isPattern = expected instanceof RegExp;
-  let actual;
-  for (const end = Date.now() + deadline; Date.now() < end; await pause(25)) {
-    actual = await read();
-    if (isPattern ? expected.test(actual) : isDeepStrictEqual(actual, expected)) return;
-  }
-  (isPattern ? assert.match : assert.deepEqual)(actual, expected);
-}
-
 /** Waits until an element's text matches. */
 export function shows(locator, pattern) {
   return settles(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " "), pattern);
@@ -83,5 +68,14 @@ export async function submit(page, name, values = {}) {
   return form;
 }
 
-/** Follows a link within the page, as a click would. */
-export const go = (page, link) => page.evaluate((hash) => (location.hash = hash), link);
+/** Waits until the page has drawn the view that its address names. */
+export const drawn = (page) =>
+  page.evaluate(() => new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve))));
+
+/** Follows a link within the page, as a click would, and waits until the old view has gone. */
+export async function go(page, link) {
+  await page.evaluate((hash) => (location.hash = hash), link);
+  await drawn(page);
+}
+
+export const title = (page) => page.getByRole("heading", { level: 1 });

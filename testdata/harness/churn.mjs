@@ -12,15 +12,6 @@ import {
 } from "viem";
 import { cheat } from "./client.mjs";
 
-/** A generator of whole numbers below a bound: the same ones for the same seed. */
-export function seeded(seed) {
-  let state = seed;
-  return (bound) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * bound);
-  };
-}
-
 /** The creation code of a model class: it answers `name()` with the name, and any other call with the schema. */
 function modelClass({ id, schema }) {
   const reply = encodeAbiParameters([{ type: "bytes" }], [schema]);

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { encodeFunctionData, zeroHash } from "viem";
-import { testdata } from "./paths.mjs";
+import { solcShim, testdata } from "./paths.mjs";
 import { initProject } from "./project.mjs";
 
 // The shim keeps its answers, so the suites compile the project only once between them.
-process.env.TATAMI_SOLC = join(testdata, "harness/solc-shim.mjs");
+process.env.TATAMI_SOLC = solcShim;
 
 /** Resolves with the project, which `initProject` describes. It is not built yet. */
 export async function clientProject() {

@@ -1,7 +1,9 @@
 // Starting real nodes on free ports.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { foundryPath } from "./foundry.mjs";
 import { exe, root, scratch, testdata } from "./paths.mjs";
 import { run, until } from "./run.mjs";
@@ -25,6 +27,13 @@ export function tatamiPath() {
 /** Runs a tatami command to its end, as `run` does. */
 export async function tatami(args, options) {
   return run(await tatamiPath(), args, options);
+}
+
+/** Sends JSON and resolves with the JSON reply. The suites do this so often that fetch would cost them seconds. */
+async function post(url, headers, value) {
+  const sent = httpRequest(url, { method: "POST", headers: { "content-type": "application/json", ...headers } });
+  const [reply] = await once(sent.end(JSON.stringify(value)), "response");
+  return json(reply);
 }
 
 /**
@@ -59,12 +68,7 @@ export async function start(
     return output.match(listening)?.[1];
   });
   const url = `http://${address}`;
-  const request = async (method, params) => {
-    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    return (
-      await fetch(url, { method: "POST", headers: { "content-type": "application/json", ...headers }, body })
-    ).json();
-  };
+  const request = (method, params) => post(url, headers, { jsonrpc: "2.0", id: 1, method, params });
   return {
     url,
     wsUrl: `ws://${address}`,
@@ -88,6 +92,15 @@ export async function startTatami(flags = [], options = {}) {
   return start(await tatamiPath(), ["--port", "0", ...flags], options);
 }
 
+/** Starts `tatami index` on a node, with these flags. */
+export async function startIndex(node, flags = [], options = {}) {
+  return start(
+    await tatamiPath(),
+    ["index", "--rpc-url", node.url, "--port", "0", "--poll", "50ms", ...flags],
+    options,
+  );
+}
+
 /** Starts anvil with these flags. */
 export function startAnvil(flags = [], options = {}) {
   return start(foundryPath("anvil"), ["--port", "0", ...flags], options);
@@ -102,6 +115,13 @@ export function startHardhat(genesisTime) {
     env: { GENESIS_TIME: genesisTime, HARDHAT_DISABLE_TELEMETRY_PROMPT: "true" },
     listening: /server at http:\/\/(\S+)\//,
   });
+}
+
+/** Resolves with a node that is starting, and stops it when the test `t` ends. */
+export async function started(t, starting) {
+  const node = await starting;
+  t.after(() => node.stop());
+  return node;
 }
 
 const onAnvil = process.env.DEVNET === "anvil";

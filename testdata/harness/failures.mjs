@@ -16,7 +16,7 @@ const lines = readFileSync(join(sources, "Failures.sol"), "utf8").split("\n");
 export const marked = (mark) => lines.findIndex((line) => line.endsWith(`// @${mark}`)) + 1;
 
 /** Resolves with the project's folder. `more` has the texts of further sources, by their paths in src. */
-export async function forgeProject(settings, files = readdirSync(sources), more = {}) {
+export async function failuresProject(settings, files = readdirSync(sources), more = {}) {
   const dir = scratch();
   for (const file of files) cpSync(join(sources, file), join(dir, "src", file));
   for (const [file, text] of Object.entries(more)) {

@@ -1,7 +1,7 @@
 // Foundry's binaries from npm, set up to work offline and away from the user's home.
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { exe, nodeModules, remappings, scratch, testdata } from "./paths.mjs";
+import { exe, nodeModules, remappings, scratch, solcShim, testdata } from "./paths.mjs";
 import { run } from "./run.mjs";
 
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -16,7 +16,7 @@ export const foundryEnv = {
   HOME: scratch(),
   NO_COLOR: "1",
   FOUNDRY_OFFLINE: "true",
-  FOUNDRY_SOLC: join(testdata, "harness/solc-shim.mjs"),
+  FOUNDRY_SOLC: solcShim,
 };
 
 const tool = (name) => async (args, options) =>

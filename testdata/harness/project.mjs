@@ -3,10 +3,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { start, tatami, tatamiPath } from "./devnet.mjs";
-import { nodeModules, scratch } from "./paths.mjs";
+import { nodeModules, readJson, root, scratch, solcShim } from "./paths.mjs";
 import { run, until } from "./run.mjs";
-
-const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 
 /** Stands in for `npm install`, offline: links the repository's packages, which must be the versions asked for. */
 export function install(dir) {
@@ -58,9 +56,10 @@ export async function startDev(dir, flags = [], program = tatamiPath()) {
  * Runs `tatami init` in an empty folder, and installs. The project has:
  *
  * - `dir`, `edit(file, from, to)`;
+ * - `env`: may be set, to add to the commands' environment;
  * - `url`: to be set before a command that talks to a node;
  * - `tatami(...args)`, `json(...args)`: resolve with a command's output, as text or parsed;
- * - `play(script)`: compiles the client strictly, and resolves with a script's output.
+ * - `play(script)`: compiles the client, checking its types the first time, and resolves with a script's output.
  */
 export async function initProject(folder, ...flags) {
   const parent = scratch();
@@ -70,7 +69,7 @@ export async function initProject(folder, ...flags) {
   const options = () => ({
     cwd: dir,
     timeout: 600_000,
-    env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url, ETH_RPC_URL: "" },
+    env: { NO_COLOR: "1", TATAMI_RPC_URL: project.url, ETH_RPC_URL: "", ...project.env },
   });
   let compiled;
   const project = {
@@ -81,10 +80,26 @@ export async function initProject(folder, ...flags) {
     json: async (...args) => JSON.parse(await project.tatami(...args, "--json")),
     async play(script = "play") {
       const sources = typeScriptIn(dir);
-      if (sources !== compiled) await run("node", [join(nodeModules, "typescript/bin/tsc")], options());
+      const tsc = [join(nodeModules, "typescript/bin/tsc"), ...(compiled ? ["--noCheck"] : [])];
+      if (sources !== compiled) await run("node", tsc, options());
       compiled = sources;
       return run("node", [`dist/client/${script}.js`], options());
     },
   };
   return project;
+}
+
+/** The example game, for suites that only need one to migrate. The shim compiles it once for all of them. */
+export async function exampleProject(folder) {
+  return Object.assign(await initProject(folder), { env: { TATAMI_SOLC: solcShim } });
+}
+
+/**
+ * Makes a project in Go, in a workspace with this checkout, so that it finds the checkout's packages in Go's cache.
+ * As a plain dependency under -trimpath, Tatami would be compiled anew, in most of a minute.
+ */
+export async function initGo(folder, ...flags) {
+  const game = await initProject(folder, "--lang", "go", "--checkout", root, ...flags);
+  await run("go", ["work", "init", ".", root], { cwd: game.dir });
+  return game;
 }

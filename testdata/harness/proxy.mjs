@@ -1,8 +1,7 @@
 // A proxy on loopback in front of a node, which can cut its connections or pass for a hosted provider.
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
+import { serve } from "./loopback.mjs";
 
 /**
  * The proxy has:
@@ -41,7 +40,7 @@ export async function startProxy(node, { hosted = false, maxRange = 5, batches =
     return { ...(await (proxy.intercept ?? forward)(call, forward)), jsonrpc: "2.0", id: call.id };
   }
 
-  const server = createServer(async (request, response) => {
+  const { server, url, stop } = await serve(async (request, response) => {
     try {
       const body = await text(request);
       if (request.url.startsWith("/graphql")) {
@@ -71,10 +70,9 @@ export async function startProxy(node, { hosted = false, maxRange = 5, batches =
     socket.pipe(upstream).pipe(socket);
     socket.on("data", () => proxy.onSocketData?.());
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
 
   const proxy = {
-    url: `http://127.0.0.1:${server.address().port}`,
+    url,
     node,
     down: false,
     sockets: () => upgraded.size,
@@ -82,7 +80,7 @@ export async function startProxy(node, { hosted = false, maxRange = 5, batches =
       for (const socket of connections) socket.destroy();
     },
     stop() {
-      server.close();
+      stop();
       proxy.cut();
     },
   };

@@ -1,6 +1,8 @@
 // Running a program to its end, and waiting on conditions.
+import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 
 /** How long anything may take, in milliseconds: generous, because the machine may be loaded. */
 export const deadline = 120_000;
@@ -27,4 +29,15 @@ export async function until(what, check) {
     if (value) return value;
   }
   throw new Error(`gave up waiting for ${what}`);
+}
+
+/** Waits until `read()` gives what is expected, or text that matches it. A failure shows the last value read. */
+export async function settles(read, expected) {
+  const isPattern = expected instanceof RegExp;
+  let actual;
+  for (const end = Date.now() + deadline; Date.now() < end; await pause(10)) {
+    actual = await read();
+    if (isPattern ? expected.test(actual) : isDeepStrictEqual(actual, expected)) return;
+  }
+  (isPattern ? assert.match : assert.deepEqual)(actual, expected);
 }

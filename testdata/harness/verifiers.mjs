@@ -2,9 +2,8 @@
 // and compare it with the chain.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { serve } from "./loopback.mjs";
 import { compileStandardJson, solcVersion } from "./solc-cache.mjs";
 
 /** Returns the creation code of the named contract if its runtime code is at the address, and otherwise nothing. */
@@ -81,13 +80,12 @@ export async function startVerifiers(node, key) {
     return say(true, await submit("etherscan", address, input, form.contractname, version, more));
   }
 
-  const server = createServer(async (request, response) => {
+  const { url, stop } = await serve(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://stand-in");
     const path = pathname.split("/").slice(1);
     const answering = pathname === "/v2/api" ? etherscan(request, searchParams) : sourcify(request, path);
     const [status, body] = await answering.catch((error) => [400, { customCode: "stand_in", message: error.stack }]);
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}`, verified, stop: () => server.close() };
+  return { url, verified, stop };
 }

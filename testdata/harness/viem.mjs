@@ -1,9 +1,16 @@
 // One viem client with the public, wallet and test actions.
 import assert from "node:assert/strict";
-import { createTestClient, getContract, http, publicActions, walletActions } from "viem";
-import { foundry } from "viem/chains";
+import { createTestClient, defineChain, getContract, http, publicActions, walletActions } from "viem";
 import { devAccount } from "./accounts.mjs";
 import { deadline } from "./run.mjs";
+
+/** viem's `foundry`. To import that would load hundreds of chains, in half a second for each suite. */
+export const devChain = defineChain({
+  id: 31337,
+  name: "Foundry",
+  nativeCurrency: { decimals: 18, name: "Ether", symbol: "ETH" },
+  rpcUrls: { default: { http: [] } },
+});
 
 /**
  * Connects to a node as `account`. Beside viem's actions the client has:
@@ -13,7 +20,7 @@ import { deadline } from "./run.mjs";
  */
 export function connect(node, { account = devAccount(0), mode = "anvil", transport } = {}) {
   const client = createTestClient({
-    chain: foundry,
+    chain: devChain,
     mode,
     account,
     transport: transport ?? http(node.url, { timeout: deadline }),

@@ -6,9 +6,10 @@ import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { getContractAddress, keccak256, pad, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { startAnvil, startTatami } from "../harness/devnet.mjs";
-import { cast } from "../harness/foundry.mjs";
+import { signBlobTransaction } from "../harness/blob.mjs";
+import { startAnvil, started, startTatami } from "../harness/devnet.mjs";
 import { scratch } from "../harness/paths.mjs";
+import { receiptOf } from "../harness/queries.mjs";
 import { until } from "../harness/run.mjs";
 
 const [alice, bob, carol] = [0, 1, 2].map(devAccount);
@@ -19,19 +20,8 @@ const recorderCode = "0x600d80600b6000396000f3" + "60003580600055600080a10000";
 const recorder = getContractAddress({ from: alice.address, nonce: 0n });
 const word = (n) => pad(toHex(n));
 
-function save(name, content) {
-  const path = join(scratch(), name);
-  writeFileSync(path, content);
-  return path;
-}
-
-async function mined(node, pending) {
-  const hash = await pending;
-  return until(`the receipt of ${hash}`, () => node.rpc("eth_getTransactionReceipt", hash));
-}
-
 const send = (node, fields) =>
-  mined(node, node.rpc("eth_sendTransaction", { from: alice.address, gas: "0x30000", ...fields }));
+  receiptOf(node, node.rpc("eth_sendTransaction", { from: alice.address, gas: "0x30000", ...fields }));
 const gasPrice = toHex(3e9);
 const record = (node, n, fields) => send(node, { to: recorder, data: word(n), gasPrice, ...fields });
 
@@ -70,9 +60,9 @@ async function everyType(node) {
     gas: 99_000n,
     gasPrice: 3n * 10n ** 9n,
   });
-  await mined(node, node.rpc("eth_sendRawTransaction", unprotected));
-  const blob = ["--blob", "--path", save("blob", "hello"), "--private-key", bob.privateKey, "--rpc-url", node.url];
-  await cast(["send", recorder, word(7), ...blob]);
+  await receiptOf(node, node.rpc("eth_sendRawTransaction", unprotected));
+  const withBlob = await signBlobTransaction(bob, { to: recorder, data: word(7), nonce: 1, gas: 99_000n });
+  await receiptOf(node, node.rpc("eth_sendRawTransaction", withBlob));
 
   await node.rpc("evm_setAutomine", false);
   const together = [alice, bob, alice].map((a, i) => ({
@@ -97,7 +87,7 @@ const emptyRoot = keccak256("0x80");
 const logFields = "address topics data blockHash transactionHash";
 
 /** Reads the chain from `first` to `last`, each block and transaction by its hash. */
-async function story(node, { first, last, oldStates, traced }) {
+async function readChain(node, { first, last, oldStates, traced }) {
   const blocks = [];
   for (let number = first; number <= last; number++) {
     const { hash } = await node.rpc("eth_getBlockByNumber", toHex(number), false);
@@ -139,33 +129,29 @@ async function story(node, { first, last, oldStates, traced }) {
  * states of the last `oldStates` blocks are compared too. With all of them, nothing may be left out, not even a trace.
  */
 async function compare(t, flags, play, { first = 0, oldStates = 0 } = {}) {
-  const started = async (pending) => {
-    const node = await pending;
-    t.after(() => node.stop());
-    return node;
-  };
-  const anvil = await started(startAnvil(flags));
+  const anvil = await started(t, startAnvil(flags));
   await play(anvil);
   const range = { first, last: Number(await anvil.rpc("eth_blockNumber")), oldStates, traced: oldStates === Infinity };
   const dump = await anvil.rpc("anvil_dumpState", oldStates > 0);
-  const file = save("state.json", gunzipSync(Buffer.from(dump.slice(2), "hex")));
-  const expected = await story(anvil, range);
+  const file = join(scratch(), "state.json");
+  writeFileSync(file, gunzipSync(Buffer.from(dump.slice(2), "hex")));
+  const expected = await readChain(anvil, range);
   assert.ok(expected.logs.length > 0);
 
   const db = ["--db", scratch()];
-  const loaded = await started(startTatami([...db, "--load-state", file]));
-  assert.deepEqual(await story(loaded, range), expected);
+  const loaded = await started(t, startTatami([...db, "--load-state", file]));
+  assert.deepEqual(await readChain(loaded, range), expected);
   const leftOut = loaded.output().match(/left out (.*)/)?.[1] ?? "";
   assert.match(leftOut, range.traced ? /^$/ : /^(\d+ traces?\b[^;]*)?$/);
   const next = await send(loaded, { to: recorder, data: word(77) });
   assert.deepEqual([next.status, Number(next.blockNumber), next.logs[0].topics], ["0x1", range.last + 1, [word(77)]]);
   await loaded.stop();
 
-  const restarted = await started(startTatami(db));
-  assert.deepEqual(await story(restarted, range), expected);
-  const reloaded = await started(startTatami());
+  const restarted = await started(t, startTatami(db));
+  assert.deepEqual(await readChain(restarted, range), expected);
+  const reloaded = await started(t, startTatami());
   await reloaded.rpc("anvil_loadState", await restarted.rpc("anvil_dumpState", true));
-  assert.deepEqual(await story(reloaded, range), expected);
+  assert.deepEqual(await readChain(reloaded, range), expected);
 }
 
 test("every type of transaction, with old states", (t) => compare(t, [], everyType, { oldStates: Infinity }));

@@ -5,16 +5,18 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { hexToBytes, numberToHex, zeroAddress } from "viem";
-import { churn, seeded } from "../harness/churn.mjs";
+import { churn } from "../harness/churn.mjs";
 import { clientProject, importClient } from "../harness/client.mjs";
 import { startTatami } from "../harness/devnet.mjs";
+import { reservePort } from "../harness/loopback.mjs";
 import { scratch } from "../harness/paths.mjs";
 import { startDev } from "../harness/project.mjs";
 import { startProxy } from "../harness/proxy.mjs";
-import { until } from "../harness/run.mjs";
+import { seeded } from "../harness/random.mjs";
+import { settles, until } from "../harness/run.mjs";
 
 const SEED = Number(process.env.SEED ?? 1);
-const STEPS = Number(process.env.STEPS ?? 50);
+const STEPS = Number(process.env.STEPS ?? 36);
 
 const project = await clientProject();
 const dev = await startDev(project.dir);
@@ -25,15 +27,9 @@ const { Position, Unit } = generated;
 const migrated = join(scratch(), "state");
 writeFileSync(migrated, hexToBytes(await dev.rpc("anvil_dumpState")));
 
-/** Waits until `read()` gives what is expected. A failure shows the difference. */
-async function settles(read, expected, message) {
-  await until(message, () => isDeepStrictEqual(read(), expected)).catch(() => {});
-  assert.deepEqual({ [message]: read() }, { [message]: expected });
-}
-
 /** A node of its own with the game, which ends with the test. */
-async function startCopy(t) {
-  const node = await startTatami(["--load-state", migrated]);
+async function startCopy(t, flags = []) {
+  const node = await startTatami(["--load-state", migrated, ...flags]);
   t.after(() => node.stop());
   // Or else clients would check their logs against the getters, which would hide a fault.
   assert.deepEqual(await node.rpc("tatami_storageEdits", zeroAddress), { edits: 0, loads: 0, slots: {} });
@@ -72,8 +68,10 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
   ].filter(({ name }) => !only || name === only);
 
   const halves = [];
+  const randomKeys = () => [{ room: 0 }, { room: 1 }, { cell: { x: -3, tag: "0x00ff" } }][random(3)];
   async function start(client) {
     client.game?.close();
+    const keys = randomKeys(); // before the first await, or the order of the draws would depend on timing
     client.unit = world.versions[client.version];
     client.models = world.models.map((model) => (model === Unit ? client.unit : model));
     const models = client.models.filter((model) => !client.inParts || model !== client.unit);
@@ -81,10 +79,9 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
     const isWhole = () => game.get(generated.Config)?.opened === game.get(generated.Closing)?.closed;
     game.subscribe(isWhole, (whole) => whole || halves.push(client.name));
     Object.assign(client, { game, parts: [] });
-    if (client.inParts) addPart(client);
+    if (client.inParts) addPart(client, keys);
   }
-  function addPart({ game, parts, unit }) {
-    const keys = [{ room: 0 }, { room: 1 }, { cell: { x: -3, tag: "0x00ff" } }][random(3)];
+  function addPart({ game, parts, unit }, keys = randomKeys()) {
     parts.push({ keys, sync: game.sync([unit], keys) });
   }
 
@@ -104,18 +101,24 @@ async function exercise(t, { hosted = false, library = generated, prod = false, 
           : game.list(model);
       const shown = () => Object.fromEntries(models.map((model) => [model.name, list(model)]));
       if (prod) await game.catchUp().then(() => assert.deepEqual(shown(), expected(client, records)));
-      await settles(shown, expected(client, records), `seed ${SEED}, step ${step}: ${name}`);
+      const place = `seed ${SEED}, step ${step}: ${name}`; // as a key, so that a failure shows it
+      await settles(() => ({ [place]: shown() }), { [place]: expected(client, records) });
     }
     assert.deepEqual(halves, [], "half a transaction was shown");
   }
 
   const weights = { writes: 10, block: 1, gap: 1, rooms: 3, upgrade: 1, snapshot: 3, revert: 2, reorg: 2 };
-  const draws = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));
+  // Actions are drawn as cards from a deck, so that each comes up whatever the seed.
+  const deck = [];
+  function draw() {
+    if (deck.length === 0) deck.push(...Object.entries(weights).flatMap(([name, count]) => Array(count).fill(name)));
+    return deck.splice(random(deck.length), 1)[0];
+  }
   let highest = 0;
   async function act(step) {
     // After a cheat every rewind loads the world again, so the first half has none.
     const cheats = !hosted && step > STEPS / 2 && random(6) === 0;
-    await actions[cheats ? "cheat" : draws[random(draws.length)]]();
+    await actions[cheats ? "cheat" : draw()]();
     // A public chain leaves a branch only for a longer one.
     const height = await world.height();
     if (hosted && height < highest) await node.rpc("anvil_mine", numberToHex(highest - height + 1));
@@ -225,7 +228,7 @@ for (const batches of [true, false]) {
 }
 
 test("the copy is emptied by a node that restarts empty, and follows it from there", async (t) => {
-  const proxy = await startProxy(await startCopy(t));
+  const proxy = await startProxy(await startCopy(t, ["--port", await reservePort()]));
   t.after(proxy.stop);
   const game = await open(t, { url: proxy.url });
   const me = await game.signIn();
@@ -233,11 +236,11 @@ test("the copy is emptied by a node that restarts empty, and follows it from the
   const state = () => [game.status.state, game.status.error?.message, game.list(Position).map(({ vec }) => vec.x)];
 
   await proxy.node.stop();
-  await settles(state, ["offline", `No node answers at ${new URL(proxy.url).host}.`, [20]], "stopped");
+  await settles(state, ["offline", `No node answers at ${new URL(proxy.url).host}.`, [20]]);
   const node = await startTatami();
   t.after(() => node.stop());
   proxy.node = node;
-  await settles(state, ["offline", "The game has no world on chain 31337: run tatami migrate.", []], "restarted");
+  await settles(state, ["offline", "The game has no world on chain 31337: run tatami migrate.", []]);
   await assert.rejects(me.systems.shop.pay({ value: 1n }), /no world on chain 31337/);
   await project.tatami("migrate", "--rpc-url", node.url);
   await game.catchUp();

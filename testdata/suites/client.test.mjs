@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { after, afterEach, beforeEach, describe, test } from "node:test";
 import { encodeErrorResult, getAddress, hexToBytes, numberToHex, parseAbi, parseEther, toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { seeded } from "../harness/churn.mjs";
 import { cheat, clientProject, importClient, memoryStorage } from "../harness/client.mjs";
 import { startAnvil, startTatami } from "../harness/devnet.mjs";
 import { nodeModules } from "../harness/paths.mjs";
 import { startProxy } from "../harness/proxy.mjs";
+import { seeded } from "../harness/random.mjs";
 import { run, until } from "../harness/run.mjs";
 
 const project = await clientProject();
@@ -210,7 +210,10 @@ describe("writes", () => {
   });
 
   for (const automine of [true, false]) {
-    test(`from two games with one key are all made, with automine ${automine}`, async () => {
+    test(`from two games with one key are all made, with automine ${automine}`, async (t) => {
+      // Two like calls differ only in a random part of their gas, so two equal draws would make one transaction.
+      const random = seeded(1);
+      t.mock.method(Math, "random", () => random(2 ** 32) / 2 ** 32);
       const [[game, me], [, twin]] = [await play(), await play()];
       await me.systems.actions.spawn();
       await node.rpc("evm_setAutomine", automine);

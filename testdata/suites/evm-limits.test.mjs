@@ -1,10 +1,11 @@
 // Compares anvil and Tatami where flags change the EVM's rules: code size, memory, old hardforks, and impersonated signatures.
 import assert from "node:assert/strict";
+import { hash as digest } from "node:crypto";
 import { test } from "node:test";
-import { concat, keccak256, numberToHex, pad, size } from "viem";
+import { concat, numberToHex, pad, size } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
 import { startAnvil, startTatami } from "../harness/devnet.mjs";
-import { until } from "../harness/run.mjs";
+import { receiptOf } from "../harness/queries.mjs";
 
 const from = devAccount(0).address;
 const address = (n) => pad(numberToHex(n), { size: 20 });
@@ -48,18 +49,18 @@ async function outcome(node, tx) {
   const output = (await node.request("eth_call", [tx, "pending"])).result;
   const sent = await node.request("eth_sendTransaction", [tx]);
   if (sent.error) return { output, refused: /max initcode size exceeded/.test(sent.error.message) || sent.error };
-  const receipt = await until("a receipt", () => node.rpc("eth_getTransactionReceipt", sent.result));
+  const receipt = await receiptOf(node, sent.result);
   const trace = await node.rpc("debug_traceTransaction", sent.result, { tracer: "callTracer" });
   const created = receipt.contractAddress ?? `0x${receipt.logs[0]?.data.slice(-40) ?? "00".repeat(20)}`;
   const code = await node.rpc("eth_getCode", created, "latest");
   return {
-    output: output && (size(output) > 32 ? keccak256(output) : output),
+    output: output && (size(output) > 32 ? digest("sha256", output) : output),
     ok: receipt.status === "0x1",
     gasUsed: Number(receipt.gasUsed),
     // The outermost frame's gas differs on purpose: see docs/anvil.md.
     frames: [{ ...trace, gas: 0 }, ...(trace.calls ?? [])].map((f) => [f.type, f.gas, f.gasUsed, "error" in f]),
     codeSize: size(code),
-    codeHash: keccak256(code),
+    codeHash: digest("sha256", code),
   };
 }
 
@@ -152,7 +153,7 @@ for (const hardfork of ["london", "paris"]) {
       await attempt("long init code", { data: zeros(60_000) });
       await node.rpc("anvil_setCode", address(0x1003), "0x4460005260206000a0");
       const hash = await node.rpc("eth_sendTransaction", { from, to: address(0x1003) });
-      const receipt = await until("a receipt", () => node.rpc("eth_getTransactionReceipt", hash));
+      const receipt = await receiptOf(node, hash);
       const block = await node.rpc("eth_getBlockByNumber", "latest", false);
       records.opcode = { [pad("0x0")]: "difficulty", [block.mixHash]: "mixHash" }[receipt.logs[0].data];
       records.block = [Object.keys(block).sort(), block.difficulty, block.baseFeePerGas, block.size];
@@ -177,7 +178,7 @@ test("an impersonated signature recovers, and authorizes", async () => {
     for (const v of ["0x1c", "0x1b"]) await attempt(v, { to: address(1), data: concat([pad("0x9"), pad(v), r, s]) });
     const authorizationList = [{ chainId: "0x0", address: delegate, nonce: "0x0", yParity: "0x1", r: "0x0", s: "0x2" }];
     const hash = await node.rpc("eth_sendTransaction", { from, to: signer, gas: "0x20000", authorizationList });
-    records.gasUsed = (await until("a receipt", () => node.rpc("eth_getTransactionReceipt", hash))).gasUsed;
+    records.gasUsed = (await receiptOf(node, hash)).gasUsed;
     records.code = await node.rpc("eth_getCode", signer, "latest");
     records.nonce = await node.rpc("eth_getTransactionCount", signer, "latest");
   });

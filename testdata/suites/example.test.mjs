@@ -8,6 +8,7 @@ import { devAccount } from "../harness/accounts.mjs";
 import { startTatami, tatami } from "../harness/devnet.mjs";
 import { cast, forge, forgeProject } from "../harness/foundry.mjs";
 import { scratch } from "../harness/paths.mjs";
+import { frames } from "../harness/queries.mjs";
 
 const { address: player, privateKey } = devAccount(0);
 let node;
@@ -57,7 +58,6 @@ test("impersonation, traces, old blocks and a revert work on a system's writes t
   const spawnedOnce = await node.rpc("evm_snapshot");
   await spawn();
 
-  const frames = (frame) => [frame, ...(frame.calls ?? []).flatMap(frames)];
   const writes = frames(await node.rpc("debug_traceTransaction", hash, { tracer: "callTracer" })).filter(
     ({ to, input }) =>
       to === world.toLowerCase() && input.startsWith(toFunctionSelector("setEntity(bytes32,bytes,bytes)")),

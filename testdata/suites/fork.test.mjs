@@ -1,7 +1,6 @@
 // Real clients on a fork. The remote chain is anvil, on loopback.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -10,8 +9,10 @@ import { devAccount } from "../harness/accounts.mjs";
 import { start, startAnvil, startTatami, tatami } from "../harness/devnet.mjs";
 import { forge, forgeProject, foundryPath } from "../harness/foundry.mjs";
 import { anvilLink } from "../harness/link.mjs";
+import { reservePort, serve } from "../harness/loopback.mjs";
 import { scratch, testdata } from "../harness/paths.mjs";
-import { initProject } from "../harness/project.mjs";
+import { exampleProject } from "../harness/project.mjs";
+import { graphql } from "../harness/queries.mjs";
 import { compile } from "../harness/solidity.mjs";
 import { connect } from "../harness/viem.mjs";
 
@@ -47,17 +48,15 @@ async function startFork(t, flags, options) {
 /** A hosted provider in front of the remote chain: it has a key in its path, and notes each request's headers. */
 async function startProvider(t) {
   const headers = [];
-  const server = createServer(async (request, response) => {
+  const answer = async (request, response) => {
     headers.push(request.headers);
     const body = Buffer.concat(await request.toArray());
     if (request.url !== key) return response.writeHead(401).end(`no such key: ${request.url}`);
     const reply = await fetch(remote.url, { method: "POST", headers: { "content-type": "application/json" }, body });
     response.end(await reply.text());
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const stop = () => server.close().closeAllConnections();
+  };
+  const { url: host, stop } = await serve(answer, await reservePort());
   t.after(stop);
-  const host = `http://127.0.0.1:${server.address().port}`;
   return { host, url: host + key, headers, stop };
 }
 
@@ -239,7 +238,7 @@ test("an upgrade of a live game is rehearsed on a fork, without its owner's key"
   const production = await startAnvil(["--chain-id", "7566"]);
   t.after(() => production.stop());
   const [owner, player] = [devAccount(3).address, devAccount(4).address];
-  const game = await initProject("live");
+  const game = await exampleProject("live");
   game.url = production.url;
   await game.tatami("migrate", "--dev-account", "3");
   await game.tatami("execute", "actions", "spawn", "--dev-account", "4");
@@ -248,10 +247,7 @@ test("an upgrade of a live game is rehearsed on a fork, without its owner's key"
 
   const node = await startFork(t, ["--fork-url", production.url, "--accounts", "0"], { cwd: game.dir });
   const positions = async () => {
-    const body = JSON.stringify({ query: "{ positionModels { edges { node { player vec { x } } } } }" });
-    const headers = { "content-type": "application/json" };
-    const { data, errors } = await (await fetch(`${node.url}/graphql`, { method: "POST", headers, body })).json();
-    assert.equal(errors, undefined);
+    const data = await graphql(node, "{ positionModels { edges { node { player vec { x } } } } }");
     return data.positionModels.edges.map(({ node }) => [node.player.toLowerCase(), node.vec.x]);
   };
   assert.deepEqual(await positions(), [[player.toLowerCase(), 10]]);

@@ -6,22 +6,16 @@ import { buildClientSchema, getIntrospectionQuery, parse, validate, validateSche
 import { createClient } from "graphql-ws";
 import WebSocket from "ws";
 import { devAccount } from "../harness/accounts.mjs";
-import { start, startAnvil, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
+import { startAnvil, startIndex, startTatami, tatami } from "../harness/devnet.mjs";
 import { docsBlocks } from "../harness/docs.mjs";
 import { scratch } from "../harness/paths.mjs";
-import { initProject } from "../harness/project.mjs";
+import { exampleProject } from "../harness/project.mjs";
+import { graphql } from "../harness/queries.mjs";
 import { deadline, until } from "../harness/run.mjs";
 
 const player = devAccount(0).address;
 const positions = "{ positionModels { edges { node { player vec { x y } } } } }";
 const at = (x, y) => ({ positionModels: { edges: [{ node: { player, vec: { x, y } } }] } });
-
-async function query(server, query) {
-  const reply = await fetch(`${server.url}/graphql`, { method: "POST", body: JSON.stringify({ query }) });
-  const { data, errors } = await reply.json();
-  assert.equal(errors, undefined);
-  return data;
-}
 
 /** Resolves, once the subscription is in force, with a function that resolves with its next value. */
 async function subscribe(t, server, query) {
@@ -40,12 +34,12 @@ const setUps = {
   },
   async "alone, against anvil"(game) {
     game.chain = await startAnvil();
-    const project = await initProject("game");
+    const project = await exampleProject("game");
     project.url = game.chain.url;
     await project.tatami("migrate");
     game.command = project.tatami;
-    const args = ["index", "--rpc-url", project.url, "--database", join(scratch(), "game.sqlite"), "--port", "0"];
-    game.startIndex = async () => start(await tatamiPath(), [...args, "--poll", "50ms"], { cwd: project.dir });
+    const flags = ["--database", join(scratch(), "game.sqlite")];
+    game.startIndex = () => startIndex(game.chain, flags, { cwd: project.dir });
     game.index = await game.startIndex();
   },
 };
@@ -58,9 +52,9 @@ for (const [name, setUp] of Object.entries(setUps)) {
 
     test("a query sees a spawn at once, and an entity has both its models", async () => {
       await game.command("execute", "actions", "spawn");
-      assert.deepEqual(await query(game.index, positions), at(10, 10));
+      assert.deepEqual(await graphql(game.index, positions), at(10, 10));
       const models = "__typename ... on Position { vec { x } } ... on Moves { remaining last_direction }";
-      const { entities } = await query(
+      const { entities } = await graphql(
         game.index,
         `{ entities(keys: ["${player}"]) { edges { node { models { ${models} } } } } }`,
       );
@@ -74,11 +68,11 @@ for (const [name, setUp] of Object.entries(setUps)) {
     });
 
     test("graphql builds a valid schema by introspection, which the manual's query fits", async () => {
-      const schema = buildClientSchema(await query(game.index, getIntrospectionQuery()));
+      const schema = buildClientSchema(await graphql(game.index, getIntrospectionQuery()));
       assert.deepEqual(validateSchema(schema), []);
       const [example] = docsBlocks("index.md", "graphql");
       assert.deepEqual(validate(schema, parse(example)), []);
-      assert.equal((await query(game.index, example)).positionModels.totalCount, 1);
+      assert.equal((await graphql(game.index, example)).positionModels.totalCount, 1);
     });
 
     test("graphql-ws hears of a move, its event, and the revert that undoes it", async (t) => {
@@ -95,14 +89,14 @@ for (const [name, setUp] of Object.entries(setUps)) {
       assert.deepEqual(await event(), { name: "Moved", args: { player, direction: "Right" } });
       await game.chain.rpc("evm_revert", snapshot);
       assert.equal(await x(), 10);
-      assert.deepEqual(await query(game.index, positions), at(10, 10));
+      assert.deepEqual(await graphql(game.index, positions), at(10, 10));
     });
 
     test("the schema follows a new model", async (t) => {
       const registered = await subscribe(t, game.index, "subscription { modelRegistered { graphqlField } }");
       await game.command("register", "model", "Gold", "--key", "address player", "--field", "uint256 coins");
       assert.deepEqual(await registered(), { graphqlField: "goldModels" });
-      assert.deepEqual(await query(game.index, "{ goldModels { totalCount } }"), { goldModels: { totalCount: 0 } });
+      assert.deepEqual(await graphql(game.index, "{ goldModels { totalCount } }"), { goldModels: { totalCount: 0 } });
     });
 
     test("SQL reads the same record", async () => {
@@ -115,7 +109,7 @@ for (const [name, setUp] of Object.entries(setUps)) {
       test("it resumes after a kill, on a chain that was rewritten meanwhile, and shows its height", async () => {
         const snapshot = await game.chain.rpc("evm_snapshot");
         await game.command("execute", "actions", "move", "Left");
-        assert.deepEqual(await query(game.index, positions), at(9, 10));
+        assert.deepEqual(await graphql(game.index, positions), at(9, 10));
         await game.index.stop("SIGKILL");
         await game.chain.rpc("evm_revert", snapshot);
         for (const direction of ["Down", "Down"]) await game.command("execute", "actions", "move", direction);
@@ -124,8 +118,8 @@ for (const [name, setUp] of Object.entries(setUps)) {
         const height = Number(await game.chain.rpc("eth_blockNumber"));
         await until("progress", () => game.index.output().includes(`Block ${height} of ${height},`));
         assert.match(game.index.output(), new RegExp(`The chain has changed: back to block ${height - 2}\n`));
-        assert.deepEqual(await query(game.index, positions), at(10, 12));
-        assert.deepEqual(await query(game.index, "{ status { blockNumber } }"), { status: { blockNumber: height } });
+        assert.deepEqual(await graphql(game.index, positions), at(10, 12));
+        assert.deepEqual(await graphql(game.index, "{ status { blockNumber } }"), { status: { blockNumber: height } });
       });
     }
   });
@@ -135,6 +129,6 @@ test("on a plain node, a room in the genesis world can be queried", async (t) =>
   const node = await startTatami();
   t.after(() => node.stop());
   await tatami(["room", "create", "--rpc-url", node.url], { cwd: scratch() });
-  const { roomModels } = await query(node, "{ roomModels { edges { node { room creator } } } }");
+  const { roomModels } = await graphql(node, "{ roomModels { edges { node { room creator } } } }");
   assert.deepEqual(roomModels.edges, [{ node: { room: 0, creator: player } }]);
 });

@@ -6,14 +6,11 @@ import { test } from "node:test";
 import { concat, getContract, numberToHex, parseEther, parseEventLogs, size, zeroHash } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { devAccount } from "../harness/accounts.mjs";
+import { artifact, roomsAbi, worldAbi } from "../harness/artifacts.mjs";
 import { startAnvil, tatami } from "../harness/devnet.mjs";
 import { docsBlocks } from "../harness/docs.mjs";
-import { root, scratch } from "../harness/paths.mjs";
+import { scratch } from "../harness/paths.mjs";
 import { connect } from "../harness/viem.mjs";
-
-const artifact = (path) => JSON.parse(readFileSync(join(root, `${path}.json`), "utf8"));
-const worldAbi = artifact("world/solidity/artifacts/World").abi;
-const roomsAbi = artifact("world/solidity/artifacts/Rooms").abi;
 
 /** Deploys the rules of Arcade.sol in a world, and resolves with their address. */
 async function deployArcade(owner, world) {

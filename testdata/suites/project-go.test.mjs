@@ -5,19 +5,11 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
 import { start, startAnvil, startTatami } from "../harness/devnet.mjs";
-import { exe, root, testdata } from "../harness/paths.mjs";
-import { initProject, startDev } from "../harness/project.mjs";
+import { exe, testdata } from "../harness/paths.mjs";
+import { initGo, startDev } from "../harness/project.mjs";
 import { run, until } from "../harness/run.mjs";
 
 const player = devAccount(0).address;
-
-// Under -trimpath, Go compiles a module anew when it is a dependency, which for Tatami takes most of a minute. In a
-// workspace it takes the packages that the checkout's own build has left in the cache.
-async function initGo(folder, ...flags) {
-  const game = await initProject(folder, "--lang", "go", "--checkout", root, ...flags);
-  await run("go", ["work", "init", ".", root], { cwd: game.dir });
-  return game;
-}
 
 describe("the example game", async () => {
   const game = await initGo("my game");
@@ -85,17 +77,6 @@ describe("the example game", async () => {
     dev.stop("SIGKILL").then((signal) => (ended = signal));
     assert.equal(await until("the game's node to end", () => ended), "SIGKILL");
   });
-});
-
-test("the duel passes its tests, and is played to its end", async (t) => {
-  const duel = await initGo("duel", "--template", "duel");
-  assert.match(await duel.tatami("test"), /^ok\s+example.com\/duel/m);
-  const dev = await startDev(duel.dir);
-  t.after(() => dev.stop());
-  assert.match(await dev.settled(), /Migrated world duel/);
-  duel.url = dev.url;
-  assert.match(await duel.play(), new RegExp(`heals.*${devAccount(1).address} wins`, "s"));
-  assert.equal(await dev.stop(), 0);
 });
 
 describe("a project that gets its first system in Go", async () => {

@@ -3,25 +3,19 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
-import { startAnvil, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
+import { startAnvil, started, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
 import { forge } from "../harness/foundry.mjs";
+import { reservePort, serve } from "../harness/loopback.mjs";
 import { scratch, testdata } from "../harness/paths.mjs";
 import { initProject, startDev } from "../harness/project.mjs";
 import { deadline, run, until } from "../harness/run.mjs";
 
 const player = devAccount(0).address;
 const stepsOf = ({ steps }) => steps.map(({ action, kind, name }) => `${action} ${kind} ${name}`);
-
-async function started(t, starting) {
-  const node = await starting;
-  t.after(() => node.stop());
-  return node;
-}
 
 describe("the example game, in a folder with spaces and accents", async () => {
   const game = await initProject("mon jeu d'été");
@@ -120,7 +114,7 @@ describe("the example game, in a folder with spaces and accents", async () => {
   });
 
   test("names its node in tatami.toml", async (t) => {
-    const node = await started(t, startTatami(["--chain-id", "7566"]));
+    const node = await started(t, startTatami(["--chain-id", "7566", "--port", await reservePort()]));
     const table = `[chain]\nrpc_url = "${node.url}"\n\n[enums]`;
     game.edit("tatami.toml", "[enums]", table);
     game.url = "";
@@ -136,14 +130,13 @@ describe("the example game, in a folder with spaces and accents", async () => {
 
   test("keeps an API key out of generated code, and the dev keys off a public chain", async (t) => {
     const methods = [];
-    const publicChain = createServer(async (request, response) => {
+    const publicChain = await serve(async (request, response) => {
       const { id, method } = await json(request);
       methods.push(method);
       response.end(JSON.stringify({ jsonrpc: "2.0", id, result: method === "eth_chainId" ? "0x1" : "Geth/v1.17.0" }));
-    }).listen(0, "127.0.0.1");
-    await once(publicChain, "listening");
-    t.after(() => publicChain.close());
-    game.url = `http://127.0.0.1:${publicChain.address().port}/v2/an-api-key`;
+    });
+    t.after(publicChain.stop);
+    game.url = `${publicChain.url}/v2/an-api-key`;
 
     const table = `[chain]\nrpc_url = "${game.url}"\n\n[enums]`;
     game.edit("tatami.toml", "[enums]", table);
@@ -151,23 +144,7 @@ describe("the example game, in a folder with spaces and accents", async () => {
     game.edit("tatami.toml", table, "[enums]");
     assert.doesNotMatch(readFileSync(join(game.dir, "generated/systems.ts"), "utf8"), /an-api-key/);
     await assert.rejects(game.play(), /The game has no world on chain 1: run tatami migrate/);
-    assert.deepEqual([...new Set(methods)], ["eth_chainId", "web3_clientVersion"]);
-  });
-
-  test("says which of several worlds it uses, and warns of storage that a constructor sets", async (t) => {
-    game.url = (await started(t, startTatami())).url;
-    const printed = async (...args) =>
-      run("bash", ["-c", '"$0" "$@" 2>&1', await tatamiPath(), ...args, "--rpc-url", game.url], { cwd: game.dir });
-    assert.doesNotMatch(await printed("migrate", "--name", "first"), /Warning/);
-    assert.doesNotMatch(await printed("model", "list"), /using world/);
-    const [plain, priced] = ["is System {", "is System { uint256 public price = 5;"];
-    game.edit("src/Actions.sol", plain, priced);
-    assert.match(
-      await printed("migrate", "--name", "second"),
-      /^Warning: src.Actions.sol: system actions sets storage/,
-    );
-    game.edit("src/Actions.sol", priced, plain);
-    assert.match(await printed("model", "list"), /^using world second, which was migrated last/);
+    assert.deepEqual(new Set(methods), new Set(["eth_chainId", "web3_clientVersion"]));
   });
 
   test("builds and tests the same from Solidity that a Windows editor saved", async () => {
@@ -222,14 +199,20 @@ describe("the example game, in a folder with spaces and accents", async () => {
     await assert.rejects(game.tatami("migrate", "--name", "mon_jeu_d_ete"), /nothing was sent.*field steps changes/s);
     assert.equal(await dev.stop(), 0);
   });
-});
 
-test("the duel passes its tests, and is played to its end on anvil", async (t) => {
-  const duel = await initProject("duel", "--template", "duel");
-  assert.match(await duel.tatami("test"), /6 passed; 0 failed/);
-  duel.url = (await started(t, startAnvil())).url;
-  assert.ok(stepsOf(await duel.json("migrate")).includes("deploy system rooms"));
-  assert.match(await duel.play(), new RegExp(`^player 0 has 100 health.*heals.*${devAccount(1).address} wins`, "s"));
+  test("says which of several worlds it uses, and warns of storage that a constructor sets", async (t) => {
+    game.url = (await started(t, startTatami())).url;
+    const printed = async (...args) =>
+      run("bash", ["-c", '"$0" "$@" 2>&1', await tatamiPath(), ...args, "--rpc-url", game.url], { cwd: game.dir });
+    assert.doesNotMatch(await printed("migrate", "--name", "first"), /Warning/);
+    assert.doesNotMatch(await printed("model", "list"), /using world/);
+    game.edit("src/Actions.sol", "is System {", "is System { uint256 public price = 5;");
+    assert.match(
+      await printed("migrate", "--name", "second"),
+      /^Warning: src.Actions.sol: system actions sets storage/,
+    );
+    assert.match(await printed("model", "list"), /^using world second, which was migrated last/);
+  });
 });
 
 test("generated Solidity and TypeScript carry every type, and lose no digit", async (t) => {

@@ -2,13 +2,14 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { Instance, Server } from "prool";
 import { createTestClient, http, parseEther, publicActions, walletActions } from "viem";
 import { mnemonicToAccount } from "viem/accounts";
 import { anvilLink } from "../harness/link.mjs";
+import { reservePort } from "../harness/loopback.mjs";
 import { nodeModules, scratch } from "../harness/paths.mjs";
 import { until } from "../harness/run.mjs";
 
@@ -28,14 +29,6 @@ const stranger = "0x000000000000000000000000000000000000bEEF";
 const mnemonic = `${"abandon ".repeat(11)}about`;
 const file = (name) => join(scratch(), name);
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 const clientAt = (url) =>
   createTestClient({ mode: "anvil", transport: http(url, { retryCount: 0 }), cacheTime: 0 })
     .extend(publicActions)
@@ -44,7 +37,7 @@ const pay = (node, more) => node.sendTransaction({ account: alice, to: stranger,
 
 /** Runs `check` against an instance with these options, and stops it. */
 async function withInstance(options, check) {
-  const instance = Instance.anvil({ port: await freePort(), ...options });
+  const instance = Instance.anvil({ port: await reservePort(), ...options });
   const url = `http://127.0.0.1:${instance.port}`;
   await instance.start();
   try {
@@ -69,7 +62,7 @@ optionTest({ accounts: 2, balance: 5n, mnemonic, derivationPath: "m/44'/60'/0'/1
   assert.equal(await node.getBalance({ address: derived[1] }), parseEther("5"));
 });
 
-optionTest({ binary, host: "127.0.0.1", port: await freePort(), mnemonicRandom: true }, async (node) => {
+optionTest({ binary, host: "127.0.0.1", port: await reservePort(), mnemonicRandom: true }, async (node) => {
   assert.notEqual((await node.getAddresses())[0], alice);
   assert.equal((await node.request({ method: "tatami_info" })).engine, "native");
 });
@@ -148,7 +141,7 @@ optionTest({ loadState: dumpState }, paid(2n));
 
 // A silent node never says that it listens, in anvil as here, so prool's start() cannot be awaited.
 optionTest({ silent: true }, undefined, async (options) => {
-  const instance = Instance.anvil({ port: await freePort(), ...options });
+  const instance = Instance.anvil({ port: await reservePort(), ...options });
   const ended = assert.rejects(instance.start(), /exited/);
   const node = clientAt(`http://127.0.0.1:${instance.port}`);
   await until("an answer", () => node.getChainId().catch(() => false));
@@ -183,7 +176,7 @@ test("the tests above cover each of prool's options, but for forking, which has 
 });
 
 test("prool's server gives each worker a chain of its own", async (t) => {
-  const server = Server.create({ instance: Instance.anvil(), host: "127.0.0.1", port: await freePort() });
+  const server = Server.create({ instance: Instance.anvil(), host: "127.0.0.1", port: await reservePort() });
   await server.start();
   t.after(() => server.stop());
   const [first, second] = [1, 2].map((worker) => clientAt(`http://127.0.0.1:${server.address().port}/${worker}`));

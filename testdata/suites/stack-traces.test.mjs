@@ -7,12 +7,12 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { devAccount } from "../harness/accounts.mjs";
-import { start, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
+import { start, startIndex, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
 import {
   deploy,
   deployFailures,
+  failuresProject,
   forgeArtifact,
-  forgeProject,
   from,
   hardhatProject,
   marked,
@@ -20,7 +20,7 @@ import {
 } from "../harness/failures.mjs";
 import { forge, foundryEnv } from "../harness/foundry.mjs";
 import { scratch } from "../harness/paths.mjs";
-import { until } from "../harness/run.mjs";
+import { settles, until } from "../harness/run.mjs";
 import { compile } from "../harness/solidity.mjs";
 
 const printed = (node, pattern) => until(`the node to print ${pattern}`, () => pattern.test(node.output()));
@@ -52,6 +52,7 @@ const stacks = [
   ["create", [], [at("Picky.constructor", "constructor"), at("Failures.create", "create")]],
 ];
 
+/** The stacks that differ under via-IR, by function and argument. */
 const unmapped = {
   ...Object.fromEntries([0, 1, 2, 4].map((value) => [`panics,${value}`, ["Failures.panics:?"]])),
   "twice,6": [at("Failures.check", "message3"), "Failures.twice:?"],
@@ -67,7 +68,7 @@ for (const settings of ["optimizer = false", "optimizer = true", "optimizer = tr
     let failures;
     let artifact;
     before(async () => {
-      const dir = await forgeProject(settings);
+      const dir = await failuresProject(settings);
       artifact = (name) => forgeArtifact(dir, "Failures.sol", name);
       node = await startTatami([], { cwd: dir });
       failures = await deployFailures(node, dir);
@@ -145,7 +146,7 @@ const failedWithdrawal = (folder) =>
   `Vault.withdraw\\(amount: 7\\)  REVERTED: TooMuch\\(asked: 7, held: 5\\).*\n    at Vault.withdraw \\(${folder}/Vault.sol:6\\)\n`;
 
 test("the node's lines name a contract, a failed send and a failed estimate, and follow rebuilds", async (t) => {
-  const dir = await forgeProject("", ["Vault.sol"]);
+  const dir = await failuresProject("", ["Vault.sol"]);
   const node = await startTatami([], { cwd: dir });
   t.after(() => node.stop());
   const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
@@ -160,13 +161,13 @@ test("the node's lines name a contract, a failed send and a failed estimate, and
   // Once the file is edited, the old line is no longer the user's. A rebuild of the same code finds the new one.
   const file = join(dir, "src/Vault.sol");
   writeFileSync(file, `// A new first line.\r\n${readFileSync(file, "utf8").replaceAll("\n", "\r\n")}`);
-  assert.deepEqual(brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:?"]);
+  await settles(async () => brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:?"]);
   await forge(["build"], { cwd: dir });
-  assert.deepEqual(brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:7"]);
+  await settles(async () => brief(await node.rpc("tatami_stackTrace", hash)), ["Vault.withdraw:7"]);
 });
 
 test("a line is about the contract that was there, though a revert has put another in its place", async (t) => {
-  const dir = await forgeProject("optimizer = false");
+  const dir = await failuresProject("optimizer = false");
   const node = await startTatami(["--artifacts", join(dir, "out"), "--print-traces", "--json"]);
   t.after(() => node.stop());
   const snapshot = await node.rpc("evm_snapshot");
@@ -196,7 +197,7 @@ test("a line is about the contract that was there, though a revert has put anoth
 });
 
 test("damaged and huge artifacts are left out by name, and the rest still work", async (t) => {
-  const dir = await forgeProject("optimizer = false");
+  const dir = await failuresProject("optimizer = false");
   const [vault, middle] = [forgeArtifact(dir, "Vault.sol", "Vault"), forgeArtifact(dir, "Failures.sol", "Middle")];
   truncateSync(join(dir, "out/Failures.sol/Middle.json"), 1000);
   truncateSync(join(dir, "out/Failures.sol/Picky.json"), 2 ** 30);
@@ -210,7 +211,7 @@ test("damaged and huge artifacts are left out by name, and the rest still work",
 });
 
 test("a line of source goes only to those who may call the node, and no file that an artifact does not vouch for", async (t) => {
-  const dir = await forgeProject("", ["Vault.sol"]);
+  const dir = await failuresProject("", ["Vault.sol"]);
   const node = await startTatami([], { cwd: dir });
   t.after(() => node.stop());
   const vault = await deploy(node, forgeArtifact(dir, "Vault.sol", "Vault"));
@@ -221,7 +222,7 @@ test("a line of source goes only to those who may call the node, and no file tha
     const [reply] = await once(sent, "response");
     return `${reply.statusCode} ${await text(reply)}`;
   };
-  const index = await start(await tatamiPath(), ["index", "--rpc-url", node.url, "--port", "0"], { cwd: dir });
+  const index = await startIndex(node, [], { cwd: dir });
   t.after(() => index.stop());
   for (const method of ["tatami_stackTrace", "tatami_failedCalls"]) {
     assert.match(await ask(node.url, method), /^200 .*revert TooMuch/);
@@ -273,7 +274,7 @@ test("a game's system has its lines, under tatami dev and under tatami, on both 
     await printed(node, new RegExp(`REVERTED: no moves left .*\n +${frameOf("move", "no moves left")}\n`));
     await node.rpc("eth_sendTransaction", { ...request(actions, "spawn"), gas: "0xea60" });
     await printed(node, /actions.spawn\(\) {2}FAILED: in an inner call, out of gas /);
-    assert.match(node.output(), new RegExp(frameOf("spawn", "Position.setVec(world(), who, Vec2")));
+    await printed(node, new RegExp(frameOf("spawn", "Position.setVec(world(), who, Vec2")));
     await node.stop();
   }
 });

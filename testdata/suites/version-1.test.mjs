@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { toHex } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
-import { start, startAnvil, startTatami, tatami, tatamiPath } from "../harness/devnet.mjs";
+import { startAnvil, startIndex, startTatami, tatami } from "../harness/devnet.mjs";
 import { nodeModules, scratch, testdata } from "../harness/paths.mjs";
+import { frames } from "../harness/queries.mjs";
 import { until } from "../harness/run.mjs";
 
 const sample = join(testdata, "formats/v1/game");
@@ -36,11 +37,10 @@ async function startAnvilWithSample() {
   return anvil;
 }
 
-test("the traces of its transactions agree with their receipts, though they had only the gas of its Go", async (t) => {
+test("the traces of its transactions agree with their receipts, though they were given only the gas that the native engine needs", async (t) => {
   const node = await startSample();
   t.after(() => node.stop());
   const trace = (hash, tracer, tracerConfig) => node.rpc("debug_traceTransaction", hash, { tracer, tracerConfig });
-  const frames = (frame) => [frame, ...(frame.calls ?? []).flatMap(frames)];
   const transactions = await transactionsOf(node);
   for (const { hash, receipt } of transactions) {
     const top = await trace(hash, "callTracer", { withLog: true });
@@ -77,8 +77,7 @@ for (const [name, startChain] of Object.entries({ tatami: startSample, anvil: st
     before(async () => {
       cpSync(sample, project, { recursive: true });
       chain = await startChain();
-      const alone = ["index", "--rpc-url", chain.url, "--world", world, "--port", "0", "--poll", "50ms"];
-      index = name === "tatami" ? chain : await start(await tatamiPath(), alone);
+      index = name === "tatami" ? chain : await startIndex(chain, ["--world", world]);
     });
     after(() => Promise.all([index.stop(), chain.stop()]));
 

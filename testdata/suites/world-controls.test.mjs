@@ -1,16 +1,13 @@
 // The dev controls and the tracers treat a call to a Go class as they treat any other.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { encodeFunctionData, getContract, parseEther, stringToHex } from "viem";
+import { encodeFunctionData, getContract, parseEther } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
+import { nameId, roomsAbi, worldAbi } from "../harness/artifacts.mjs";
 import { startTatami } from "../harness/devnet.mjs";
 import { cast } from "../harness/foundry.mjs";
-import { root } from "../harness/paths.mjs";
 import { connect } from "../harness/viem.mjs";
 
-const abiOf = (name) => JSON.parse(readFileSync(join(root, `world/solidity/artifacts/${name}.json`), "utf8")).abi;
 const stranger = "0x000000000000000000000000000000000000bEEF";
 const engines = {};
 
@@ -19,8 +16,8 @@ before(async () => {
     const node = await startTatami(["--engine", engine]);
     const client = connect(node);
     const info = await node.rpc("tatami_info");
-    const world = getContract({ abi: abiOf("World"), address: info.world, client });
-    const rooms = getContract({ abi: abiOf("Rooms"), address: info.rooms, client });
+    const world = getContract({ abi: worldAbi, address: info.world, client });
+    const rooms = getContract({ abi: roomsAbi, address: info.rooms, client });
     engines[engine] = { node, client, world, rooms };
   }
 });
@@ -50,7 +47,7 @@ for (const engine of ["native", "evm"]) {
       await client.mined(rooms.write.joinRoom([0n], { account: stranger }));
       assert.deepEqual(await rooms.read.getRoomIds([stranger]), [0n]);
 
-      const grant = [stringToHex("Room", { size: 32 }), stranger];
+      const grant = [nameId("Room"), stranger];
       await assert.rejects(world.simulate.grantWriter(grant, { account: stranger }), new RegExp(stranger));
       await client.mined(world.write.grantWriter(grant));
       assert.equal(await world.read.isWriter(grant), true);

@@ -1,14 +1,11 @@
 // Calls into the world's Go show in Parity's traces, Otterscan's and JavaScript tracers as the twins' bytecode does.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { encodeFunctionData } from "viem";
 import { devAccount } from "../harness/accounts.mjs";
+import { roomsAbi } from "../harness/artifacts.mjs";
 import { startTatami } from "../harness/devnet.mjs";
-import { root } from "../harness/paths.mjs";
 
-const { abi } = JSON.parse(readFileSync(join(root, "world/solidity/artifacts/Rooms.json"), "utf8"));
 const from = devAccount(0).address;
 const engines = [];
 let world;
@@ -21,7 +18,7 @@ before(async () => {
       from,
       to: info.rooms,
       gas: "0x100000",
-      data: encodeFunctionData({ abi, functionName, args }),
+      data: encodeFunctionData({ abi: roomsAbi, functionName, args }),
     });
     await node.rpc("anvil_setBlockTimestampInterval", 1); // joining stores the time
     await node.rpc("eth_sendTransaction", call("createRoom"));

@@ -1,0 +1,10 @@
+// Seeded random numbers.
+
+/** A generator of whole numbers below a bound: the same ones for the same seed. */
+export function seeded(seed) {
+  let state = seed;
+  return (bound) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((state / 2 ** 32) * bound);
+  };
+}
