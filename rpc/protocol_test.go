@@ -61,13 +61,20 @@ func (d *devnet) ipc() string {
 	return path
 }
 
-// exchange writes to an IPC socket, ends its input as netcat does, and reads one reply.
-func exchange(path, text string) []byte {
+// exchange writes to an IPC socket, and reads one reply.
+func exchange(path, text string) []byte { return exchangeThen(path, text, func(*net.UnixConn) {}) }
+
+// netcat is exchange for a client that ends its input before it reads. The server gives such a call only a second.
+func netcat(path, text string) []byte {
+	return exchangeThen(path, text, func(conn *net.UnixConn) { _ = conn.CloseWrite() })
+}
+
+func exchangeThen(path, text string, written func(*net.UnixConn)) []byte {
 	conn := must(net.DialUnix("unix", nil, &net.UnixAddr{Name: path}))
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(patience))
 	_, _ = io.WriteString(conn, text) // a refusal may come before the end is written
-	_ = conn.CloseWrite()
+	written(conn)
 	return must(bufio.NewReader(conn).ReadBytes('\n'))
 }
 
@@ -82,8 +89,8 @@ func TestIPC(t *testing.T) {
 		t.Fatal(err)
 	}
 	d.match("head", <-heads, object{"number": "0x1"})
-	d.match("reply", decode[message](exchange(path, request("eth_blockNumber"))).Result, "0x1")
-	d.isError(decode[message](exchange(path, `{"id":}`)), -32700, "parse error")
+	d.match("reply", decode[message](netcat(path, request("eth_blockNumber"))).Result, "0x1")
+	d.isError(decode[message](netcat(path, `{"id":}`)), -32700, "parse error")
 
 	other := start(t)
 	if err := other.server.ListenIPC(path); err == nil || !strings.Contains(err.Error(), "in use") {

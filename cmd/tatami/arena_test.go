@@ -2,15 +2,10 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -103,42 +98,6 @@ func (a arena) turn(random *rand.Rand) object {
 	default:
 		return object{"from": player, "to": common.Address{1, byte(random.Uint32())}, "value": 1}
 	}
-}
-
-// fetchFrom makes a request on a connection of its own, with headers given as name, value, name, value.
-func fetchFrom(ctx context.Context, p *process, method, path, body string, headers ...string) (status int, reply []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
-	r, err := http.NewRequestWithContext(ctx, method, "http://"+p.address+path, strings.NewReader(body))
-	if err != nil {
-		return 0, nil, err
-	}
-	r.Header.Set("Content-Type", "application/json")
-	for i := 0; i < len(headers); i += 2 {
-		r.Header.Set(headers[i], headers[i+1])
-	}
-	r.Host, r.Close = r.Header.Get("Host"), true
-	response, err := http.DefaultClient.Do(r)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	reply, err = io.ReadAll(response.Body)
-	return response.StatusCode, reply, err
-}
-
-// metric reads one series from a node that was started with --metrics.
-func (p *process) metric(series string) int {
-	p.t.Helper()
-	_, page, err := fetchFrom(p.t.Context(), p, http.MethodGet, "/metrics", "")
-	must(p.t, err)
-	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(series) + ` (\d+)$`).FindSubmatch(page)
-	if match == nil {
-		return 0
-	}
-	value, err := strconv.Atoi(string(match[1]))
-	must(p.t, err)
-	return value
 }
 
 // indexed is what the index holds of the game.

@@ -70,12 +70,7 @@ func (p *process) clientCommand(args ...string) *exec.Cmd {
 // runClient runs a client command, which must end with the given exit code, and returns all that it printed.
 func (p *process) runClient(code int, args ...string) string {
 	p.t.Helper()
-	cmd := p.clientCommand(args...)
-	output, err := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != code {
-		p.t.Fatalf("tatami %q: %v\n%s", args, err, output)
-	}
-	return string(output)
+	return p.inFolder(p.t.TempDir(), "http://"+p.address)(code, args...)
 }
 
 func TestTheNodeDecodesWorldSystemAndRoomCalls(t *testing.T) {

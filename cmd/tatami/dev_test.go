@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,8 +20,7 @@ type devSession struct {
 func startDev(t *testing.T, dir string, flags ...string) *devSession {
 	cmd := exec.Command("tatami", append([]string{"dev", "--port", "0"}, flags...)...)
 	cmd.Dir = dir
-	s := &devSession{process: launch(t, cmd), dir: dir}
-	s.connect(s.await(listening)[1])
+	s := &devSession{process: startServer(t, cmd), dir: dir}
 	s.settled()
 	return s
 }
@@ -53,9 +51,7 @@ func (s *devSession) points() string {
 	s.t.Helper()
 	var record struct{ Points json.Number }
 	must(s.t, json.Unmarshal([]byte(s.run("model", "get", "Score", account0, "--json")), &record))
-	reply, err := http.Post("http://"+s.address+"/graphql", "application/json", strings.NewReader(`{"query":"{scoreModels{edges{node{points}}}}"}`))
-	must(s.t, err)
-	defer reply.Body.Close()
+
 	var answer struct {
 		Data struct {
 			ScoreModels struct {
@@ -63,7 +59,7 @@ func (s *devSession) points() string {
 			}
 		}
 	}
-	must(s.t, json.NewDecoder(reply.Body).Decode(&answer))
+	must(s.t, json.Unmarshal([]byte(s.page("/graphql?query={scoreModels{edges{node{points}}}}")), &answer))
 	indexed := json.Number("0")
 	for _, edge := range answer.Data.ScoreModels.Edges {
 		indexed = edge.Node.Points

@@ -2,8 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -85,12 +83,7 @@ func TestFlagsTakeEffect(t *testing.T) {
 		},
 		"--metrics --host 127.0.0.1,localhost": func(t *testing.T, p *process) {
 			second := p.await(regexp.MustCompile(`Listening on 127.0.0.1:\d+, (localhost:\d+)\n`))[1]
-			reply, err := http.Get("http://" + second + "/metrics")
-			must(t, err)
-			defer reply.Body.Close()
-			if body, _ := io.ReadAll(reply.Body); !strings.Contains(string(body), "# TYPE tatami_") {
-				t.Errorf("metrics: %s", body)
-			}
+			contains(t, (&process{t: t, address: second}).page("/metrics"), "# TYPE tatami_")
 		},
 	} {
 		t.Run(flags, func(t *testing.T) {

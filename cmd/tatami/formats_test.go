@@ -132,8 +132,7 @@ func TestStateLoadsFromAPipe(t *testing.T) {
 	must(t, err)
 	cmd := nodeCommand("--load-state", "/dev/stdin")
 	cmd.Stdin = bytes.NewReader(text)
-	p := launch(t, cmd)
-	p.connect(p.await(listening)[1])
+	p := startServer(t, cmd)
 	equal(t, p.call("eth_getBalance", stranger), "0x2a")
 }
 

@@ -30,8 +30,7 @@ func TestAClosedTerminalSavesTheState(t *testing.T) {
 
 func TestUnderNohupTheNodeOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
-	p := launch(t, exec.Command("nohup", "tatami", "--port", "0"))
-	p.connect(p.await(listening)[1])
+	p := startServer(t, exec.Command("nohup", "tatami", "--port", "0"))
 	for range 20 {
 		must(t, p.cmd.Process.Signal(syscall.SIGHUP))
 		p.send(object{"to": stranger})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,16 +11,6 @@ import (
 
 	"github.com/tatami/tatami/internal/remote/remotetest"
 )
-
-// page returns the body of a route.
-func (p *process) page(path string) string {
-	response, err := http.Get("http://" + p.address + path)
-	must(p.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	must(p.t, err)
-	return strings.TrimSpace(string(body))
-}
 
 func TestIndexAndEventsThroughAProvider(t *testing.T) {
 	t.Parallel()
@@ -33,8 +22,7 @@ func TestIndexAndEventsThroughAProvider(t *testing.T) {
 	events := launch(t, exec.Command("tatami", "events", "Moved", "--follow", "--rpc-url", provider.URL+"/"+key))
 	command := exec.Command("tatami", "index", "--rpc-url", provider.URL+"/"+key, "--port", "0", "--poll", "1h", "--metrics")
 	command.Env = append(command.Environ(), "TEST_RELEASE=v9.8.7")
-	index := launch(t, command)
-	index.connect(index.await(listening)[1])
+	index := startServer(t, command)
 	until(t, "readiness", func() bool { return strings.Contains(index.page("/ready"), `"ready"`) })
 
 	for _, direction := range []string{"Up", "Left"} {

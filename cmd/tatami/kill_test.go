@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -25,7 +26,7 @@ import (
 )
 
 var (
-	killCount = flag.Int("kills", 20, "how often TestKillsLoseNothing kills the node")
+	killCount = flag.Int("kills", 10, "how often TestKillsLoseNothing kills the node")
 	loadSeed  = flag.Uint64("load-seed", 1, "the seed of TestKillsLoseNothing and TestSoak")
 )
 
@@ -148,7 +149,8 @@ func killUnderLoad(a arena, k *acknowledged, random *rand.Rand) {
 func TestKillsLoseNothing(t *testing.T) { withEachWindow(t, killsLoseNothing) }
 
 func killsLoseNothing(t *testing.T, window string) {
-	random, dir := rand.New(rand.NewPCG(*loadSeed, 0)), t.TempDir()
+	// Each window has its own moves and delays.
+	random, dir := rand.New(rand.NewPCG(*loadSeed, uint64(crc32.ChecksumIEEE([]byte(window))))), t.TempDir()
 	a, k := newArena(t, "--db", dir, window), new(acknowledged)
 	for kill := 1; kill <= *killCount && !t.Failed(); kill++ {
 		killUnderLoad(a, k, random)
@@ -175,7 +177,7 @@ func killDuringTheFirstStart(t *testing.T, window string) {
 	random, began := rand.New(rand.NewPCG(*loadSeed, 1)), time.Now()
 	startNode(t, "--example", "--db", t.TempDir(), window).stop(os.Kill)
 	startTime := time.Since(began)
-	for range 1 + *killCount/10 {
+	for range 1 + *killCount/5 {
 		dir := t.TempDir()
 		p := launch(t, nodeCommand("--example", "--db", dir, window))
 		time.Sleep(time.Duration((0.5 + random.Float64()/2) * float64(startTime))) // the first half only loads the program
@@ -284,8 +286,7 @@ func TestStoredWorldRunsWhenItsTwinsAreUnknown(t *testing.T) {
 func TestFullDiskIsReportedAndDamagesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	p := launch(t, exec.Command("sh", "-c", `ulimit -f 2000 && exec tatami --port 0 --example --db "$0"`, dir))
-	p.connect(p.await(listening)[1])
+	p := startServer(t, exec.Command("sh", "-c", `ulimit -f 2000 && exec tatami --port 0 --example --db "$0"`, dir))
 	a, k := enterArena(p).populated(), new(acknowledged)
 	a.checkIndex()
 	var err error

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -59,16 +60,15 @@ func TestLimitFlags(t *testing.T) {
 func TestIndexLimitFlags(t *testing.T) {
 	t.Parallel()
 	query := func(text string) string { return `{"query":"` + text + `"}` }
-	count := func(to int, selected string) string {
-		return fmt.Sprintf("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d) SELECT %s FROM n", to, selected)
+	count := func(to int) string {
+		return fmt.Sprintf("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d) SELECT i FROM n", to)
 	}
 	for _, c := range []struct{ flag, limit, path, within, past string }{
 		{"--max-graphql-bytes", "13", "/graphql", query("{world{name}}"), query("{world{name} }")},
 		{"--max-graphql-depth", "2", "/graphql", query("{models{totalCount}}"), query("{models{edges{cursor}}}")},
 		{"--max-graphql-cost", "2", "/graphql", query("{world{name}}"), query("{world{name address}}")},
 		{"--max-page-size", "20", "/graphql", query("{models(first:20){edges{cursor}}}"), query("{models(first:21){edges{cursor}}}")},
-		{"--max-sql-rows", "3", "/sql", count(3, "i"), count(4, "i")},
-		{"--max-sql-time", "2s", "/sql", count(3, "max(i)"), count(-1, "max(i)")},
+		{"--max-sql-rows", "3", "/sql", count(3), count(4)},
 	} {
 		t.Run(c.flag, func(t *testing.T) {
 			t.Parallel()
@@ -84,6 +84,18 @@ func TestIndexLimitFlags(t *testing.T) {
 			equal(t, p.block("latest")["transactions"], []any{hash})
 		})
 	}
+}
+
+func TestSQLTimeFlag(t *testing.T) {
+	t.Parallel()
+	p := startNode(t, "--max-sql-time", "200ms")
+	until(t, "a short query to end in time", func() bool { // a busy machine may hold one up
+		return p.page("/sql?query=SELECT+1+a") == `[{"a":1}]`
+	})
+	const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+	contains(t, p.page("/sql?query="+url.QueryEscape(endless)), `"errors"`, "--max-sql-time")
+	hash := p.send(object{"to": stranger, "gas": 21_000})
+	equal(t, p.block("latest")["transactions"], []any{hash})
 }
 
 func TestCallTimeFlag(t *testing.T) {

@@ -19,19 +19,11 @@ import (
 	"github.com/tatami/tatami/internal/world/genesis"
 )
 
-var soakTime = flag.Duration("soak", 3*time.Second, "how long TestSoak runs")
+var soakTime = flag.Duration("soak", 0, "how long TestSoak goes on, if that is longer than its clients' 20 steps each")
 
-// bareSocket opens a WebSocket, sends one message on it, and reads nothing.
-func bareSocket(p *process, message string) *websocket.Conn {
-	p.t.Helper()
-	conn, response, err := websocket.DefaultDialer.Dial("ws://"+p.address, nil)
-	must(p.t, err)
-	must(p.t, errors.Join(response.Body.Close(), conn.WriteMessage(websocket.TextMessage, []byte(message))))
-	return conn
-}
-
-// restingGoroutines is the fewest goroutines that a few looks find.
-func (p *process) restingGoroutines() int {
+// goroutines is the fewest that a few looks find, once the client has closed its idle connections. Each of those holds one.
+func (p *process) goroutines() int {
+	p.transport.CloseIdleConnections()
 	fewest := p.metric("go_goroutines")
 	for range 5 {
 		fewest = min(fewest, p.metric("go_goroutines"))
@@ -44,7 +36,7 @@ func TestEndlessCallBlocksNothingAndStopsWhenItsClientLeaves(t *testing.T) {
 	const endless = `{"jsonrpc":"2.0","id":1,"method":"eth_call","params":[{"data":"0x5b5f56","gas":"0x1000000000000000"}]}`
 	p := startNode(t, "--metrics", "--max-call-gas", fmt.Sprint(1<<60), "--max-call-time", "1h")
 	p.send(object{"to": stranger})
-	resting := p.restingGoroutines()
+	resting := p.goroutines()
 	for transport, begin := range map[string]func() (leave func()){
 		"http": func() func() {
 			ctx, leave := context.WithCancel(t.Context())
@@ -61,26 +53,26 @@ func TestEndlessCallBlocksNothingAndStopsWhenItsClientLeaves(t *testing.T) {
 			return p.metric(`tatami_rpc_calls_total{method="eth_call",transport="`+transport+`"}`) == 1
 		})
 		equal(t, p.call("eth_getTransactionReceipt", p.send(object{"to": stranger})).(object)["status"], "0x1")
-		if running := p.restingGoroutines(); running <= resting {
+		if running := p.goroutines(); running <= resting {
 			t.Fatalf("%d goroutines during the call and %d before it: they cannot show its end", running, resting)
 		}
 		leave()
-		until(t, "the call to stop", func() bool { return p.metric("go_goroutines") <= resting })
+		until(t, "the call to stop", func() bool { return p.goroutines() <= resting })
 	}
 }
 
 func TestSubscriberThatNeverReadsIsDropped(t *testing.T) {
 	t.Parallel()
-	p := startNode(t, "--metrics", "--max-subscriber-queue", "20")
+	p := startNode(t, "--metrics", "--max-subscriber-queue", "4")
 	own := p.metric("tatami_rpc_filters")
 	p.call("anvil_setCode", stranger, "0x620400005fa000") // logs 256 KiB
 	conn := bareSocket(p, `{"jsonrpc":"2.0","id":1,"method":"eth_subscribe","params":["logs",{}]}`)
 	defer conn.Close()
 	until(t, "the subscription", func() bool { return p.metric("tatami_rpc_filters") > own })
-	for range 50 { // past the system's buffers, and then the queue
+	until(t, "the drop", func() bool { // the system's buffers fill first, and then the queue
 		p.send(object{"to": stranger, "gas": 3_000_000})
-	}
-	equal(t, p.metric("tatami_subscribers_dropped_total") > 0, true)
+		return p.metric("tatami_subscribers_dropped_total") > 0
+	})
 	for {
 		if _, _, err := conn.ReadMessage(); err != nil {
 			if !strings.Contains(err.Error(), "--max-subscriber-queue") {
@@ -204,7 +196,7 @@ func TestSoak(t *testing.T) {
 	a := newArena(t, "--metrics", "--db", t.TempDir())
 	a.call("anvil_setLoggingEnabled", false)
 	a.checkIndex()
-	resting, filters := a.restingGoroutines(), a.metric("tatami_rpc_filters")
+	resting, filters := a.goroutines(), a.metric("tatami_rpc_filters")
 
 	var clients sync.WaitGroup
 	var steps atomic.Int64
@@ -217,7 +209,7 @@ func TestSoak(t *testing.T) {
 		clients.Go(func() {
 			defer transport.CloseIdleConnections()
 			defer client.Close()
-			for own := 0; (own < 10 || time.Now().Before(end)) && !t.Failed(); own++ {
+			for own := 0; (own < 20 || time.Now().Before(end)) && !t.Failed(); own++ {
 				ctx, cancel := context.WithTimeout(t.Context(), deadline)
 				if err := c.step(ctx); err != nil {
 					t.Errorf("client %d: %v", i, err)
@@ -230,6 +222,6 @@ func TestSoak(t *testing.T) {
 	clients.Wait()
 	a.checkIndex()
 	until(t, "the clients' filters to end", func() bool { return a.metric("tatami_rpc_filters") == filters })
-	until(t, fmt.Sprint("the goroutines to fall back to ", resting), func() bool { return a.metric("go_goroutines") <= resting })
-	t.Logf("%d steps in %v, up to block %d; %d goroutines before and after", steps.Load(), *soakTime, a.metric("tatami_block_number"), resting)
+	until(t, fmt.Sprint("the goroutines to fall back to ", resting), func() bool { return a.goroutines() <= resting })
+	t.Logf("%d steps, up to block %d; %d goroutines before and after", steps.Load(), a.metric("tatami_block_number"), resting)
 }

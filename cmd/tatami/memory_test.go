@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -28,18 +28,24 @@ const (
 	hoardingCode = "0x623567e051505b600656"
 )
 
-var heapLine = regexp.MustCompile(`(?m)^go_memstats_heap_sys_bytes (\S+)`)
+// startMeasuredNode starts a node for peakHeapIsUnder. It collects often, so that its peak is what it holds, and depends
+// little on when the collector happens to run.
+func startMeasuredNode(t *testing.T, flags ...string) *process {
+	t.Helper()
+	cmd := nodeCommand(append(flags, "--metrics", "--max-call-time", "1m")...)
+	cmd.Env = append(os.Environ(), "GOGC=20")
+	return startServer(t, cmd)
+}
 
-// peakHeapIsUnder checks the most that the heap has ever held. Unlike the resident size, that is the same under the
-// race detector. The node needs --metrics.
+// peakHeapIsUnder checks the most that the heap and the stacks have ever held. Unlike the resident size, that is much the
+// same under the race detector.
 func (p *process) peakHeapIsUnder(most int) {
 	p.t.Helper()
-	_, text, err := fetchFrom(p.t.Context(), p, http.MethodGet, "/metrics", "")
-	must(p.t, err)
-	peak, err := strconv.ParseFloat(string(heapLine.FindSubmatch(text)[1]), 64)
-	must(p.t, err)
-	if p.t.Logf("peak heap: %.0f MiB", peak/mib); peak > float64(most) {
-		p.t.Errorf("the heap passed %d MiB", most/mib)
+	// One page, since memory moves between the two.
+	page := p.page("/metrics")
+	peak := p.seriesIn(page, "go_memstats_heap_sys_bytes") + p.seriesIn(page, "go_memstats_stack_sys_bytes")
+	if p.t.Logf("peak heap: %d MiB", peak/mib); peak == 0 || peak > most {
+		p.t.Errorf("want a peak of at most %d MiB", most/mib)
 	}
 }
 
@@ -51,7 +57,7 @@ func requestText(t *testing.T, id int, method string, params ...any) string {
 
 func TestEveryTracerStopsAtTheReplyLimit(t *testing.T) {
 	t.Parallel()
-	p := startNode(t, "--metrics", "--max-reply-bytes", fmt.Sprint(4*mib), "--max-call-time", "1m")
+	p := startMeasuredNode(t, "--max-reply-bytes", fmt.Sprint(4*mib))
 	for _, c := range []struct {
 		code   string
 		tracer object
@@ -88,7 +94,7 @@ func TestATraceCostsASmallMultipleOfItsSize(t *testing.T) {
 		"deep calls":  {nestingCode, object{"gas": 8_000_000, "data": "0x" + strings.Repeat("00", 64<<10)}, object{"tracer": "callTracer"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := startNode(t, "--metrics", "--max-call-time", "1m")
+			p := startMeasuredNode(t)
 			p.call("anvil_setCode", stranger, c.code)
 			c.call["to"] = stranger
 			_, reply, err := fetchFrom(t.Context(), p, http.MethodPost, "/", requestText(t, 1, "debug_traceCall", c.call, "latest", c.tracer))
@@ -96,14 +102,14 @@ func TestATraceCostsASmallMultipleOfItsSize(t *testing.T) {
 				t.Fatalf("the trace has only %d bytes: %.200s", len(reply), reply)
 			}
 			t.Logf("reply: %d MiB", len(reply)/mib)
-			p.peakHeapIsUnder(32*mib + 3*len(reply))
+			p.peakHeapIsUnder(40*mib + 3*len(reply))
 		})
 	}
 }
 
 func TestPrintedTracesAreHeldOneAtATime(t *testing.T) {
 	t.Parallel()
-	p := startNode(t, "--metrics", "--print-traces", "--no-mining")
+	p := startMeasuredNode(t, "--print-traces", "--no-mining")
 	p.call("anvil_setCode", stranger, strings.Replace(fanOutCode, "62010000", "62008000", 1))
 	var last any
 	for range 200 {
@@ -116,19 +122,24 @@ func TestPrintedTracesAreHeldOneAtATime(t *testing.T) {
 
 func TestHeavyCallsTakeTurns(t *testing.T) {
 	t.Parallel()
-	p := startNode(t, "--metrics", "--max-call-time", "1m")
+	p := startMeasuredNode(t, "--max-call-gas", "1e12")
 	p.call("anvil_setCode", stranger, hoardingCode)
-	// Each has gas for seconds of looping. They end when the socket closes.
-	heavy := requestText(t, 1, "eth_call", object{"to": stranger, "gas": 1e9})
+	// Only two may have their memory at once. The others wait, which must cost little, in stack too.
+	const calls = 600
+	resting := p.goroutines()
+	// Each has gas for minutes of looping. They end when the socket closes.
+	heavy := requestText(t, 1, "eth_call", object{"to": stranger, "gas": 1e12})
 	socket := bareSocket(p, heavy)
 	defer socket.Close()
-	for range 999 {
+	for range calls - 1 {
 		must(t, socket.WriteMessage(websocket.TextMessage, []byte(heavy)))
 	}
+	until(t, "the calls to arrive", func() bool { return p.metric("go_goroutines") >= resting+calls })
+	// Trials are in order of arrival, so once this light call is answered each heavy one has had its own.
 	must(t, socket.WriteMessage(websocket.TextMessage, []byte(requestText(t, 2, "eth_call", object{"data": "0x60015f5260205ff3"}))))
 	for reply := (struct{ ID, Result any }{}); reply.Result == nil; {
 		must(t, socket.ReadJSON(&reply))
 	}
 	p.send(object{"to": account1})
-	p.peakHeapIsUnder(256 * mib)
+	p.peakHeapIsUnder(128 * mib)
 }

@@ -36,17 +36,13 @@ func TestBanner(t *testing.T) {
 	t.Parallel()
 	p := startNode(t)
 	info := p.call("tatami_info").(object)
-	for _, want := range []string{
-		"\n(1) " + account1 + " (10000 ETH)\n",
+	contains(t, p.output(),
+		"\n(1) "+account1+" (10000 ETH)\n",
 		"\n(1) 0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a8412f4603b6b78690d\n",
-		"World:           " + common.HexToAddress(info["world"].(string)).Hex(),
-		"Rooms:           " + common.HexToAddress(info["rooms"].(string)).Hex(),
-		"http://" + p.address,
-	} {
-		if !strings.Contains(p.output(), want) {
-			t.Errorf("the banner lacks %q:\n%s", want, p.output())
-		}
-	}
+		"World:           "+common.HexToAddress(info["world"].(string)).Hex(),
+		"Rooms:           "+common.HexToAddress(info["rooms"].(string)).Hex(),
+		"http://"+p.address,
+	)
 }
 
 func TestEachTransactionGetsOneLine(t *testing.T) {

@@ -57,8 +57,7 @@ func TestTakingOverOnPostgres(t *testing.T) {
 	start := func() *indexProcess {
 		cmd := exec.Command("tatami", "index", "--rpc-url", chain, "--port", "0", "--poll", "10ms", "--metrics", "--database", database.Database)
 		cmd.Env = append(os.Environ(), "TATAMI_SQL_DATABASE="+database.SQLDatabase)
-		p := &indexProcess{process: launch(t, cmd)}
-		p.connect(p.await(listening)[1])
+		p := &indexProcess{process: startServer(t, cmd)}
 		until(t, "readiness", func() bool { return strings.Contains(p.page("/ready"), `"ready"`) })
 		p.subscribe()
 		return p

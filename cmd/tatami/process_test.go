@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -32,6 +33,8 @@ type process struct {
 	exited  chan struct{}
 	address string // HOST:PORT
 	client  *rpc.Client
+	// transport is the client's own. Closing any httptest.Server cuts the connections of the default one.
+	transport *http.Transport
 
 	mu      sync.Mutex
 	printed bytes.Buffer
@@ -42,7 +45,13 @@ var listening = regexp.MustCompile(`(?m)^Listening on ([^,\s]+).*\n`)
 // startNode starts a node on a free port and waits until it listens.
 func startNode(t *testing.T, flags ...string) *process {
 	t.Helper()
-	p := launch(t, nodeCommand(flags...))
+	return startServer(t, nodeCommand(flags...))
+}
+
+// startServer starts a command that listens, and waits until it does.
+func startServer(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := launch(t, cmd)
 	p.connect(p.await(listening)[1])
 	return p
 }
@@ -72,9 +81,10 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 }
 
 func (p *process) connect(address string) {
-	client, err := rpc.Dial("http://" + address)
+	p.transport = new(http.Transport)
+	client, err := rpc.DialOptions(p.t.Context(), "http://"+address, rpc.WithHTTPClient(&http.Client{Transport: p.transport}))
 	must(p.t, err)
-	p.t.Cleanup(client.Close)
+	p.t.Cleanup(p.transport.CloseIdleConnections)
 	p.address, p.client = address, client
 }
 
@@ -199,3 +209,12 @@ func until(t *testing.T, what string, done func() bool) {
 }
 
 func quantity(n int) string { return fmt.Sprintf("%#x", n) }
+
+func contains(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("the output lacks\n%s\nIt is:\n%s", want, text)
+		}
+	}
+}

@@ -19,15 +19,6 @@ func (p *process) plainReport() string {
 	})
 }
 
-func contains(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("the output lacks\n%s\nIt is:\n%s", want, text)
-		}
-	}
-}
-
 func TestPrintTracesShowsNativeFramesAndCalls(t *testing.T) {
 	t.Parallel()
 	p := startNode(t, "--example", "--print-traces")
