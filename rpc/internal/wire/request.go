@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -87,7 +88,8 @@ func (r *Request) UnmarshalJSON(raw []byte) error {
 		if len(blob) != len(kzg4844.Blob{}) {
 			return fmt.Errorf("blob %d has %d bytes, want %d", i, len(blob), len(kzg4844.Blob{}))
 		}
-		r.Blobs = append(r.Blobs, kzg4844.Blob(blob))
+		r.Blobs = slices.Grow(r.Blobs, 1)[:len(r.Blobs)+1]
+		copy(r.Blobs[len(r.Blobs)-1][:], blob) // to append a Blob would put its 128 KiB on every request's stack
 	}
 	return nil
 }
