@@ -68,6 +68,19 @@ func (s storeImage) digest(dir string) (sum common.Hash) {
 	return sum
 }
 
+// cloneSafeDisk keeps ReuseForWrite apart from a CrashClone that is made under mu. MemFS takes its read lock twice in the
+// first, so a clone that asked for the write lock in between, as a compaction's write may, would block both for ever.
+type cloneSafeDisk struct {
+	*vfs.MemFS
+	mu *sync.Mutex
+}
+
+func (d cloneSafeDisk) ReuseForWrite(oldName, newName string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.MemFS.ReuseForWrite(oldName, newName, category)
+}
+
 // crashesOfAStart starts and closes a node on s. It returns the store as it was before each change to the disk: once with
 // all that was written, as after a kill, and once with only what was synced, as after a power cut. Many of those are
 // alike, and are returned once.
@@ -75,7 +88,7 @@ func (s storeImage) crashesOfAStart(t *testing.T, config Config) (images []store
 	var mu sync.Mutex
 	write, seen := 0, map[common.Hash]bool{}
 	random := rand.New(rand.NewPCG(4, 1)) // needed, though all or nothing leaves it no choice
-	n := s.open(t, config, errorfs.Wrap(s.disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	n := s.open(t, config, errorfs.Wrap(cloneSafeDisk{s.disk, &mu}, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
 			return nil
 		}
