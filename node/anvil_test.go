@@ -14,7 +14,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/rlp"
@@ -284,7 +283,7 @@ func FuzzAnvilState(f *testing.F) {
 		}
 		for b, err := range n.BlocksWithTxs(t.Context(), 0, math.MaxUint64, false) {
 			check(t, err)
-			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
+			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), noTracer)
 		}
 		must(n.FeeHistory(t.Context(), 100, Latest, []float64{50}))
 		n.mineBlocks(2)

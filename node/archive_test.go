@@ -18,7 +18,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 
@@ -27,8 +26,6 @@ import (
 
 // fewBlocks is a Config.HistoryWindow of about three blocks.
 const fewBlocks = 30_000
-
-func noTracer(TraceInfo) (*tracing.Hooks, error) { return nil, nil }
 
 func TestLongRunsOfEmptyBlocksKeepTheirHashes(t *testing.T) {
 	config := Config{Dir: t.TempDir(), HistoryWindow: fewBlocks, DisableFee: true}

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
-
-	"github.com/ethereum/go-ethereum/core"
 
 	"github.com/tatami/tatami/node/internal/console"
 )
@@ -219,7 +218,7 @@ func TestReplayThatEndsDifferentlyIsRefused(t *testing.T) {
 		a.SetCode(contracts[reverter].Code)
 		s.start = s.start.Update(a)
 	}))
-	err := n.TraceTransaction(t.Context(), tx.Hash(), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
+	err := n.TraceTransaction(t.Context(), tx.Hash(), noTracer)
 	wantError(t, err, nil, "now ends differently")
 }
 

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/rlp"
 	"golang.org/x/text/encoding/unicode"
 
@@ -182,7 +181,7 @@ func FuzzLoadState(f *testing.F) {
 		}
 		for b, err := range n.BlocksWithTxs(t.Context(), 0, math.MaxUint64, false) {
 			check(t, err)
-			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil })
+			_ = n.TraceBlock(t.Context(), AtHash(b.Hash), noTracer)
 		}
 		must(n.FeeHistory(t.Context(), 100, Latest, []float64{50}))
 		_, _ = n.Send(t.Context(), Request{From: bob, To: &recorder}) // the state may have left bob nothing

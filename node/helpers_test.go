@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 
@@ -219,3 +220,6 @@ func heard(t testing.TB, s *Subscription) string {
 		}
 	}
 }
+
+// noTracer has a block replayed, which checks its receipts, and watches nothing.
+func noTracer(TraceInfo) (*tracing.Hooks, error) { return nil, nil }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	ethmath "github.com/ethereum/go-ethereum/common/math"
-	"github.com/ethereum/go-ethereum/core/tracing"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
@@ -359,7 +358,7 @@ func (m *modelRun) poll() error {
 // traceAll replays each block whose own state and whose parent's must be there. A replay checks its receipts.
 func (m *modelRun) traceAll() error {
 	for number := m.chain.readable + 1; number <= m.chain.head(); number++ {
-		check(m.t, m.TraceBlock(m.t.Context(), AtNumber(uint64(number)), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil }))
+		check(m.t, m.TraceBlock(m.t.Context(), AtNumber(uint64(number)), noTracer))
 	}
 	return nil
 }

@@ -324,7 +324,7 @@ func TestPruningLosesNothingFromAStoreOrAFile(t *testing.T) {
 		records(10)
 		check(t, n.LoadState(must(other.DumpState(true)))) // so that the revert must write every block again
 		n.revert(id)
-		if err := n.TraceTransaction(t.Context(), n.Head().Txs[0].Hash(), func(TraceInfo) (*tracing.Hooks, error) { return nil, nil }); err != nil {
+		if err := n.TraceTransaction(t.Context(), n.Head().Txs[0].Hash(), noTracer); err != nil {
 			t.Errorf("%s: tracing the head after the revert: %v", name, err)
 		}
 		records(1)

@@ -124,7 +124,7 @@ func TestHeavyCallsTakeTurns(t *testing.T) {
 	t.Parallel()
 	p := startMeasuredNode(t, "--max-call-gas", "1e12")
 	p.call("anvil_setCode", stranger, hoardingCode)
-	// Only two may have their memory at once. The others wait, which must cost little, in stack too.
+	// Only two may have their memory at once. The others wait, and hold none.
 	const calls = 600
 	resting := p.goroutines()
 	// Each has gas for minutes of looping. They end when the socket closes.

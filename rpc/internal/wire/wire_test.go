@@ -2,6 +2,8 @@ package wire
 
 import (
 	"encoding/json"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -54,6 +56,28 @@ func TestCalldataHasTwoNames(t *testing.T) {
 		if err := json.Unmarshal([]byte(raw), &r); err != nil || string(r.Data) != "\x01" || r.To != nil {
 			t.Errorf("%s = %+v, %v", raw, r, err)
 		}
+	}
+}
+
+// A waiting request keeps its goroutine's stack. One blob in a frame of the decoder would make each 256 KiB.
+func TestDecodingARequestTakesLittleStack(t *testing.T) {
+	const requests, most = 100, 64 << 10
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection shrinks stacks
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range requests {
+		decoded := make(chan error)
+		go func() {
+			decoded <- json.Unmarshal([]byte(`{"data":"0x01"}`), new(Request))
+			<-t.Context().Done()
+		}()
+		if err := <-decoded; err != nil {
+			t.Fatal(err)
+		}
+	}
+	runtime.ReadMemStats(&after)
+	if each := (int64(after.StackInuse) - int64(before.StackInuse)) / requests; each > most {
+		t.Errorf("each took %d bytes of stack, want at most %d", each, most)
 	}
 }
 
