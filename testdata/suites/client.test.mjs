@@ -210,10 +210,7 @@ describe("writes", () => {
   });
 
   for (const automine of [true, false]) {
-    test(`from two games with one key are all made, with automine ${automine}`, async (t) => {
-      // Two like calls differ only in a random part of their gas, so two equal draws would make one transaction.
-      const random = seeded(1);
-      t.mock.method(Math, "random", () => random(2 ** 32) / 2 ** 32);
+    test(`from two games with one key are all made, with automine ${automine}`, async () => {
       const [[game, me], [, twin]] = [await play(), await play()];
       await me.systems.actions.spawn();
       await node.rpc("evm_setAutomine", automine);
@@ -320,7 +317,6 @@ describe("writes", () => {
       const result = call.finally(() => (ended = true));
       return (await Promise.all([result, until("the call", () => raiseBaseFee().then(() => ended))]))[0];
     }
-    const patient = { timeout: 30_000 };
 
     for (const hosted of [false, true]) {
       test(`are sent again at a higher fee ${hosted ? "behind a provider" : "on a dev chain"}`, async () => {
@@ -328,7 +324,7 @@ describe("writes", () => {
         await me.systems.actions.spawn();
         const xs = watch(game, () => game.get(Position, { player }).vec.x);
         await node.rpc("evm_setAutomine", false);
-        const moves = [0, 1].map(() => me.systems.actions.move([Direction.Right], { ...stepRight, ...patient }));
+        const moves = [0, 1].map(() => me.systems.actions.move([Direction.Right], stepRight));
         await pooled(2).then(raiseBaseFee);
         await mine(Promise.all(moves));
         assert.deepEqual([xs, await game.client.getTransactionCount({ address: player })], [[10, 11, 12], 3]);
@@ -343,7 +339,7 @@ describe("writes", () => {
         await assert.rejects(me.systems.actions.spawn({ timeout: 0 }), /may yet be/);
         await raiseBaseFee();
         if (reloads) [game, me] = await play({ storage });
-        await mine(me.systems.actions.spawn(patient));
+        await mine(me.systems.actions.spawn());
         assert.equal(game.get(Position, { player }).vec.x, 20);
       });
     }
