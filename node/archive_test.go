@@ -260,10 +260,8 @@ func TestRefusedStartDeletesNothing(t *testing.T) {
 	check(t, completed.complete())
 	refused := &Node{shared: &shared{config: completed, decoder: newDecoder(), life: t.Context()}}
 	check(t, refused.openStore(&view{}))
-	for range 20 { // as if the start took long to fail, with nothing left that holds its chain
-		runtime.GC()
-		time.Sleep(time.Millisecond)
-	}
+	heapInUse()                       // runs the cleanups, as if the start took long to fail, with nothing left that holds its chain
+	time.Sleep(20 * time.Millisecond) // a sweep, which there must not be, would have deleted by now
 	check(t, errors.Join(refused.archive.Close(), refused.store.close()))
 	sameLines(t, "after the refusal", start(t, config).describe(true), want)
 }
