@@ -49,7 +49,7 @@ func indexCommand() *cli.Command {
 				flags.Switch("Server", "do not serve the explorer", "no-explorer"),
 				flags.Number("Server", "the `CALLS` a second that the explorer's visitors may cause at the provider", defaultExplorerRate, "explorer-rate"),
 			},
-			flags.Named(connect.WorldFlags(), "rpc-url", "world"), connect.AccountFlags(), nodecmd.IndexLimitFlags(),
+			flags.Named(connect.WorldFlags(), "rpc-url", "network", "world"), connect.AccountFlags(), nodecmd.IndexLimitFlags(),
 			flags.Named(nodecmd.Flags(), "metrics", "allow-origin", "allow-host", "max-request-bytes", "max-reply-bytes", "max-filters", "max-subscriber-queue"),
 		),
 		Before: flags.Arguments(0, 0),
