@@ -125,7 +125,8 @@ func (t *tail) ask(ctx context.Context, filter map[string]any, from, to uint64) 
 // askWithOtherContract finds any log near the tail's end, and asks for the tail with a filter that matches that log too.
 func (t *tail) askWithOtherContract(ctx context.Context) {
 	var found []*types.Log
-	for size, ok := uint64(1), true; len(found) == 0; size *= searchGrowth {
+	for size := uint64(1); len(found) == 0; size *= searchGrowth {
+		var ok bool
 		found, ok = t.ask(ctx, filterOf(nil, nil), t.to+1-min(size, t.length()), t.to)
 		found = slices.DeleteFunc(found, func(log *types.Log) bool { return len(log.Topics) == 0 })
 		if len(found) == 0 && (!ok || size >= t.length()) {
