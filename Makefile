@@ -25,7 +25,7 @@ export GOFLAGS := -trimpath
 # The linter's cache holds absolute paths, so one that is shared reports on another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
-.PHONY: bench bench-client bench-explorer build check-platforms dist setup test test-go test-clients test-browser test-slow test-postgres lint format generate
+.PHONY: bench bench-client bench-explorer build check-platforms dist setup test test-go test-clients test-browser test-postgres lint format generate
 
 build:
 	go build -o $(BINARY) ./cmd/tatami
@@ -54,10 +54,6 @@ test-clients: setup build
 # Needs chromium on PATH, or CHROMIUM set to a Chrome or Chromium binary.
 test-browser: setup build
 	$(NODE_TEST) testdata/browser/*.test.mjs
-
-# Checks that are too slow for make test.
-test-slow: setup build
-	$(NODE_TEST) testdata/slow/*.test.mjs
 
 # The index's tests again, on a throw-away PostgreSQL. Needs its server's programs: see .ci/with-postgres.
 test-postgres:

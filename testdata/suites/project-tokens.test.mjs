@@ -99,6 +99,7 @@ describe("the tournament", async () => {
   test("has the world's own contracts rebuilt, each from the files that a verifier gets", async () => {
     const lines = async (...args) =>
       JSON.parse(await verify([...args, "--json"])).contracts.map(({ name, status, note }) => [name, status, note]);
+    assert.deepEqual(await lines("World", "--check"), [["World", "matches", undefined]]);
     assert.deepEqual(await lines("world", "Executor", "--verifier-url", verifiers.url), [
       ["world", "verified", undefined],
       ["Executor", "verified", undefined],
