@@ -81,9 +81,10 @@ func (g *growth) compareLiveNodes() error {
 		}
 	}
 	g.addLine("A turn of the game, and its receipt", duration, 1.3, send[:])
+	reads := 3 * g.rounds // they are short, and vary much
 	return cmp.Or(
-		g.compare("`eth_call` at an old block", duration, 1.3, g.rounds, func(i int) (float64, error) { return g.chains[i].readOldState(g.size(1000)) }),
-		g.compare("`eth_getLogs` by address, 100 old logs", duration, 1.3, g.rounds, func(i int) (float64, error) { return g.chains[i].searchLogs(g.size(100)) }),
+		g.compare("`eth_call` at an old block", duration, 1.3, reads, func(i int) (float64, error) { return g.chains[i].readOldState(g.size(1000)) }),
+		g.compare("`eth_getLogs` by address, 100 old logs", duration, 1.3, reads, func(i int) (float64, error) { return g.chains[i].searchLogs(g.size(100)) }),
 		g.compare("Peak memory", mebibytes, 1.3, 1, func(i int) (float64, error) { return g.chains[i].peakMemory() }),
 		g.chains[0].checkHead(g.chains[0].connection), g.chains[1].checkHead(g.chains[1].connection),
 	)

@@ -31,12 +31,12 @@ type measure func(*process) (float64, error)
 
 var races = []race{
 	{name: "start", rounds: 5, legs: []leg{{title: "Start to first reply", prepare: start, lead: 2}}},
-	{name: "uniswap", legs: []leg{
+	{name: "uniswap", rounds: 3, legs: []leg{
 		{title: "An ERC-20 transfer: estimate, send, receipt", prepare: onUniswap(transfers), lead: 3, first: true},
 		{title: "A Uniswap V2 swap: estimate, send, receipt", prepare: onUniswap(swaps), lead: 3, first: true},
 		{title: "A swap's trace, by `callTracer`", prepare: onUniswap(traces), oldState: true, lead: 3, first: true},
 	}},
-	{name: "suite", legs: []leg{
+	{name: "suite", rounds: 3, legs: []leg{
 		{title: "A test: revert to a fixture, three sends, three calls, two log searches", prepare: onUniswap(suite), lead: 3, first: true},
 	}},
 	{name: "send", legs: []leg{
