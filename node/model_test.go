@@ -175,14 +175,13 @@ func (c *modelChain) logs() []*types.Log {
 	return logs
 }
 
-// matches fails the test unless the node holds what the model does. Of the blocks before first, it reads only the logs.
-func (n testNode) matches(c *modelChain, first int) {
+// matches fails the test unless the node holds what the model does.
+func (n testNode) matches(c *modelChain) {
 	t, ctx := n.t, n.t.Context()
 	t.Helper()
 	equal(t, "height", int(n.Head().Number()), c.head())
 	newest := map[common.Hash]modelTx{}
-	for number := first; number <= c.head(); number++ {
-		want := c.blocks[number]
+	for number, want := range c.blocks {
 		at := fmt.Sprint("block ", number)
 		b := must(n.Block(ctx, AtHash(want.hash)))
 		if b == nil || b.Number() != uint64(number) || n.blockAt(b.Number()).Hash != want.hash {

@@ -73,9 +73,8 @@ func TestNodeFollowsTheModel(t *testing.T) {
 					t.Logf("after %d steps, the last of them %q", len(steps), steps[max(0, len(steps)-15):])
 				}
 			}()
-			for i := range *modelSteps {
+			for range *modelSteps {
 				name, step := m.choose()
-				first := m.chain.head()
 				steps = append(steps, name)
 				// A refusal must name its kind, and change nothing.
 				if err := step(); err == nil {
@@ -84,11 +83,7 @@ func TestNodeFollowsTheModel(t *testing.T) {
 					t.Fatal(err)
 				}
 				m.follow()
-				// Reading old blocks is most of the test's time, so steps that only add to the chain share one such read.
-				if i%10 == 9 || slices.Contains(modelRewrites, name) {
-					first = 0
-				}
-				m.matches(&m.chain, first)
+				m.matches(&m.chain)
 			}
 		})
 	}
@@ -100,9 +95,6 @@ func TestNodeFollowsTheModel(t *testing.T) {
 		}
 	}
 }
-
-// modelRewrites are the steps that replace blocks, or read them in anew.
-var modelRewrites = []string{"revert", "rollback", "reorg", "reset", "load", "restart"}
 
 func oneOf[T any](m *modelRun, choices ...T) T { return choices[m.random.IntN(len(choices))] }
 

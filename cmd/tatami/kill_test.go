@@ -26,7 +26,7 @@ import (
 )
 
 var (
-	killCount = flag.Int("kills", 10, "how often TestKillsLoseNothing kills the node")
+	killCount = flag.Int("kills", 20, "how often TestKillsLoseNothing kills the node")
 	loadSeed  = flag.Uint64("load-seed", 1, "the seed of TestKillsLoseNothing and TestSoak")
 )
 
@@ -177,7 +177,7 @@ func killDuringTheFirstStart(t *testing.T, window string) {
 	random, began := rand.New(rand.NewPCG(*loadSeed, 1)), time.Now()
 	startNode(t, "--example", "--db", t.TempDir(), window).stop(os.Kill)
 	startTime := time.Since(began)
-	for range 1 + *killCount/5 {
+	for range 1 + *killCount/10 {
 		dir := t.TempDir()
 		p := launch(t, nodeCommand("--example", "--db", dir, window))
 		time.Sleep(time.Duration((0.5 + random.Float64()/2) * float64(startTime))) // the first half only loads the program

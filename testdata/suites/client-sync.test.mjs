@@ -16,7 +16,7 @@ import { seeded } from "../harness/random.mjs";
 import { settles, until } from "../harness/run.mjs";
 
 const SEED = Number(process.env.SEED ?? 1);
-const STEPS = Number(process.env.STEPS ?? 36);
+const STEPS = Number(process.env.STEPS ?? 50);
 
 const project = await clientProject();
 const dev = await startDev(project.dir);
