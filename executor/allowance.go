@@ -53,7 +53,7 @@ func (v *VM) enforceAllowance(call *vm.ScopeContext, pc uint64, op vm.OpCode, be
 		a.frames = append(a.frames[:depth-1], frame)
 	}
 	left := call.Contract.Gas.ExecutionGas
-	if op == vm.CALL || op == vm.CALLCODE || op == vm.DELEGATECALL || op == vm.STATICCALL {
+	if isCall(op) {
 		left = before // a call's price includes the gas that it only passes on
 	}
 	if v.gaveUp() || a.frames[depth-1].callers+left < a.floor {

@@ -77,8 +77,7 @@ func (f *forecaster) step(call *vm.ScopeContext, op vm.OpCode, gas uint64, depth
 		frame.stipend = 0
 	}
 	stack := call.Stack.Data()
-	isCall := op == vm.CALL || op == vm.CALLCODE || op == vm.DELEGATECALL || op == vm.STATICCALL
-	f.doubt(f.last == vm.GAS && !isCall) // to pass all gas on tells the code nothing
+	f.doubt(f.last == vm.GAS && !isCall(op)) // to pass all gas on tells the code nothing
 	switch f.last = op; op {
 	case vm.SSTORE:
 		frame.reserve(gas, params.SstoreSentryGasEIP2200+1)
@@ -92,7 +91,7 @@ func (f *forecaster) step(call *vm.ScopeContext, op vm.OpCode, gas uint64, depth
 			f.doubt(f.prepay)
 		}
 	}
-	if isCall && len(stack) >= 2 { // a precompile spends gas with no frame to show it
+	if isCall(op) && len(stack) >= 2 { // a precompile spends gas with no frame to show it
 		f.doubt(precompiles()[common.Address(stack[len(stack)-2].Bytes20())] != nil)
 	}
 }

@@ -133,3 +133,7 @@ func instructionSize(op vm.OpCode) int {
 	}
 	return 1
 }
+
+func isCall(op vm.OpCode) bool {
+	return op == vm.CALL || op == vm.CALLCODE || op == vm.DELEGATECALL || op == vm.STATICCALL
+}

@@ -71,15 +71,10 @@ func (n *Node) VisitLogs(ctx context.Context, q LogQuery, visit func(number uint
 	if err != nil {
 		return err
 	}
-	more := true
 	if remote := v.chain.remote(); remote != nil {
-		_, err = remote.blockLogs(ctx, from, to, q, func(number uint64, found []*types.Log) bool {
-			more = visit(number, found)
-			return more
-		})
-	}
-	if err != nil || !more {
-		return err
+		if more, err := remote.blockLogs(ctx, from, to, q, visit); err != nil || !more {
+			return err
+		}
 	}
 	return v.chain.logs(ctx, max(from, n.firstWithTxs(v)), to, q, visit)
 }
