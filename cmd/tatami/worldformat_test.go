@@ -30,14 +30,6 @@ func TestAWorldOfVersion2IsReadAndPlayedOn(t *testing.T) {
 		t.Helper()
 		return strings.TrimSpace(p.runClient(0, append(args, "--world", game, "--json")...))
 	}
-	has := func(text string, parts ...string) {
-		t.Helper()
-		for _, part := range parts {
-			if !strings.Contains(text, part) {
-				t.Errorf("want %s in %s", part, text)
-			}
-		}
-	}
 
 	// A release that changes one of these classes must keep its old hash, as solidity.Version1 does, for migrate to upgrade.
 	for base, class := range map[string]*executor.Artifact{game: solidity.World, rooms: solidity.Rooms} {
@@ -46,25 +38,24 @@ func TestAWorldOfVersion2IsReadAndPlayedOn(t *testing.T) {
 		equal(t, p.call("eth_getCode", address), hexutil.Bytes(class.Code()))
 	}
 
-	has(run("model", "get", "Bag"), `"items":[{"id":1,"name":"rope"},{"id":2,"name":"lamp"}],"belt":[1,9,3],"steps":[-1,-300],"notes":["a"]`)
-	has(run("model", "get", "Config"), `"fee":"1000000000000000","turn_seconds":60`)
+	contains(t, run("model", "get", "Bag"), `"items":[{"id":1,"name":"rope"},{"id":2,"name":"lamp"}],"belt":[1,9,3],"steps":[-1,-300],"notes":["a"]`)
+	contains(t, run("model", "get", "Config"), `"fee":"1000000000000000","turn_seconds":60`)
 	equal(t, []string{run("model", "has", "Frozen", player), run("model", "has", "Tally", "1"), run("model", "has", "Tally", "2")}, []string{"true", "true", "false"})
 	equal(t, run("call", "world", "isInitialized", arena), "true")
-	has(run("room", "members", "0"), `"member":"2","player":"0x90F79bf6EB2c4f870365E785982E1f101E93b906","present":false`)
-	has(run("room", "messages", "2", "--member", "1"), `"values":["hello"]`)
+	contains(t, run("room", "members", "0"), `"member":"2","player":"0x90F79bf6EB2c4f870365E785982E1f101E93b906","present":false`)
+	contains(t, run("room", "messages", "2", "--member", "1"), `"values":["hello"]`)
 	var open []struct{ Room string }
 	must(t, json.Unmarshal([]byte(run("room", "list")), &open))
 	equal(t, open, []object{{"Room": "0"}, {"Room": "2"}})
 
 	run("execute", "arena", "move", "0", "Right", "false", "--private-key", playKey)
-	has(run("model", "get", "Fighter", "0", "0"), `"player":"`+player+`","status":"Standing","x":2,"y":1`)
+	contains(t, run("model", "get", "Fighter", "0", "0"), `"player":"`+player+`","status":"Standing","x":2,"y":1`)
 	run("model", "pop", "Bag", account0, "--field", "items")
 	run("auth", "revoke", "owner", "world", account0) // which the world allows only if it knows of the second owner
 
-	reply, err := http.Post("http://"+p.address+"/sql?world="+game, "text/plain", strings.NewReader("SELECT items, steps FROM Bag"))
+	_, reply, err := fetchFrom(t.Context(), p, http.MethodPost, "/sql?world="+game, "SELECT items, steps FROM Bag", "Content-Type", "text/plain")
 	must(t, err)
-	defer reply.Body.Close()
 	var rows []object
-	must(t, json.NewDecoder(reply.Body).Decode(&rows))
+	must(t, json.Unmarshal(reply, &rows))
 	equal(t, rows, []object{{"items": `[{"id":1,"name":"rope"}]`, "steps": "[-1,-300]"}})
 }
